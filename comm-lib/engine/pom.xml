@@ -1,0 +1,26 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.commjob</groupId>
+    <artifactId>commjob-parent</artifactId>
+    <version>0.1.0</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>commjob-engine</artifactId>
+  <description>Matching, flow control and progress</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.commjob</groupId>
+      <artifactId>commjob-channel</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.commjob</groupId>
+      <artifactId>commjob-collectives</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

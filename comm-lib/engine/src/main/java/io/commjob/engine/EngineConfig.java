@@ -1,0 +1,15 @@
+package io.commjob.engine;
+
+import java.nio.file.Path;
+import java.time.Duration;
+
+/**
+ * What an engine needs before it knows the other pods.
+ *
+ * @param directory the pod's shared volume; the engine makes its socket and the attempt's files there
+ * @param arenaBytes what each rank may allocate
+ * @param timeout how long a call may wait without progress, unless it names its own limit
+ * @param algorithms the user's rules for choosing algorithms, or an empty text; the same in all pods
+ */
+public record EngineConfig(
+        Path directory, int attempt, int firstRank, int ranks, long arenaBytes, Duration timeout, String algorithms) {}
