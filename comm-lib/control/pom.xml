@@ -10,4 +10,19 @@
 
   <artifactId>commjob-control</artifactId>
   <description>The control messages, the order and the status document</description>
+
+  <dependencies>
+    <!-- Gson rather than Jackson: it loads in a fraction of the time, and every pod waits for its sidecar. -->
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+      <version>2.14.0</version>
+    </dependency>
+    <!-- Read at run time: only the fields marked Nullable may be absent. -->
+    <dependency>
+      <groupId>org.jspecify</groupId>
+      <artifactId>jspecify</artifactId>
+      <version>1.0.0</version>
+    </dependency>
+  </dependencies>
 </project>

@@ -1,0 +1,33 @@
+package io.commjob.control;
+
+import java.time.Duration;
+
+/** The paths that every sidecar serves on its HTTP port. All are read-only. */
+public final class Http {
+    /** The start-up probe: answers once the launcher and the clients are in the pod's directory. */
+    public static final String READY = "/readyz";
+
+    /** The liveness probe: answers while the sidecar's control loop does. */
+    public static final String LIVE = "/livez";
+
+    public static final String METRICS = "/metrics";
+
+    /** An {@link AttemptStatus}. */
+    public static final String STATUS = "/status";
+
+    /** A {@link JobReport}: of all pods from the coordinator, and of its own pod from any other sidecar. */
+    public static final String RANKS = "/ranks";
+
+    /** The same, with each rank's recent calls. */
+    public static final String TRACE = "/trace";
+
+    /** A long poll is answered after this time at the latest. */
+    public static final Duration LONG_POLL = Duration.ofSeconds(20);
+
+    private Http() {}
+
+    /** The long poll: answered as soon as the status has another revision than this one. */
+    public static String statusAfter(long revision) {
+        return STATUS + "?after=" + revision;
+    }
+}

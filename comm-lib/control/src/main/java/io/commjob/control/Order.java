@@ -1,0 +1,48 @@
+package io.commjob.control;
+
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** What the job's owner tells a pod to do. It reaches the sidecar as a file that holds {@link #text()}. */
+public sealed interface Order {
+    /** The pod annotation that the downward API copies into that file. */
+    String ANNOTATION = "commjob.io/order";
+
+    String text();
+
+    /** Ends any earlier attempt, then joins this one at the coordinator's IP address and control port. */
+    record Run(int attempt, String host, int port) implements Order {
+        private static final Pattern FORM = Pattern.compile("run (\\d{1,9}) \\[?([0-9A-Fa-f.:]{2,45})]?:(\\d{1,5})");
+
+        @Override
+        public String text() {
+            return "run " + attempt + " " + (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
+        }
+    }
+
+    /** Ends any attempt, giving its ranks SIGTERM and their grace period, then lets the launcher exit. */
+    record Finish() implements Order {
+        @Override
+        public String text() {
+            return "finish";
+        }
+    }
+
+    /** The order in a text, or none if it is blank. */
+    static Optional<Order> parse(String text) {
+        String line = text.strip();
+        if (line.isEmpty()) {
+            return Optional.empty();
+        }
+        if (line.equals("finish")) {
+            return Optional.of(new Finish());
+        }
+        Matcher run = Run.FORM.matcher(line);
+        if (!run.matches() || Integer.parseInt(run.group(3)) > 65_535) {
+            throw new ControlException(
+                    "the order \"" + Text.clip(line, 80) + "\" is neither \"run ATTEMPT IP:PORT\" nor \"finish\"");
+        }
+        return Optional.of(new Run(Integer.parseInt(run.group(1)), run.group(2), Integer.parseInt(run.group(3))));
+    }
+}

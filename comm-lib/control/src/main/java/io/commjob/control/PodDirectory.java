@@ -1,0 +1,27 @@
+package io.commjob.control;
+
+import java.nio.file.Path;
+
+/** The names in the volume that a pod's sidecar and app share. */
+public record PodDirectory(Path root) {
+    public static final String VARIABLE = "COMMJOB_DIR";
+    public static final PodDirectory DEFAULT = new PodDirectory(Path.of("/commjob"));
+
+    public Path launcher() {
+        return root.resolve("bin/commjob-launch");
+    }
+
+    public Path launcherSocket() {
+        return root.resolve("launcher.sock");
+    }
+
+    /** The {@link Ports} that the sidecar has bound, as JSON. It appears when the sidecar is ready. */
+    public Path ports() {
+        return root.resolve("ports.json");
+    }
+
+    /** The number of the last attempt that the sidecar joined, which outlives the sidecar's process. */
+    public Path joinedAttempt() {
+        return root.resolve("joined");
+    }
+}

@@ -1,0 +1,13 @@
+package io.commjob.control;
+
+/**
+ * A sidecar's TCP ports; 0 picks a free one.
+ *
+ * @param control where pod 0's sidecar, the coordinator, meets the others
+ * @param http probes, status and metrics
+ * @param data where the transport listens
+ */
+public record Ports(int control, int http, int data) {
+    public static final Ports DEFAULT = new Ports(7470, 7471, 7472);
+    public static final Ports ANY = new Ports(0, 0, 0);
+}

@@ -1,0 +1,130 @@
+package io.commjob.control;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * All that a sidecar is told besides its {@link PodIdentity}. The operator and {@code commjob run} write it as
+ * environment variables, and the sidecar reads it back.
+ *
+ * @param job the job's UID
+ * @param orderFile holds the {@link Order}; it may be empty or absent
+ * @param arenaBytes what each rank may allocate
+ * @param algorithms the user's rules for choosing algorithms, or an empty text; pods that differ in them are refused
+ */
+public record SidecarSettings(
+        String job,
+        String jobName,
+        PodShape shape,
+        PodDirectory directory,
+        Path orderFile,
+        Ports ports,
+        Wire wire,
+        long arenaBytes,
+        Timeouts timeouts,
+        String algorithms) {
+    /** Users set this on the app; whoever starts the sidecar copies it from there. */
+    public static final String ALGORITHMS = "COMMJOB_ALGORITHMS";
+
+    /** The library that carries data between pods. */
+    public enum Backend {
+        UCX,
+        LIBFABRIC
+    }
+
+    /** Whether that library uses RDMA devices. */
+    public enum Rdma {
+        REQUIRED,
+        PREFERRED,
+        DISABLED
+    }
+
+    /**
+     * How data travels between pods.
+     *
+     * @param sharedMemory whether sidecars on one node may reach each other through memory
+     * @param networkInterface where peers connect for data, such as net1; an empty text means the pod's own address
+     */
+    public record Wire(Backend backend, Rdma rdma, boolean sharedMemory, String networkInterface) {}
+
+    /**
+     * How long things may take.
+     *
+     * @param collective a call may wait this long without progress
+     * @param stall a call that has waited this long is reported
+     * @param peer a silent sidecar is given up within this time; a pause of up to 0.7 of it is harmless
+     * @param grace ranks have this long between SIGTERM and SIGKILL
+     */
+    public record Timeouts(Duration collective, Duration stall, Duration peer, Duration grace) {
+        public static final Duration DEFAULT_PEER = Duration.ofSeconds(10);
+
+        /** Reports a stall after a minute, or after a third of the collective time-out if that is less. */
+        public static Timeouts of(Duration collective, Duration peer, Duration grace) {
+            long stallMs = Math.clamp(collective.toMillis() / 3, 1, 60_000);
+            return new Timeouts(collective, Duration.ofMillis(stallMs), peer, grace);
+        }
+    }
+
+    /** The variables in a fixed order, so that equal settings give equal pods. */
+    public Map<String, String> toEnvironment() {
+        Map<String, Object> out = new LinkedHashMap<>();
+        out.put("COMMJOB_JOB_UID", job);
+        out.put("COMMJOB_JOB_NAME", jobName);
+        out.put("COMMJOB_ROLE", shape.role());
+        out.put("COMMJOB_POD_INDEX", shape.index());
+        out.put("COMMJOB_PODS", shape.pods());
+        out.put("COMMJOB_FIRST_RANK", shape.firstRank());
+        out.put("COMMJOB_RANKS", shape.ranks());
+        out.put("COMMJOB_WORLD_SIZE", shape.worldSize());
+        out.put(PodDirectory.VARIABLE, directory.root());
+        out.put("COMMJOB_ORDER_FILE", orderFile);
+        out.put("COMMJOB_CONTROL_PORT", ports.control());
+        out.put("COMMJOB_HTTP_PORT", ports.http());
+        out.put("COMMJOB_DATA_PORT", ports.data());
+        out.put("COMMJOB_BACKEND", wire.backend());
+        out.put("COMMJOB_RDMA", wire.rdma());
+        out.put("COMMJOB_SHARED_MEMORY_LANES", wire.sharedMemory());
+        out.put("COMMJOB_INTERFACE", wire.networkInterface());
+        out.put("COMMJOB_ARENA_BYTES", arenaBytes);
+        out.put("COMMJOB_COLLECTIVE_TIMEOUT_MS", timeouts.collective().toMillis());
+        out.put("COMMJOB_STALL_TIMEOUT_MS", timeouts.stall().toMillis());
+        out.put("COMMJOB_PEER_TIMEOUT_MS", timeouts.peer().toMillis());
+        out.put("COMMJOB_GRACE_MS", timeouts.grace().toMillis());
+        out.put(ALGORITHMS, algorithms);
+        Map<String, String> texts = new LinkedHashMap<>();
+        out.forEach((name, value) -> texts.put(name, value.toString()));
+        texts.values().removeIf(String::isEmpty);
+        return texts;
+    }
+
+    public static SidecarSettings fromEnvironment(Map<String, String> environment) {
+        Variables in = new Variables(environment);
+        return new SidecarSettings(
+                in.text("COMMJOB_JOB_UID"),
+                in.text("COMMJOB_JOB_NAME"),
+                new PodShape(
+                        in.text("COMMJOB_ROLE"),
+                        in.count("COMMJOB_POD_INDEX"),
+                        in.count("COMMJOB_PODS"),
+                        in.count("COMMJOB_FIRST_RANK"),
+                        in.count("COMMJOB_RANKS"),
+                        in.count("COMMJOB_WORLD_SIZE")),
+                new PodDirectory(Path.of(in.text(PodDirectory.VARIABLE))),
+                Path.of(in.text("COMMJOB_ORDER_FILE")),
+                new Ports(in.port("COMMJOB_CONTROL_PORT"), in.port("COMMJOB_HTTP_PORT"), in.port("COMMJOB_DATA_PORT")),
+                new Wire(
+                        in.choice("COMMJOB_BACKEND", Backend.class),
+                        in.choice("COMMJOB_RDMA", Rdma.class),
+                        Boolean.parseBoolean(in.optional("COMMJOB_SHARED_MEMORY_LANES")),
+                        in.optional("COMMJOB_INTERFACE")),
+                in.number("COMMJOB_ARENA_BYTES", 1, Long.MAX_VALUE),
+                new Timeouts(
+                        in.millis("COMMJOB_COLLECTIVE_TIMEOUT_MS", 1),
+                        in.millis("COMMJOB_STALL_TIMEOUT_MS", 1),
+                        in.millis("COMMJOB_PEER_TIMEOUT_MS", 1),
+                        in.millis("COMMJOB_GRACE_MS", 0)),
+                in.optional(ALGORITHMS));
+    }
+}

@@ -1,0 +1,50 @@
+package io.commjob.control;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Reads environment variables, naming the one that is missing or wrong. */
+record Variables(Map<String, String> values) {
+    String text(String name) {
+        String value = values.get(name);
+        if (value == null || value.isEmpty()) {
+            throw new ControlException(name + " is not set; a sidecar is started by the operator or by commjob run");
+        }
+        return value;
+    }
+
+    String optional(String name) {
+        return values.getOrDefault(name, "");
+    }
+
+    long number(String name, long least, long most) {
+        String value = text(name);
+        if (value.matches("\\d{1,18}") && Long.parseLong(value) >= least && Long.parseLong(value) <= most) {
+            return Long.parseLong(value);
+        }
+        throw new ControlException("%s is \"%s\", not a number from %d to %d".formatted(name, value, least, most));
+    }
+
+    int count(String name) {
+        return (int) number(name, 0, Integer.MAX_VALUE);
+    }
+
+    int port(String name) {
+        return (int) number(name, 0, 65_535);
+    }
+
+    Duration millis(String name, long least) {
+        return Duration.ofMillis(number(name, least, Long.MAX_VALUE / 1_000_000));
+    }
+
+    <E extends Enum<E>> E choice(String name, Class<E> type) {
+        try {
+            return Enum.valueOf(type, text(name).toUpperCase(Locale.ROOT));
+        } catch (IllegalArgumentException e) {
+            throw new ControlException(
+                    "%s is \"%s\", not one of %s".formatted(name, text(name), List.of(type.getEnumConstants())), e);
+        }
+    }
+}
