@@ -1,0 +1,159 @@
+#include "attempt.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "support.h"
+
+enum {
+    STOPPING_TICK_MS = 20,
+    LEFTOVER_GRACE_MS = 2000, // for children that outlive ranks which ended by themselves
+    SIGNAL_EXIT_BASE = 128,
+    NOT_FOUND_EXIT = 127,
+    NOT_EXECUTABLE_EXIT = 126,
+};
+
+static void report_unstartable(struct attempt *attempt, int error) {
+    const char *program = attempt->options->command[0];
+    bool searched = error == ENOENT && strchr(program, '/') == NULL;
+    attempt->exit_code = error == ENOENT ? NOT_FOUND_EXIT : NOT_EXECUTABLE_EXIT;
+    attempt->failure = format("cannot run \"%.200s\": %s", program,
+                              searched ? "there is no such command on the PATH" : strerror(error));
+    link_send(attempt->link, "unstartable", attempt->failure);
+}
+
+void attempt_start(struct attempt *attempt, int number, const char *master_address, int grace_ms) {
+    free(attempt->failure);
+    attempt->failure = NULL;
+    attempt->exit_code = 0;
+    attempt->term_at_ms = 0;
+    attempt->kill_at_ms = 0;
+    attempt->grace_ms = grace_ms;
+    attempt->active = true;
+    int wanted = attempt->options->per_pod ? 1 : attempt->options->ranks;
+    for (attempt->count = 0; attempt->count < wanted; attempt->count++) {
+        int index = attempt->count;
+        int error = rank_start(&attempt->ranks[index], attempt->options, number, master_address, index);
+        if (error != 0) {
+            report_unstartable(attempt, error);
+            attempt_stop_after(attempt, 0);
+            return;
+        }
+    }
+}
+
+void attempt_stop_after(struct attempt *attempt, int delay_ms) {
+    int64_t at_ms = now_ms() + delay_ms;
+    if (attempt->term_at_ms == 0 || at_ms < attempt->term_at_ms) {
+        attempt->term_at_ms = at_ms;
+    }
+}
+
+void attempt_signal(struct attempt *attempt, int signal_number) {
+    for (int i = 0; i < attempt->count; i++) {
+        rank_signal(&attempt->ranks[i], signal_number);
+    }
+}
+
+void attempt_terminate(struct attempt *attempt, int signal_number, int grace_ms) {
+    int64_t at_ms = now_ms() + grace_ms;
+    if (attempt->kill_at_ms == 0) {
+        attempt_signal(attempt, signal_number);
+        rank_signal_strays(attempt->ranks, attempt->count, signal_number);
+        attempt_signal(attempt, SIGCONT); // a stopped process cannot act on the signal
+    }
+    if (attempt->kill_at_ms == 0 || at_ms < attempt->kill_at_ms) {
+        attempt->kill_at_ms = at_ms;
+    }
+}
+
+// Returns whether any child is left.
+static bool reap(struct attempt *attempt) {
+    for (;;) {
+        int status = 0;
+        pid_t pid = waitpid(-1, &status, WNOHANG);
+        if (pid <= 0) {
+            return pid == 0;
+        }
+        for (int i = 0; i < attempt->count; i++) {
+            if (attempt->ranks[i].pid == pid && !attempt->ranks[i].exited) {
+                attempt->ranks[i].exited = true;
+                attempt->ranks[i].status = status;
+            }
+        }
+    }
+}
+
+static void report_exit(struct attempt *attempt, int index) {
+    struct rank *rank = &attempt->ranks[index];
+    rank->reported = true;
+    stream_drain(&rank->out);
+    stream_drain(&rank->err);
+    bool killed = WIFSIGNALED(rank->status);
+    int number = killed ? WTERMSIG(rank->status) : WEXITSTATUS(rank->status);
+    const char *tail = number == 0 ? "" : stream_tail(&rank->err);
+    char *words = format("exited %d %s %d", index, killed ? "signal" : "code", number);
+    link_send(attempt->link, words, tail);
+    free(words);
+    if (number != 0 && attempt->failure == NULL) {
+        attempt->exit_code = killed ? SIGNAL_EXIT_BASE + number : number;
+        attempt->failure = format("rank %d %s %d\n%s", attempt->options->first_rank + index,
+                                  killed ? "was killed by signal" : "exited with code", number, tail);
+    }
+}
+
+// Returns whether every exit is reported.
+static bool report_exits(struct attempt *attempt) {
+    bool all = true;
+    for (int i = 0; i < attempt->count; i++) {
+        struct rank *rank = &attempt->ranks[i];
+        // SIGTERM ends a wrapping shell at once, while its child may still be checkpointing with collectives.
+        bool gone = rank_is_gone(rank);
+        if (!rank->reported && rank->exited && (gone || attempt->kill_at_ms == 0)) {
+            report_exit(attempt, i);
+        }
+        all = all && rank->reported;
+    }
+    return all;
+}
+
+static void finish(struct attempt *attempt) {
+    for (int i = 0; i < attempt->count; i++) {
+        stream_drain(&attempt->ranks[i].out);
+        stream_drain(&attempt->ranks[i].err);
+        stream_close(&attempt->ranks[i].out);
+        stream_close(&attempt->ranks[i].err);
+    }
+    attempt->count = 0;
+    attempt->active = false;
+    link_send(attempt->link, "idle", NULL);
+}
+
+int attempt_advance(struct attempt *attempt) {
+    bool children = reap(attempt);
+    if (!attempt->active) {
+        return -1;
+    }
+    bool all_reported = report_exits(attempt);
+    if (all_reported && !children) {
+        finish(attempt);
+        return -1;
+    }
+    int64_t now = now_ms();
+    if (attempt->kill_at_ms != 0) {
+        if (now >= attempt->kill_at_ms) {
+            attempt_signal(attempt, SIGKILL);
+            rank_signal_strays(attempt->ranks, attempt->count, SIGKILL);
+        }
+    } else if (all_reported) {
+        attempt_terminate(attempt, SIGTERM, LEFTOVER_GRACE_MS);
+    } else if (attempt->term_at_ms == 0) {
+        return -1;
+    } else if (now >= attempt->term_at_ms) {
+        attempt_terminate(attempt, SIGTERM, attempt->grace_ms);
+    }
+    return STOPPING_TICK_MS;
+}

@@ -1,0 +1,185 @@
+#include "launcher.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "attempt.h"
+#include "link.h"
+#include "local.h"
+#include "output.h"
+#include "support.h"
+
+enum {
+    RECONNECT_MS = 20,
+    ERROR_WINDOW_MS = 1000, // ranks get this long to report the loss of their sidecar before SIGTERM
+    ORPHAN_GRACE_MS = 1000,
+    FLUSH_TIMEOUT_MS = 30000,
+    SIGNAL_EXIT_BASE = 128,
+    PARENT_DIED = SIGPWR,
+};
+
+enum { SIGNALS_SLOT, LINK_SLOT, SINK_SLOT, FIRST_STREAM_SLOT, SLOTS = FIRST_STREAM_SLOT + (2 * MAX_RANKS) };
+
+struct launcher {
+    int signals;
+    int terminated_by; // a signal's number, or 0
+    bool finishing;
+    struct link link;
+    struct attempt attempt;
+};
+
+static int catch_signals(void) {
+    static const int caught[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE, PARENT_DIED};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < sizeof caught / sizeof *caught; i++) {
+        sigaddset(&set, caught[i]);
+    }
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    int signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (signals < 0 || signal(SIGCHLD, SIG_DFL) == SIG_ERR) {
+        fail("cannot catch signals");
+    }
+    return signals;
+}
+
+static void terminate(struct launcher *launcher, int signal_number, int grace_ms) {
+    if (launcher->terminated_by == 0) {
+        launcher->terminated_by = signal_number;
+        link_send(&launcher->link, "terminating", NULL); // before any exit, so that no rank is blamed
+    }
+    attempt_terminate(&launcher->attempt, signal_number, grace_ms);
+}
+
+static void handle_signals(struct launcher *launcher) {
+    struct signalfd_siginfo info;
+    while (read(launcher->signals, &info, sizeof info) == (ssize_t)sizeof info) {
+        int number = (int)info.ssi_signo;
+        if (number == SIGTERM || number == SIGINT) {
+            terminate(launcher, number, launcher->attempt.grace_ms);
+        } else if (number == PARENT_DIED) {
+            terminate(launcher, SIGTERM, ORPHAN_GRACE_MS);
+        } else if (number != SIGCHLD && number != SIGPIPE) {
+            attempt_signal(&launcher->attempt, number);
+        }
+    }
+}
+
+static void obey(struct launcher *launcher, char *line) {
+    const char *verb = strsep(&line, " ");
+    int number = 0;
+    bool numbered = parse_count(strsep(&line, " "), &number);
+    const char *address = strsep(&line, " ");
+    int grace_ms = 0;
+    if (strcmp(verb, "run") == 0 && numbered && parse_count(line, &grace_ms)) {
+        if (!launcher->attempt.active && launcher->terminated_by == 0) {
+            attempt_start(&launcher->attempt, number, address, grace_ms);
+        }
+    } else if (strcmp(verb, "stop") == 0 && numbered) {
+        attempt_stop_after(&launcher->attempt, number);
+    } else if (strcmp(verb, "finish") == 0) {
+        launcher->finishing = true;
+        attempt_stop_after(&launcher->attempt, 0);
+    }
+}
+
+static void handle_link(struct launcher *launcher) {
+    if (!link_read(&launcher->link)) {
+        attempt_stop_after(&launcher->attempt, ERROR_WINDOW_MS);
+    }
+    char line[LINK_LINE_BYTES];
+    while (link_next_line(&launcher->link, line)) {
+        obey(launcher, line);
+    }
+}
+
+static struct stream *stream_at(struct attempt *attempt, int index) {
+    struct rank *rank = &attempt->ranks[index / 2];
+    return index % 2 == 0 ? &rank->out : &rank->err;
+}
+
+static void wait_and_handle(struct launcher *launcher, int timeout_ms) {
+    struct pollfd slots[SLOTS] = {
+        [SIGNALS_SLOT] = {.fd = launcher->signals, .events = POLLIN},
+        [LINK_SLOT] = {.fd = launcher->link.socket, .events = POLLIN},
+        [SINK_SLOT] = {.fd = output_next_sink(), .events = POLLOUT},
+    };
+    int streams = output_is_full() ? 0 : 2 * launcher->attempt.count;
+    for (int i = 0; i < streams; i++) {
+        slots[FIRST_STREAM_SLOT + i] = (struct pollfd){.fd = stream_at(&launcher->attempt, i)->source, .events = POLLIN};
+    }
+    if (poll(slots, (nfds_t)FIRST_STREAM_SLOT + (nfds_t)streams, timeout_ms) <= 0) {
+        return;
+    }
+    for (int i = 0; i < streams; i++) {
+        if (slots[FIRST_STREAM_SLOT + i].revents != 0) {
+            stream_read(stream_at(&launcher->attempt, i));
+        }
+    }
+    if (slots[SINK_SLOT].revents != 0) {
+        output_write();
+    }
+    if (slots[SIGNALS_SLOT].revents != 0) {
+        handle_signals(launcher);
+    }
+    if (slots[LINK_SLOT].revents != 0) {
+        handle_link(launcher);
+    }
+}
+
+static void flush_output(void) {
+    while (output_next_sink() >= 0) {
+        struct pollfd sink = {.fd = output_next_sink(), .events = POLLOUT};
+        if (poll(&sink, 1, FLUSH_TIMEOUT_MS) <= 0) {
+            return;
+        }
+        output_write();
+    }
+}
+
+static void write_termination_message(const char *path, const char *message) {
+    int file = path == NULL || message == NULL ? -1 : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    if (file >= 0) {
+        dprintf(file, "%s\n", message);
+        close(file);
+    }
+}
+
+int launcher_run(const struct options *options) {
+    static struct launcher launcher;
+    launcher.signals = catch_signals();
+    launcher.link.socket = -1;
+    launcher.attempt.options = options;
+    launcher.attempt.link = &launcher.link;
+    if (options->local) {
+        local_detach(PARENT_DIED);
+    }
+    prctl(PR_SET_CHILD_SUBREAPER, 1); // the ranks' orphans come here, so that they can be ended too
+
+    for (;;) {
+        int timeout_ms = attempt_advance(&launcher.attempt);
+        if (!launcher.attempt.active) {
+            if (launcher.finishing || launcher.terminated_by != 0) {
+                break;
+            }
+            // Only now, so that a restarted sidecar never meets ranks of an earlier attempt.
+            if (launcher.link.socket < 0) {
+                link_connect(&launcher.link, options->directory);
+            }
+            timeout_ms = launcher.link.socket < 0 ? RECONNECT_MS : -1;
+        }
+        wait_and_handle(&launcher, timeout_ms);
+    }
+    flush_output();
+    write_termination_message(options->termination_log, launcher.attempt.failure);
+    if (launcher.attempt.exit_code == 0 && launcher.terminated_by != 0) {
+        return SIGNAL_EXIT_BASE + launcher.terminated_by;
+    }
+    return launcher.attempt.exit_code;
+}

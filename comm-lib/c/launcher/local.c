@@ -1,0 +1,47 @@
+#include "local.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "support.h"
+
+enum { SWEEP_TRIES = 50, SWEEP_PAUSE_MS = 100, OPEN_DIRECTORIES = 16 };
+
+void local_detach(int death_signal) {
+    setsid();
+    prctl(PR_SET_PDEATHSIG, death_signal);
+    // The parent may have died before the request above.
+    int parent = 0;
+    if (parse_count(getenv("COMMJOB_RUN_PID"), &parent) && getppid() != parent) {
+        _exit(EXIT_FAILURE);
+    }
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
+    (void)status;
+    (void)type;
+    (void)place;
+    return remove(path) == 0 || errno == ENOENT ? 0 : -1;
+}
+
+int local_sweep(const char *directory) {
+    setsid();
+    char ignored = 0;
+    while (read(STDIN_FILENO, &ignored, 1) > 0) {
+    }
+    // A sidecar that is just being killed may still add a file.
+    for (int tries = 0; tries < SWEEP_TRIES; tries++) {
+        nftw(directory, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+        if (access(directory, F_OK) != 0) {
+            return EXIT_SUCCESS;
+        }
+        poll(NULL, 0, SWEEP_PAUSE_MS);
+    }
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,34 @@
+// commjob-launch wraps an app's command. It starts the pod's ranks when the sidecar says so, once for each attempt.
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "launcher.h"
+#include "local.h"
+#include "options.h"
+#include "support.h"
+
+// Otherwise a socket or a pipe could take a standard stream's number.
+static void open_standard_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) {
+            fail("cannot open /dev/null");
+        }
+    }
+}
+
+int main(int argc, char **argv) {
+    open_standard_streams();
+    if (argc == 3 && strcmp(argv[1], "--sweep") == 0) {
+        return local_sweep(argv[2]);
+    }
+    if (argc > 2 && strcmp(argv[1], "--child") == 0) {
+        local_detach(SIGKILL);
+        execv(argv[2], argv + 2);
+        fail(argv[2]);
+    }
+    struct options options = options_parse(argc, argv);
+    return launcher_run(&options);
+}

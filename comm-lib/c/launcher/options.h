@@ -1,0 +1,24 @@
+#ifndef COMMJOB_LAUNCHER_OPTIONS_H
+#define COMMJOB_LAUNCHER_OPTIONS_H
+
+#include <stdbool.h>
+
+enum { MAX_RANKS = 256 };
+
+// The command line, which io.commjob.control.Launch writes.
+struct options {
+    const char *directory;
+    const char *master_name;     // pod 0's host name
+    const char *termination_log; // or NULL
+    int first_rank;
+    int ranks;
+    bool per_pod; // one process, which starts the ranks itself
+    bool local;   // under commjob run
+    bool prefix;  // from COMMJOB_PREFIX_OUTPUT
+    char **command;
+};
+
+// Exits with a usage message if the command line is wrong.
+struct options options_parse(int argc, char **argv);
+
+#endif

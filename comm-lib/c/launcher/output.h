@@ -1,0 +1,43 @@
+// Passes the ranks' output on in whole lines. A slow reader holds the ranks up, but never the launcher.
+#ifndef COMMJOB_LAUNCHER_OUTPUT_H
+#define COMMJOB_LAUNCHER_OUTPUT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { TAIL_BYTES = 2048, TAIL_LINES = 12, PREFIX_BYTES = 32 };
+
+// One of a rank's two pipes.
+struct stream {
+    int source; // -1 once closed
+    int sink;
+    char prefix[PREFIX_BYTES];
+    char *partial; // the line that has not ended yet
+    size_t partial_bytes;
+    char tail[TAIL_BYTES];
+    size_t tail_bytes;
+};
+
+void stream_open(struct stream *stream, int source, int sink, const char *prefix);
+
+// Reads once. Returns whether there may be more.
+bool stream_read(struct stream *stream);
+
+// Reads what a process that has ended left in the pipe.
+void stream_drain(struct stream *stream);
+
+void stream_close(struct stream *stream);
+
+// The last lines read, without the final line end. The text is valid until the next call.
+const char *stream_tail(const struct stream *stream);
+
+// Whether so much waits to be written that no more should be read.
+bool output_is_full(void);
+
+// The descriptor that the next write goes to, or -1 if nothing waits.
+int output_next_sink(void);
+
+// Writes as much as a writable pipe is sure to take without blocking.
+void output_write(void);
+
+#endif

@@ -1,0 +1,134 @@
+#include "rank.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "environment.h"
+#include "support.h"
+
+enum { READ_END, WRITE_END };
+
+static void become_rank(pid_t launcher, int out, int err) {
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != launcher) {
+        _exit(EXIT_FAILURE);
+    }
+    // A process group in the background must not read the terminal.
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (nothing >= 0) {
+        dup2(nothing, STDIN_FILENO);
+    }
+    dup2(out, STDOUT_FILENO);
+    dup2(err, STDERR_FILENO);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static void open_pipe(int ends[2]) {
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        fail("cannot make a pipe");
+    }
+}
+
+static void follow(struct stream *stream, const int ends[2], int sink, const char *prefix) {
+    close(ends[WRITE_END]);
+    fcntl(ends[READ_END], F_SETFL, O_NONBLOCK);
+    stream_open(stream, ends[READ_END], sink, prefix);
+}
+
+static char *prefix_for(const struct options *options, int index) {
+    if (!options->prefix) {
+        return format("%s", "");
+    }
+    if (options->per_pod && options->ranks > 1) {
+        return format("[%d-%d] ", options->first_rank, options->first_rank + options->ranks - 1);
+    }
+    return format("[%d] ", options->first_rank + index);
+}
+
+int rank_start(struct rank *rank, const struct options *options, int attempt, const char *master_address, int index) {
+    int out[2];
+    int err[2];
+    int verdict[2]; // closed by a successful exec; otherwise it carries errno
+    open_pipe(out);
+    open_pipe(err);
+    open_pipe(verdict);
+    pid_t launcher = getpid();
+    *rank = (struct rank){.pid = fork()};
+    int error = rank->pid < 0 ? errno : 0;
+    if (rank->pid == 0) {
+        become_rank(launcher, out[WRITE_END], err[WRITE_END]);
+        environment_prepare(options, attempt, master_address, index);
+        execvp(options->command[0], options->command);
+        error = errno;
+        _exit(write(verdict[WRITE_END], &error, sizeof error) < 0 ? EXIT_FAILURE : 127);
+    }
+    close(verdict[WRITE_END]);
+    if (rank->pid > 0 && read(verdict[READ_END], &error, sizeof error) > 0) {
+        waitpid(rank->pid, NULL, 0);
+    }
+    close(verdict[READ_END]);
+    char *prefix = prefix_for(options, index);
+    follow(&rank->out, out, STDOUT_FILENO, prefix);
+    follow(&rank->err, err, STDERR_FILENO, prefix);
+    free(prefix);
+    if (error != 0) {
+        stream_close(&rank->out);
+        stream_close(&rank->err);
+    }
+    return error;
+}
+
+bool rank_is_gone(struct rank *rank) {
+    // Remembered, because the group's number may be given to someone else afterwards.
+    if (rank->exited && !rank->group_gone && kill(-rank->pid, 0) != 0) {
+        rank->group_gone = true;
+    }
+    return rank->group_gone;
+}
+
+void rank_signal(struct rank *rank, int signal_number) {
+    if (rank_is_gone(rank)) {
+        return;
+    }
+    kill(-rank->pid, signal_number);
+    if (!rank->exited && getpgid(rank->pid) != rank->pid) {
+        kill(rank->pid, signal_number);
+    }
+}
+
+static bool belongs_to_a_rank(const struct rank *ranks, int count, pid_t pid) {
+    pid_t group = getpgid(pid);
+    for (int i = 0; i < count; i++) {
+        if (!ranks[i].group_gone && (ranks[i].pid == group || ranks[i].pid == pid)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void rank_signal_strays(const struct rank *ranks, int count, int signal_number) {
+    DIR *processes = opendir("/proc");
+    if (processes == NULL) {
+        return;
+    }
+    for (const struct dirent *entry = readdir(processes); entry != NULL; entry = readdir(processes)) {
+        int pid = 0;
+        siginfo_t ignored;
+        // waitid succeeds only for this process's own children.
+        if (parse_count(entry->d_name, &pid) && waitid(P_PID, (id_t)pid, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+            !belongs_to_a_rank(ranks, count, pid)) {
+            kill(pid, signal_number);
+        }
+    }
+    closedir(processes);
+}

@@ -1,0 +1,54 @@
+#include "support.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+void fail(const char *what) {
+    dprintf(STDERR_FILENO, "commjob-launch: %s: %s\n", what, strerror(errno));
+    _exit(EXIT_FAILURE);
+}
+
+void *resize(void *memory, size_t bytes) {
+    void *resized = realloc(memory, bytes);
+    if (resized == NULL) {
+        fail("cannot allocate");
+    }
+    return resized;
+}
+
+char *format(const char *pattern, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, pattern);
+    int length = vasprintf(&text, pattern, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        fail("cannot allocate");
+    }
+    return text;
+}
+
+bool parse_count(const char *word, int *value) {
+    if (word == NULL) {
+        return false;
+    }
+    char *end = NULL;
+    long parsed = strtol(word, &end, 10);
+    if (end == word || *end != '\0' || parsed < 0 || parsed > INT_MAX) {
+        return false;
+    }
+    *value = (int)parsed;
+    return true;
+}
+
+int64_t now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return ((int64_t)now.tv_sec * 1000) + (now.tv_nsec / 1000000);
+}

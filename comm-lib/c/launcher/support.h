@@ -1,0 +1,20 @@
+#ifndef COMMJOB_LAUNCHER_SUPPORT_H
+#define COMMJOB_LAUNCHER_SUPPORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Prints what failed and errno's text, and exits.
+_Noreturn void fail(const char *what);
+
+// Like realloc and asprintf, but they exit when memory runs out.
+void *resize(void *memory, size_t bytes);
+char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
+
+// Reads a whole word as a number from 0 to INT_MAX.
+bool parse_count(const char *word, int *value);
+
+int64_t now_ms(void);
+
+#endif
