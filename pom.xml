@@ -16,6 +16,8 @@
     <module>comm-lib/client</module>
     <module>comm-lib/collectives</module>
     <module>comm-lib/engine</module>
+    <module>comm-lib/transport</module>
+    <module>comm-lib/conformance</module>
     <module>comm-lib/ucx</module>
     <module>sidecar</module>
     <module>operator/lifecycle</module>
@@ -117,7 +119,7 @@
             <properties>
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 5m
-                jqwik.seeds.whenfixed = allow
+                jqwik.seeds.whenfixed = ALLOW
                 jqwik.database =
                 jqwik.reporting.onlyfailures = true
               </configurationParameters>

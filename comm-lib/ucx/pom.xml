@@ -14,8 +14,19 @@
   <dependencies>
     <dependency>
       <groupId>io.commjob</groupId>
-      <artifactId>commjob-engine</artifactId>
+      <artifactId>commjob-transport</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.openucx</groupId>
+      <artifactId>jucx</artifactId>
+      <version>1.18.1</version>
+    </dependency>
+    <dependency>
+      <groupId>io.commjob</groupId>
+      <artifactId>commjob-conformance</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,59 @@
+package io.commjob.transport;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+
+import io.commjob.engine.transport.TransportException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** Lets one thread sleep on a library's descriptor, and any thread wake it. */
+public final class Sleeper implements AutoCloseable {
+    /** Stands for a library that has no descriptor to sleep on. */
+    public static final int NO_DESCRIPTOR = -1;
+
+    private static final int POLLFD_BYTES = 8;
+    private static final int POLLFD_EVENTS = 4;
+    private static final int POLLFD_RETURNED_EVENTS = 6;
+    private static final short POLLIN = 1;
+
+    private final MemorySegment descriptors = Arena.ofAuto().allocate(2 * POLLFD_BYTES, Long.BYTES);
+    private final MemorySegment one = Arena.ofAuto().allocateFrom(JAVA_LONG, 1);
+    private final MemorySegment drained = Arena.ofAuto().allocate(JAVA_LONG);
+    private final int eventFd = Libc.eventFd();
+    private boolean closed;
+
+    public Sleeper() {
+        if (eventFd < 0) {
+            throw new TransportException("The transport cannot open an eventfd: raise the limit on open files.");
+        }
+        descriptors.set(JAVA_INT, 0, eventFd);
+        descriptors.set(JAVA_SHORT, POLLFD_EVENTS, POLLIN);
+        descriptors.set(JAVA_SHORT, POLLFD_BYTES + POLLFD_EVENTS, POLLIN);
+    }
+
+    /** Returns when the descriptor is readable, a wake-up is due, a signal arrives or the time is up. */
+    public void sleep(int descriptor, int timeoutMs) {
+        descriptors.set(JAVA_INT, POLLFD_BYTES, descriptor);
+        Libc.poll(descriptors.address(), 2, Math.max(0, timeoutMs));
+        if (descriptors.get(JAVA_SHORT, POLLFD_RETURNED_EVENTS) != 0) {
+            Libc.read(eventFd, drained.address(), Long.BYTES);
+        }
+    }
+
+    /** Holds the lock so that it never writes to a descriptor number that has since been reused. */
+    public synchronized void wakeUp() {
+        if (!closed) {
+            Libc.write(eventFd, one.address(), Long.BYTES);
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        if (!closed) {
+            closed = true;
+            Libc.close(eventFd);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package io.commjob.ucx;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.commjob.transport.Native;
+import io.commjob.transport.Operation;
+import io.commjob.transport.Operations;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+
+/** Hands sends and receives to a worker, and marks them finished when UCX calls back. */
+final class TaggedMessages {
+    // ucp_request_param_t
+    private static final int PARAMETER_BYTES = 96;
+    private static final int CALLBACK = 16;
+    private static final int USER_DATA = 32;
+    private static final int HAS_CALLBACK = 1 << 1;
+    private static final int HAS_USER_DATA = 1 << 2;
+    private static final int HAS_MEMORY_TYPE = 1 << 6; // and 0 means host memory, which spares a look-up
+    private static final int ALWAYS_CALL_BACK = 1 << 16;
+
+    // ucp_tag_recv_info_t
+    private static final int RECEIVED_LENGTH = 8;
+
+    private final long worker;
+    private final Operations operations;
+    private final MemorySegment sendParameters;
+    private final MemorySegment receiveParameters;
+
+    TaggedMessages(long worker, Operations operations, Arena arena) {
+        this.worker = worker;
+        this.operations = operations;
+        int common = HAS_CALLBACK | HAS_USER_DATA | HAS_MEMORY_TYPE;
+        sendParameters = parameters(arena, common, "sent", FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_BYTE, JAVA_LONG));
+        receiveParameters = parameters(
+                arena,
+                common | ALWAYS_CALL_BACK,
+                "received",
+                FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_BYTE, JAVA_LONG, JAVA_LONG));
+    }
+
+    /** Returns true if the send is over already; the caller then ends the operation. */
+    boolean send(long endpoint, Operation send) {
+        sendParameters.set(JAVA_LONG, USER_DATA, send.id);
+        long result = Ucp.send(endpoint, send.address, send.bytes, send.tag, sendParameters.address());
+        if (result == Ucp.OK) {
+            return true;
+        }
+        started(send, result);
+        return false;
+    }
+
+    /** Starts a send whose completion must be called in any case. */
+    void sendAndComplete(long endpoint, Operation send) {
+        if (send(endpoint, send)) {
+            operations.succeed(send);
+        }
+    }
+
+    void receive(Operation receive) {
+        receiveParameters.set(JAVA_LONG, USER_DATA, receive.id);
+        started(receive, Ucp.receive(worker, receive.address, receive.bytes, receive.tag, receiveParameters.address()));
+    }
+
+    void cancelReceives() {
+        for (Operation operation : operations.unfinished()) {
+            if (operation.isReceive()) {
+                Ucp.cancel(worker, operation.request);
+            }
+        }
+    }
+
+    private void started(Operation operation, long result) {
+        if (Ucp.isError(result)) {
+            operations.fail(operation, Ucp.describe((int) result));
+        } else {
+            operation.request = result;
+        }
+    }
+
+    void sent(long request, byte status, long id) {
+        finish(operations.get((int) id), request, status);
+    }
+
+    void received(long request, byte status, long info, long id) {
+        Operation receive = operations.get((int) id);
+        if (status == Ucp.OK) {
+            receive.bytes = Native.MEMORY.get(JAVA_LONG, info + RECEIVED_LENGTH);
+        }
+        finish(receive, request, status);
+    }
+
+    private void finish(Operation operation, long request, byte status) {
+        Ucp.free(request);
+        switch (status) {
+            case Ucp.OK -> operations.succeed(operation);
+            case Ucp.MESSAGE_TRUNCATED ->
+                operations.fail(operation, "the message is longer than its buffer of " + operation.bytes + " bytes");
+            default -> operations.fail(operation, Ucp.describe(status));
+        }
+    }
+
+    private MemorySegment parameters(Arena arena, int fields, String callback, FunctionDescriptor shape) {
+        MethodHandle target;
+        try {
+            target = MethodHandles.lookup().bind(this, callback, shape.toMethodType());
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
+        }
+        MemorySegment parameters = arena.allocate(PARAMETER_BYTES, Long.BYTES);
+        parameters.set(JAVA_INT, 0, fields);
+        parameters.set(
+                JAVA_LONG,
+                CALLBACK,
+                Linker.nativeLinker().upcallStub(target, shape, arena).address());
+        return parameters;
+    }
+}

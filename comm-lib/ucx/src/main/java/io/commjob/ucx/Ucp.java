@@ -1,0 +1,127 @@
+package io.commjob.ucx;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.commjob.engine.transport.Lane;
+import io.commjob.transport.Native;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * The UCP calls that JUCX lacks, or makes only by allocating. Progress is not among them: a JUCX handler that fires
+ * inside a foreign call crashes the JVM. Offsets are those of {@code ucp.h} on amd64, which UCX keeps stable.
+ */
+final class Ucp {
+    static final int OK = 0;
+    static final int MESSAGE_TRUNCATED = -9;
+    private static final int LAST_ERROR = -100;
+
+    private static final int EP_ATTR_BYTES = 328;
+    private static final long EP_ATTR_FIELD_TRANSPORTS = 8;
+    private static final int EP_ATTR_ENTRIES = 296;
+    private static final int EP_ATTR_ENTRY_COUNT = 304;
+    private static final int EP_ATTR_ENTRY_BYTES = 312;
+    private static final int ENTRY_BYTES = 16;
+    private static final int MAX_LANES = 64;
+
+    private static final MethodHandle TAG_SEND = function("ucp_tag_send_nbx", 6);
+    private static final MethodHandle TAG_RECEIVE = function("ucp_tag_recv_nbx", 6);
+    private static final MethodHandle REQUEST_FREE = function("ucp_request_free", 3);
+    private static final MethodHandle REQUEST_CANCEL = function("ucp_request_cancel", 3);
+    private static final MethodHandle WORKER_ARM = function("ucp_worker_arm", 3);
+    private static final MethodHandle EP_QUERY = function("ucp_ep_query", 3);
+    private static final MethodHandle STATUS_STRING = function("ucs_status_string", 3);
+    private static final MethodHandle SET_GLOBAL_OPTION = function("ucs_global_opts_set_value", 3);
+
+    private Ucp() {}
+
+    /** Returns 0 when done already, else an error or a request. */
+    static long send(long endpoint, long address, long bytes, long tag, long parameters) {
+        try {
+            return (long) TAG_SEND.invokeExact(endpoint, address, bytes, tag, parameters, 0L);
+        } catch (Throwable thrown) {
+            throw Native.unexpected(thrown);
+        }
+    }
+
+    static long receive(long worker, long address, long capacity, long tag, long parameters) {
+        try {
+            long everyBit = -1;
+            return (long) TAG_RECEIVE.invokeExact(worker, address, capacity, tag, everyBit, parameters);
+        } catch (Throwable thrown) {
+            throw Native.unexpected(thrown);
+        }
+    }
+
+    static boolean isError(long requestOrStatus) {
+        return requestOrStatus < 0 && requestOrStatus >= LAST_ERROR;
+    }
+
+    static void free(long request) {
+        call(REQUEST_FREE, request, 0);
+    }
+
+    static void cancel(long worker, long request) {
+        call(REQUEST_CANCEL, worker, request);
+    }
+
+    /** Whether the worker's descriptor will now signal the next event; if not, there is work to do first. */
+    static boolean arm(long worker) {
+        return (byte) call(WORKER_ARM, worker, 0) == OK;
+    }
+
+    static String describe(int status) {
+        return Native.string(call(STATUS_STRING, status, 0));
+    }
+
+    static void setLogLevel(String level) {
+        try (Arena arena = Arena.ofConfined()) {
+            call(
+                    SET_GLOBAL_OPTION,
+                    arena.allocateFrom("LOG_LEVEL").address(),
+                    arena.allocateFrom(level).address());
+        }
+    }
+
+    static List<Lane> lanes(long endpoint, int peer) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment entries = arena.allocate(MAX_LANES * ENTRY_BYTES, Long.BYTES);
+            MemorySegment query = arena.allocate(EP_ATTR_BYTES, Long.BYTES);
+            query.set(JAVA_LONG, 0, EP_ATTR_FIELD_TRANSPORTS);
+            query.set(JAVA_LONG, EP_ATTR_ENTRIES, entries.address());
+            query.set(JAVA_INT, EP_ATTR_ENTRY_COUNT, MAX_LANES);
+            query.set(JAVA_LONG, EP_ATTR_ENTRY_BYTES, ENTRY_BYTES);
+            if ((byte) call(EP_QUERY, endpoint, query.address()) != OK) {
+                return List.of();
+            }
+            // The first entry is the connection manager's, which carries no data.
+            return IntStream.range(1, query.get(JAVA_INT, EP_ATTR_ENTRY_COUNT))
+                    .mapToObj(index -> lane(peer, entries.asSlice((long) index * ENTRY_BYTES)))
+                    .distinct()
+                    .toList();
+        }
+    }
+
+    private static Lane lane(int peer, MemorySegment entry) {
+        String transport = Native.string(entry.get(JAVA_LONG, 0));
+        String device = Native.string(entry.get(JAVA_LONG, Long.BYTES));
+        return new Lane(peer, transport, device, transport.matches("(rc|dc|ud)_.*|srd"));
+    }
+
+    /** A function ignores the registers past its own arguments, so two arities serve for all. */
+    private static MethodHandle function(String name, int arity) {
+        return Native.function(UcxLibrary.symbols(), name, arity);
+    }
+
+    private static long call(MethodHandle function, long first, long second) {
+        try {
+            return (long) function.invokeExact(first, second, 0L);
+        } catch (Throwable thrown) {
+            throw Native.unexpected(thrown);
+        }
+    }
+}

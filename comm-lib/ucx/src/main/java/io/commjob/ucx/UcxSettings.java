@@ -1,0 +1,83 @@
+package io.commjob.ucx;
+
+import io.commjob.engine.transport.TransportOptions;
+import java.net.Inet6Address;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Our defaults for UCX, named without the {@code UCX_} prefix. A variable that the user has set wins over each. */
+final class UcxSettings {
+    /** A chunk of 256 KiB and its header make one system call. UCX's own 8 KiB is several times slower. */
+    private static final String SEGMENT_SIZE = "260k";
+
+    private UcxSettings() {}
+
+    /** What UCX reads when it is loaded. */
+    static Map<String, String> forProcess(boolean rdma) {
+        return Map.of(
+                // The JVM needs its signals for itself.
+                "ERROR_SIGNALS", "",
+                "DEBUG_SIGNO", "0",
+                "LOG_FILE", "stderr",
+                "VFS_ENABLE", "n",
+                "MODULES", rdma ? "^cuda,rocm,rdmacm" : "cma");
+    }
+
+    /** What one context is made with. */
+    static Map<String, String> forContext(
+            TransportOptions options,
+            String networkInterface,
+            List<String> rdmaPorts,
+            Map<String, String> environment) {
+        Map<String, String> settings = new LinkedHashMap<>();
+        List<String> transports = new ArrayList<>(List.of("tcp"));
+        List<String> devices = new ArrayList<>(rdmaPorts);
+        devices.add(networkInterface);
+        if (!rdmaPorts.isEmpty()) {
+            transports.add("ib");
+        } else {
+            // With nothing to register, UCX need not patch the JVM's mmap to keep a cache of registrations true.
+            settings.put("RCACHE_ENABLE", "n");
+        }
+        if (options.sharedMemory()) {
+            // Unlike UCX's queues in shared memory, CMA leaves wake-ups to TCP, so they cross network namespaces.
+            transports.add("cma");
+            settings.put("CMA_MEMORY_INVALIDATE", "y");
+        }
+        if (transports.size() == 1) {
+            tuneForTcpAlone(settings);
+        }
+        settings.put("TLS", String.join(",", transports));
+        settings.put("NET_DEVICES", String.join(",", devices));
+        connectOverTcp(settings, options.listenAt().getAddress() instanceof Inet6Address);
+
+        // UCX refuses a send segment longer than the receive segment, so a user's value for one stands for both.
+        String segment = environment.getOrDefault(
+                "UCX_TCP_TX_SEG_SIZE", environment.getOrDefault("UCX_TCP_RX_SEG_SIZE", SEGMENT_SIZE));
+        settings.put("TCP_TX_SEG_SIZE", segment);
+        settings.put("TCP_RX_SEG_SIZE", segment);
+
+        settings.keySet().removeIf(name -> environment.containsKey("UCX_" + name));
+        return settings;
+    }
+
+    private static void connectOverTcp(Map<String, String> settings, boolean ipv6) {
+        // A pod's address is seldom on its RDMA device. UCX adds the verbs lanes once connected.
+        settings.put("SOCKADDR_TLS_PRIORITY", "tcp");
+        settings.put("TCP_AF_PRIO", ipv6 ? "inet6,inet" : "inet,inet6");
+        settings.put("TCP_BRIDGE_ENABLE", "y");
+        // An unreachable peer must not hold up the engine's thread in connect().
+        settings.put("TCP_CONN_NB", "y");
+        // The next attempt listens on the same port at once.
+        settings.put("TCP_CM_REUSEADDR", "y");
+        // A stray request longer than this makes UCX's listener spin.
+        settings.put("TCP_CM_PRIV_DATA_LEN", "32k");
+    }
+
+    private static void tuneForTcpAlone(Map<String, String> settings) {
+        // The engine sends a large message only once its receive is posted, so UCX need not ask again.
+        settings.put("RNDV_THRESH", "inf");
+    }
+}

@@ -1,0 +1,92 @@
+package io.commjob.ucx;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.commjob.conformance.EchoProcess;
+import io.commjob.conformance.Outcome;
+import io.commjob.conformance.Pod;
+import io.commjob.conformance.Testbed;
+import io.commjob.conformance.TransportConformance;
+import io.commjob.engine.transport.Lane;
+import io.commjob.engine.transport.TransportException;
+import io.commjob.engine.transport.TransportOptions;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class UcxTransportTest extends TransportConformance {
+    UcxTransportTest() {
+        super(UcxTransport.class, LOOPBACK);
+    }
+
+    @Test
+    void usesOnlyTheInterfaceThatItListensOn() {
+        Pod[] pods = bed.attempt(2);
+        bed.assertDelivered(pods[0], pods[1], 1, 0, 1 << 20);
+        assertThat(pods[0].transport.lanes()).containsExactly(new Lane(1, "tcp", "lo", false));
+        assertThat(pods[1].transport.lanes()).containsExactly(new Lane(0, "tcp", "lo", false));
+    }
+
+    @Test
+    void wakesToReportAnIdlePeerThatWasKilled() {
+        Pod pod = bed.open();
+        EchoProcess peer = bed.connectToProcess(pod, Map.of());
+        System.gc(); // JUCX holds error handlers only weakly.
+        peer.close();
+        long deadlineNs = System.nanoTime() + Testbed.PATIENCE.toNanos();
+        while (pod.failures.isEmpty() && System.nanoTime() - deadlineNs < 0) {
+            pod.transport.sleep((int) Testbed.PATIENCE.toMillis());
+            pod.transport.progress();
+        }
+        assertThat(deadlineNs - System.nanoTime()).isPositive();
+        assertThat(pod.failures.getFirst().reason()).startsWith("UCX lost the connection to 127.0.0.1 port ");
+    }
+
+    @Test
+    void turnsAwayACallerThatIsNotInTheRosterThoughItHasTheToken() {
+        Pod[] pods = bed.attempt(2);
+        Pod stranger = bed.open();
+        stranger.start(0, Testbed.roster(stranger, pods[1]), Testbed.token());
+        Outcome sent = stranger.send(1, 0, bed.noise(8));
+        bed.await(sent);
+        assertThat(sent.failure()).startsWith("UCX cannot connect to 127.0.0.1 port ");
+        assertThat(pods[1].transport.lanes()).isEmpty();
+    }
+
+    @Test
+    void refusesTheWildcardAddress() {
+        assertThatThrownBy(() -> new UcxTransport(new TransportOptions(new InetSocketAddress(0), false, false)))
+                .isInstanceOf(TransportException.class)
+                .hasMessageContaining("one IP address");
+    }
+
+    @Test
+    void passesOnTheLoadersWordsForABrokenLibrary(@TempDir Path home) throws Exception {
+        Files.writeString(Files.createDirectory(home.resolve("ucx")).resolve("libucp.so.0"), "broken");
+        assertThat(bed.spawn(bed.open(), Map.of("COMMJOB_HOME", home.toString()))
+                        .firstLine())
+                .isEqualTo("UCX cannot be loaded: " + home + "/ucx/libucp.so.0: file too short.");
+    }
+
+    @Test
+    void obeysTheUsersVariablesEvenWhenTheyAreWrong() {
+        assertThat(bed.spawn(bed.open(), Map.of("UCX_NET_DEVICES", "absent0", "UCX_LOG_LEVEL", "fatal"))
+                        .firstLine())
+                .startsWith("UCX cannot start");
+    }
+
+    @Test
+    void addsASharedMemoryLaneWhenAllowed() {
+        TransportOptions options = new TransportOptions(LOOPBACK.listenAt(), false, true);
+        try (Testbed sharing = new Testbed(UcxTransport.class, options)) {
+            Pod pod = sharing.open();
+            sharing.connectToProcess(pod, Map.of());
+            sharing.assertEchoed(pod, EchoProcess.CAPACITY);
+            assertThat(pod.transport.lanes()).extracting(Lane::label).containsExactlyInAnyOrder("tcp/lo", "cma/memory");
+        }
+    }
+}
