@@ -1,0 +1,51 @@
+# shellcheck shell=bash disable=SC2034
+# What the cluster's scripts share: addresses, waiting and daemons.
+repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+# shellcheck source=scripts/env.sh
+source "$repository/scripts/env.sh"
+PATH=$COMMJOB_TOOLS/cluster/bin:$PATH:/usr/local/bin:/usr/sbin:/sbin
+
+# These addresses exist only inside one cluster's namespaces, so several clusters can use them at once.
+control_plane_address=10.200.0.1
+service_network=10.96.0.0/16
+api_service_address=10.96.0.1
+all_pods_network=10.244.0.0/16
+address_of() { echo "10.200.0.1${1#node}"; }
+pod_network_of() { echo "10.244.${1#node}.0/24"; }
+
+die() {
+  echo "$*" >&2
+  exit 1
+}
+
+# await WHAT COMMAND...: repeats COMMAND until it succeeds.
+await() {
+  local what=$1 output deadline=$((SECONDS + ${CLUSTER_PATIENCE_SECONDS:-180}))
+  shift
+  until output=$("$@" 2>&1); do
+    ((SECONDS < deadline)) || die "Gave up waiting for $what. $output"
+    sleep 0.2
+  done
+}
+
+# Process 1 of each machine notes the id by which the host knows it. The host's /proc must still be mounted.
+record_pid() {
+  local pid
+  read -r pid _ </proc/self/stat
+  echo "$pid" >pid
+}
+
+pid_of() { cat "$CLUSTER_DIR/$1/pid"; }
+
+# The working directory tells our process from a later one with the same id.
+running() { [[ -s $CLUSTER_DIR/$1/pid && /proc/$(pid_of "$1")/cwd -ef $CLUSTER_DIR/$1 ]]; }
+
+daemon() { "$@" &>>"$1.log" & }
+
+api_ready() { kubectl --kubeconfig "$CLUSTER_DIR/admin.conf" --cache-dir "" get --raw /readyz; }
+
+# Process 1 stays, and reaps orphans.
+idle() {
+  sleep infinity &
+  wait
+}
