@@ -10,4 +10,63 @@
 
   <artifactId>commjob-e2e</artifactId>
   <description>Tests of the whole product</description>
+
+  <properties>
+    <!-- These tests need dist/ and the images, so `make e2e` turns them on. A plain build only compiles them. -->
+    <e2e.skip>true</e2e.skip>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.commjob</groupId>
+      <artifactId>commjob-client</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-yaml</artifactId>
+      <version>2.20.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <version>2.0.17</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <skipIfEmpty>true</skipIfEmpty>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <skipTests>${e2e.skip}</skipTests>
+          <failIfNoSpecifiedTests>true</failIfNoSpecifiedTests>
+          <systemPropertyVariables>
+            <commjob.repository>${project.basedir}/..</commjob.repository>
+            <commjob.version>${project.version}</commjob.version>
+            <!-- A class whose tests mostly wait asks for this with @Execution(CONCURRENT). -->
+            <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
+            <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
+            <junit.jupiter.execution.parallel.config.fixed.parallelism>3</junit.jupiter.execution.parallel.config.fixed.parallelism>
+            <junit.jupiter.execution.parallel.config.fixed.max-pool-size>3</junit.jupiter.execution.parallel.config.fixed.max-pool-size>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,0 +1,139 @@
+package io.commjob.e2e.harness;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A throw-away cluster, made by {@code e2e/cluster/cluster}. It ends when closed, or when this JVM does. */
+public final class Cluster implements AutoCloseable {
+    public static final List<String> NODES = List.of("node1", "node2", "node3");
+    public static final String OPERATOR_NAMESPACE = "commjob-system";
+    public static final String RELEASE = "commjob";
+
+    /** {@code commjob-example} and {@code commjob} on a Java runtime, with no shell and no UCX. */
+    public static final String EXAMPLE_IMAGE = "commjob/example:" + Repository.VERSION;
+
+    /** The same with BusyBox. */
+    public static final String TEST_IMAGE = "commjob/test-app:" + Repository.VERSION;
+
+    public static final Path SCRIPT = Repository.ROOT.resolve("e2e/cluster/cluster");
+
+    private final AtomicInteger namespaces = new AtomicInteger();
+    private final Process keeper;
+    private final String directory;
+
+    private Cluster() throws IOException {
+        keeper = new ProcessBuilder(SCRIPT.toString(), "hold", Integer.toString(NODES.size()))
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        // Each step of the start has its own deadline, after which the keeper exits.
+        directory = keeper.inputReader(UTF_8).readLine();
+        if (directory == null) {
+            throw new AssertionError("The cluster did not start; its logs are above");
+        }
+    }
+
+    /** Why this machine cannot run a cluster, if it cannot. */
+    static Optional<String> obstacle() {
+        Result check = Command.of(SCRIPT.toString(), "check").run();
+        return check.exitCode() == 0
+                ? Optional.empty()
+                : Optional.of(check.err().strip());
+    }
+
+    static Cluster startWithChart() {
+        try {
+            Cluster cluster = new Cluster();
+            cluster.command("e2e/cluster/install", image("test-app"))
+                    .deadline(Duration.ofMinutes(4))
+                    .output();
+            return cluster;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** A command in the control plane's network, which reaches every pod, with kubectl and helm set up. */
+    public Command command(String... words) {
+        return script("run").with(words).in(Repository.ROOT);
+    }
+
+    public Command kubectl(String... arguments) {
+        return command("kubectl").with(arguments);
+    }
+
+    /** A command inside a node. The processes of the node's pods are visible to it. */
+    public Command onNode(String node, String... words) {
+        return script("node", node).with(words).in(Repository.ROOT);
+    }
+
+    /** A namespace that is not the test's own, and must not be closed. */
+    public Namespace namespace(String name) {
+        return new Namespace(this, name);
+    }
+
+    public Namespace newNamespace() {
+        Namespace namespace = namespace("test-" + namespaces.incrementAndGet());
+        kubectl("create", "namespace", namespace.name()).output();
+        Wait.untilAsserted(() -> namespace.get("serviceaccount/default"));
+        return namespace;
+    }
+
+    /** A counter of the node's only cable, such as {@code tx_bytes}. */
+    public long interfaceCounter(String node, String counter) {
+        return Long.parseLong(onNode(node, "cat", "/sys/class/net/eth0/statistics/" + counter)
+                .output()
+                .strip());
+    }
+
+    /** Unplugs the node from the other nodes and from the control plane. Its pods run on. */
+    public void cut(String node) {
+        script("cut", node).output();
+    }
+
+    /** Plugs the node back in. */
+    public void heal(String node) {
+        script("heal", node).output();
+        kubectl("wait", "--for=condition=Ready", "--timeout=100s", "node/" + node)
+                .output();
+    }
+
+    /** Switches the node off with no warning. */
+    public void stop(String node) {
+        script("stop", node).output();
+    }
+
+    /** Switches the node on, with nothing on its disk but the images. */
+    public void start(String node) {
+        script("start", node).output();
+        load("operator", "sidecar", "example", "test-app");
+    }
+
+    /** Imports {@code build/images/NAME.tar} on every node. */
+    public void load(String... names) {
+        script("load").with(Arrays.stream(names).map(Cluster::image).toList()).output();
+    }
+
+    @Override
+    public void close() throws IOException, InterruptedException {
+        keeper.getOutputStream().close();
+        if (!keeper.waitFor(Wait.PATIENCE) || keeper.exitValue() != 0) {
+            throw new AssertionError("The cluster in " + directory + " was not removed");
+        }
+    }
+
+    private Command script(String... arguments) {
+        return Command.of(SCRIPT.toString()).with(arguments).env("CLUSTER_DIR", directory);
+    }
+
+    private static String image(String name) {
+        return Repository.ROOT.resolve("build/images/" + name + ".tar").toString();
+    }
+}

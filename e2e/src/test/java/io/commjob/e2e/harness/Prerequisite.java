@@ -1,0 +1,28 @@
+package io.commjob.e2e.harness;
+
+import com.sun.security.auth.module.UnixSystem;
+import java.util.Optional;
+import org.junit.jupiter.api.extension.ConditionEvaluationResult;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** What happens to a suite that this machine cannot run: it is skipped aloud, and in CI it fails. */
+public final class Prerequisite {
+    private Prerequisite() {}
+
+    public static boolean isRoot() {
+        return new UnixSystem().getUid() == 0;
+    }
+
+    /** For an {@code ExecutionCondition}. The obstacle reads like "a cluster needs root". */
+    public static ConditionEvaluationResult evaluate(ExtensionContext context, Optional<String> obstacle) {
+        if (obstacle.isEmpty()) {
+            return ConditionEvaluationResult.enabled("this machine can run it");
+        }
+        String message = context.getDisplayName() + " cannot run, because " + obstacle.get();
+        if ("true".equals(System.getenv("CI"))) {
+            throw new AssertionError(message + "; CI skips nothing");
+        }
+        System.out.println("SKIPPED: " + message);
+        return ConditionEvaluationResult.disabled(message);
+    }
+}

@@ -1,0 +1,25 @@
+# The cluster's tools are installed only where a cluster can run. Elsewhere its suites say why they were skipped.
+CLUSTER_NEEDS := tools-cluster debian-cluster
+CAN_CLUSTER := $(shell e2e/cluster/cluster check 2>/dev/null && echo yes)
+
+# What the suites of `make e2e` need beside dist/. Files included before this one may add to it.
+E2E_NEEDS += $(if $(CAN_CLUSTER),$(CLUSTER_NEEDS) test-images)
+
+.PHONY: test unit e2e demo cluster
+test: ## Run the linters and every suite
+	$(MAKE) lint
+	$(MAKE) unit
+	$(MAKE) e2e
+
+# From clean, because Error Prone sees only what is compiled.
+unit: tools-build ## Check the Java code, and run the suites that need neither dist/ nor a cluster
+	mvn clean verify
+
+e2e: dist $(E2E_NEEDS) ## Run the suites of the whole product; TEST=Class#method picks some
+	mvn -Dquick -DskipTests -De2e.skip=false $(if $(TEST),-Dtest='$(TEST)') --projects e2e --also-make test
+
+demo: ## Run examples/allreduce.yaml on a throw-away cluster
+	@MAKE="$(MAKE)" scripts/demo
+
+cluster: $(CLUSTER_NEEDS) test-images ## Open a shell on a throw-away cluster with the chart installed
+	@e2e/cluster/cluster with 3 bash -ec 'e2e/cluster/install $(IMAGES)/test-app.tar; bash'
