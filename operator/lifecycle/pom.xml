@@ -17,5 +17,11 @@
       <artifactId>commjob-crds</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-yaml</artifactId>
+      <version>2.20.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,80 @@
+package io.commjob.crds;
+
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.annotation.JsonPropertyOrder;
+import com.fasterxml.jackson.databind.JsonDeserializer;
+import com.fasterxml.jackson.databind.annotation.JsonDeserialize;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.ValidationRule;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.ShortNames;
+import io.fabric8.kubernetes.model.annotation.Version;
+import org.jspecify.annotations.Nullable;
+
+/** The resource. The CRD and its reference page are generated from this class and the records under it. */
+@Group(CommJob.GROUP)
+@Version(CommJob.VERSION)
+@ShortNames("cjob")
+@JsonDeserialize(using = JsonDeserializer.None.class)
+@JsonInclude(JsonInclude.Include.NON_NULL)
+@JsonPropertyOrder({"apiVersion", "kind", "metadata", "spec", "status"})
+@JsonIgnoreProperties(
+        value = {"apiVersion", "kind"},
+        allowGetters = true)
+@ValidationRule(
+        value = "self.spec.roles.all(r, size(self.metadata.name) + size(r.name) + size(string(r.pods - 1)) + 2 <= 63)",
+        message =
+                "shorten the job's name or the role's name: the host name <job>-<role>-<pod index> must be at most 63 characters")
+@ValidationRule(
+        value = "self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",
+        message = "the job's name must start with a letter and hold no dot, because it names a Service")
+public final class CommJob implements HasMetadata, Namespaced {
+    public static final String GROUP = "commjob.io";
+    public static final String VERSION = "v1alpha1";
+    public static final String API_VERSION = GROUP + "/" + VERSION;
+    public static final String KIND = "CommJob";
+
+    private ObjectMeta metadata = new ObjectMeta();
+
+    @Required
+    @JsonPropertyDescription(
+            "What to run. Only runPolicy may change while the job runs; the roles' templates may also change while it is suspended.")
+    private @Nullable CommJobSpec spec;
+
+    @JsonPropertyDescription("What the operator last observed and decided.")
+    private @Nullable CommJobStatus status;
+
+    @Override
+    public ObjectMeta getMetadata() {
+        return metadata;
+    }
+
+    @Override
+    public void setMetadata(ObjectMeta metadata) {
+        this.metadata = metadata;
+    }
+
+    @Override
+    public void setApiVersion(String version) {}
+
+    public @Nullable CommJobSpec getSpec() {
+        return spec;
+    }
+
+    public void setSpec(@Nullable CommJobSpec spec) {
+        this.spec = spec;
+    }
+
+    public @Nullable CommJobStatus getStatus() {
+        return status;
+    }
+
+    public void setStatus(@Nullable CommJobStatus status) {
+        this.status = status;
+    }
+}

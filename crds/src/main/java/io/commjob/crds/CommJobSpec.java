@@ -1,0 +1,86 @@
+package io.commjob.crds;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Default;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
+import io.fabric8.generator.annotation.ValidationRule;
+import io.fabric8.kubernetes.api.model.Quantity;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The spec as the user wrote it: any field may be missing until it has been validated. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+@ValidationRule(
+        value = "oldSelf.runPolicy.suspend || self.roles == oldSelf.roles",
+        message =
+                "roles cannot change while the job runs: set runPolicy.suspend first to change a template, or create a new job")
+@ValidationRule(
+        value = "self.transport == oldSelf.transport && self.sharedMemory == oldSelf.sharedMemory"
+                + " && self.collectiveTimeout == oldSelf.collectiveTimeout && self.peerTimeout == oldSelf.peerTimeout"
+                + " && self.?stallWarning == oldSelf.?stallWarning"
+                + " && self.?scheduling == oldSelf.?scheduling",
+        message = "only runPolicy and, while suspended, the roles' templates can change: create a new job")
+public record CommJobSpec(
+        @Required
+        @Size(max = Limits.ROLES)
+        @ValidationRule(value = "size(self) > 0", message = "roles needs at least one role")
+        @ValidationRule(
+                value = "self.all(a, self.exists_one(b, b.name == a.name))",
+                message = "roles must have different names: rename one")
+        @ValidationRule(
+                value = "self.map(r, r.pods).sum() <= " + Limits.PODS,
+                message = "a job has at most " + Limits.PODS + " pods")
+        @ValidationRule(
+                value = "self.map(r, r.pods * r.ranksPerPod).sum() <= " + Limits.RANKS,
+                message = "a job has at most " + Limits.RANKS + " ranks")
+        @ValidationRule(
+                value = "self.map(r, r.name) == oldSelf.map(r, r.name) && self.map(r, r.pods) == oldSelf.map(r, r.pods)"
+                        + " && self.map(r, r.ranksPerPod) == oldSelf.map(r, r.ranksPerPod)",
+                message = "the roles' order, name, pods and ranksPerPod cannot change: create a new job")
+        @JsonPropertyDescription("The groups of identical pods. Ranks are numbered role by role, pod by pod.")
+        @Nullable
+        List<Role> roles,
+
+        @Default("{}")
+        @JsonPropertyDescription(
+                "How the sidecars reach each other. It covers calls through CommJob only: an app that uses NCCL keeps its own devices.")
+        @Nullable
+        Transport transport,
+
+        @Default(Limits.DEFAULT_SHARED_MEMORY)
+        @ValidationRule(value = Limits.SHARED_MEMORY_RULE, message = Limits.SHARED_MEMORY_MESSAGE)
+        @JsonPropertyDescription(
+                "The arena of each rank: what it can allocate for zero-copy buffers. It is charged to the sidecar.")
+        @Nullable
+        Quantity sharedMemory,
+
+        @Default(Limits.DEFAULT_COLLECTIVE_TIMEOUT)
+        @Size(max = 32)
+        @ValidationRule(value = Limits.DURATION_RULE, message = Limits.DURATION_MESSAGE)
+        @JsonPropertyDescription(
+                "How long a call may wait without progress before it fails and names the rank that it waited for.")
+        @Nullable
+        String collectiveTimeout,
+
+        @Default(Limits.DEFAULT_PEER_TIMEOUT)
+        @Size(max = 32)
+        @ValidationRule(value = Limits.DURATION_RULE, message = Limits.DURATION_MESSAGE)
+        @JsonPropertyDescription(
+                "The time within which a frozen sidecar, a vanished node or a cut link ends the attempt.")
+        @Nullable
+        String peerTimeout,
+
+        @Size(max = 32)
+        @ValidationRule(value = Limits.DURATION_RULE, message = Limits.DURATION_MESSAGE)
+        @JsonPropertyDescription(
+                "How long a call may wait before the job is reported as Stalled. A stall ends nothing. By default a minute, or a third of collectiveTimeout if that is less.")
+        @Nullable
+        String stallWarning,
+
+        @JsonPropertyDescription("Gang scheduling: all pods are placed, or none.") @Nullable
+        Scheduling scheduling,
+
+        @Default("{}") @JsonPropertyDescription("Restarts, deadlines, suspension and clean-up.") @Nullable
+        RunPolicy runPolicy) {}

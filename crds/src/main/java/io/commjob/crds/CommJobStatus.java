@@ -1,0 +1,165 @@
+package io.commjob.crds;
+
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Required;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The operator's whole memory of a job. Times are RFC 3339 texts. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+@JsonIgnoreProperties(ignoreUnknown = true)
+public record CommJobStatus(
+        @JsonPropertyDescription("Where the job stands. Succeeded and Failed never change.") @Nullable
+        Phase phase,
+
+        @JsonPropertyDescription("Why it stands there, in one word.") @Nullable
+        String reason,
+
+        @JsonPropertyDescription("Why it stands there, naming the rank or pod concerned.") @Nullable
+        String message,
+
+        @JsonPropertyDescription("The current attempt, from 0. Ranks see it as COMMJOB_ATTEMPT.")
+        int attempt,
+
+        @JsonPropertyDescription("The restarts that count against backoffLimit.")
+        int restarts,
+
+        @JsonPropertyDescription("The world size.") int ranks,
+
+        @JsonPropertyDescription("The lanes between pods, as the endpoints report them.") @Nullable
+        String transport,
+
+        @JsonPropertyDescription("When the job was first seen unsuspended, or last resumed.") @Nullable
+        String startTime,
+
+        @JsonPropertyDescription("When the current attempt began. During a back-off it lies ahead.") @Nullable
+        String attemptStartTime,
+
+        @JsonPropertyDescription("When the job succeeded or failed.") @Nullable
+        String completionTime,
+
+        @JsonPropertyDescription("The first cause of the latest attempt that ended early.") @Nullable
+        Failure lastFailure,
+
+        @JsonPropertyDescription("The pods of each role, counted by state.") @Nullable
+        List<RoleStatus> roles,
+
+        @JsonPropertyDescription("Running, Succeeded, Failed, Suspended, Stalled and Degraded.") @Nullable
+        List<Condition> conditions,
+
+        @JsonPropertyDescription("The generation of the spec that this status answers.")
+        long observedGeneration,
+
+        @JsonPropertyDescription(
+                "What the operator chose for this job's pods, so that a replacement matches the others after an upgrade.")
+        @Nullable
+        Assignment assigned) {
+
+    /** The condition of this type, if it has ever been set. */
+    public Optional<Condition> condition(String type) {
+        return conditions == null
+                ? Optional.empty()
+                : conditions.stream().filter(c -> c.type().equals(type)).findFirst();
+    }
+
+    public CommJobStatus withAssigned(@Nullable Assignment assignment) {
+        return new CommJobStatus(
+                phase,
+                reason,
+                message,
+                attempt,
+                restarts,
+                ranks,
+                transport,
+                startTime,
+                attemptStartTime,
+                completionTime,
+                lastFailure,
+                roles,
+                conditions,
+                observedGeneration,
+                assignment);
+    }
+
+    /** Why an attempt ended early. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    @JsonIgnoreProperties(ignoreUnknown = true)
+    public record Failure(
+            @JsonPropertyDescription("The attempt that ended.")
+            int attempt,
+
+            @Required @JsonPropertyDescription("The kind of cause.")
+            String reason,
+
+            @Required
+            @JsonPropertyDescription("What happened, with the rank's last lines of stderr where there are any.")
+            String message,
+
+            @Required @JsonPropertyDescription("When the operator learned of it.")
+            String time,
+
+            @JsonPropertyDescription("The pod at fault.") @Nullable
+            String pod,
+
+            @JsonPropertyDescription("The rank at fault.") @Nullable
+            Integer rank,
+
+            @JsonPropertyDescription("Its exit code, or 128 + N for signal N.") @Nullable
+            Integer exitCode) {}
+
+    /** The pods of one role. */
+    @JsonIgnoreProperties(ignoreUnknown = true)
+    public record RoleStatus(
+            @Required @JsonPropertyDescription("The role's name.")
+            String name,
+
+            @JsonPropertyDescription("Pods whose app container has not started.")
+            int pending,
+
+            @JsonPropertyDescription("Pods whose app container runs.")
+            int running,
+
+            @JsonPropertyDescription("Pods whose app container exited with 0.")
+            int succeeded,
+
+            @JsonPropertyDescription("Pods that ended in any other way.")
+            int failed) {}
+
+    /** A standard Kubernetes condition. */
+    @JsonIgnoreProperties(ignoreUnknown = true)
+    public record Condition(
+            @Required @JsonPropertyDescription("The condition's name.")
+            String type,
+
+            @Required @JsonPropertyDescription("True or False.")
+            String status,
+
+            @Required @JsonPropertyDescription("Why, in one word.")
+            String reason,
+
+            @Required @JsonPropertyDescription("Why, in a sentence.")
+            String message,
+
+            @Required @JsonPropertyDescription("When the status last changed.")
+            String lastTransitionTime,
+
+            @JsonPropertyDescription("The generation of the spec that this condition answers.")
+            long observedGeneration) {
+        public boolean holds() {
+            return status.equals("True");
+        }
+    }
+
+    /** Choices that last as long as the job's pods. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    @JsonIgnoreProperties(ignoreUnknown = true)
+    public record Assignment(
+            @Required @JsonPropertyDescription("The sidecar's image.")
+            String sidecarImage,
+
+            @JsonPropertyDescription("With hostNetwork, the first of the job's block of 32 host ports.") @Nullable
+            Integer firstHostPort) {}
+}

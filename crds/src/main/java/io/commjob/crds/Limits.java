@@ -1,0 +1,29 @@
+package io.commjob.crds;
+
+/** The limits and defaults that the CRD and the lifecycle's own validation share. */
+public final class Limits {
+    public static final int ROLES = 32;
+    public static final int PODS = 8192;
+    public static final int RANKS_PER_POD = 256;
+    public static final int RANKS = 65536;
+    /** Ten years, which keeps every deadline far from overflow. */
+    public static final int SECONDS = 315_360_000;
+
+    public static final String DEFAULT_SHARED_MEMORY = "256Mi";
+    public static final String DEFAULT_COLLECTIVE_TIMEOUT = "10m";
+    public static final String DEFAULT_PEER_TIMEOUT = "10s";
+    public static final int DEFAULT_BACKOFF_LIMIT = 3;
+
+    public static final String LABEL_PATTERN = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
+    public static final String DURATION_PATTERN = "^([0-9]{1,5}(ms|s|m|h)){1,4}$";
+
+    public static final String DURATION_MESSAGE = "must be a positive duration such as 30s, 10m or 1h30m";
+    public static final String SHARED_MEMORY_MESSAGE = "must be a quantity from 1Mi to 1Ti, such as 256Mi";
+
+    static final String DURATION_RULE = "self.matches('" + DURATION_PATTERN + "') && duration(self) > duration('0s')";
+    static final String SHARED_MEMORY_RULE =
+            "type(self) == int ? self >= 1048576 && self <= 1099511627776 : isQuantity(self)"
+                    + " && !quantity(self).isLessThan(quantity('1Mi')) && !quantity(self).isGreaterThan(quantity('1Ti'))";
+
+    private Limits() {}
+}

@@ -1,0 +1,73 @@
+package io.commjob.crds;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.generator.annotation.Default;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Pattern;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
+import io.fabric8.generator.annotation.ValidationRule;
+import io.fabric8.kubernetes.api.model.Quantity;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A group of identical pods. The template stays raw JSON, so that fields this model does not know reach the pod. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record Role(
+        @Required
+        @Size(max = 59)
+        @Pattern(Limits.LABEL_PATTERN)
+        @JsonPropertyDescription("The role's name. Its pods have the host names <job>-<role>-<index>.")
+        @Nullable
+        String name,
+
+        @Required @Min(1) @Max(Limits.PODS) @JsonPropertyDescription("How many pods the role has.") @Nullable
+        Integer pods,
+
+        @Default("1")
+        @Min(1)
+        @Max(Limits.RANKS_PER_POD)
+        @JsonPropertyDescription("How many ranks each pod holds.")
+        @Nullable
+        Integer ranksPerPod,
+
+        @Default("PerRank")
+        @JsonPropertyDescription(
+                "PerRank runs the command once for each rank. PerPod runs it once, and it starts the ranks (torchrun, mp.spawn).")
+        @Nullable
+        Launch launch,
+
+        @ValidationRule(value = Limits.SHARED_MEMORY_RULE, message = Limits.SHARED_MEMORY_MESSAGE)
+        @JsonPropertyDescription("Replaces the job's sharedMemory for this role.")
+        @Nullable
+        Quantity sharedMemory,
+
+        @JsonPropertyDescription("This role's exceptions to the job's transport.") @Nullable
+        RoleTransport transport,
+
+        @Required
+        @JsonPropertyDescription(
+                "A pod template, as in a Job. Its first container is the app, and needs a command. restartPolicy is always Never.")
+        @Nullable
+        JsonNode template) {
+
+    /** Who starts a pod's ranks. */
+    public enum Launch {
+        @JsonProperty("PerRank")
+        PER_RANK,
+        @JsonProperty("PerPod")
+        PER_POD
+    }
+
+    /** What a role may override of the job's transport. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public record RoleTransport(
+            @Size(max = 16)
+            @JsonPropertyDescription("Replaces the job's transport.resources for this role; {} asks for none.")
+            @Nullable
+            Map<String, Quantity> resources) {}
+}

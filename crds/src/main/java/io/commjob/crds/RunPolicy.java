@@ -1,0 +1,72 @@
+package io.commjob.crds;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Default;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Size;
+import io.fabric8.generator.annotation.ValidationRule;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Restarts, deadlines, suspension and clean-up: the part of the spec that may change at any time. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record RunPolicy(
+        @Default("" + Limits.DEFAULT_BACKOFF_LIMIT)
+        @Min(0)
+        @Max(Integer.MAX_VALUE)
+        @JsonPropertyDescription(
+                "How many times the job restarts after a failure. Eviction, preemption, deletion of a pod and suspension are not counted.")
+        @Nullable
+        Integer backoffLimit,
+
+        @Size(max = 255)
+        @ValidationRule(value = "self.all(code, code >= 1 && code <= 255)", message = "exit codes are from 1 to 255")
+        @JsonPropertyDescription(
+                "Exit codes of a rank that fail the job at once, with no restart. Death by signal N counts as 128 + N.")
+        @Nullable
+        List<Integer> fatalExitCodes,
+
+        @Min(1)
+        @Max(Limits.SECONDS)
+        @JsonPropertyDescription(
+                "The job fails this long after its startTime. Resuming a suspended job starts the clock anew.")
+        @Nullable
+        Integer activeDeadlineSeconds,
+
+        @Min(1)
+        @Max(Limits.SECONDS)
+        @JsonPropertyDescription(
+                "The job fails if an attempt is not Running after this long. By default it waits, and says what for.")
+        @Nullable
+        Integer startupDeadlineSeconds,
+
+        @Min(0)
+        @Max(Integer.MAX_VALUE)
+        @JsonPropertyDescription("The job is deleted, with its pods, this long after it ends. By default it stays.")
+        @Nullable
+        Integer ttlSecondsAfterFinished,
+
+        @Default("Always")
+        @JsonPropertyDescription("When the stopped pods, and so their logs, are kept after the job ends.")
+        @Nullable
+        KeepPods keepPods,
+
+        @Default("false")
+        @JsonPropertyDescription(
+                "While true the job has no pods. Running ranks get SIGTERM and their grace period; resuming starts a new attempt.")
+        @Nullable
+        Boolean suspend) {
+
+    /** When pods outlive their job's end. */
+    public enum KeepPods {
+        @JsonProperty("Always")
+        ALWAYS,
+        @JsonProperty("OnFailure")
+        ON_FAILURE,
+        @JsonProperty("Never")
+        NEVER
+    }
+}

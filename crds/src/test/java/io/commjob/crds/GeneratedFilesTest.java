@@ -1,0 +1,63 @@
+package io.commjob.crds;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Run with -Dupdate to rewrite the files from the model. */
+class GeneratedFilesTest {
+    private static JsonNode crd;
+
+    @BeforeAll
+    static void generate(@TempDir Path scratch) throws IOException {
+        crd = CrdGenerator.generate(scratch);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"commjobs.commjob.io.yaml", "../helm/commjob/crds/commjobs.commjob.io.yaml"})
+    void committedCrdIsTheGeneratedOne(String file) throws IOException {
+        check(
+                Path.of(file),
+                "# Generated from the model in crds/src/main; do not edit.\n"
+                        + CrdGenerator.YAML.writeValueAsString(crd));
+    }
+
+    @Test
+    void everyFieldHasADescription() {
+        List<String> bare = new ArrayList<>();
+        for (JsonNode properties :
+                crd.at("/spec/versions/0/schema/openAPIV3Schema").findValues("properties")) {
+            collectBare(properties, bare);
+        }
+        assertThat(bare).isEmpty();
+    }
+
+    private static void collectBare(JsonNode properties, List<String> bare) {
+        properties.forEachEntry((name, schema) -> {
+            if (!schema.hasNonNull("description")) {
+                bare.add(name);
+            }
+            schema.findValues("properties").forEach(inner -> collectBare(inner, bare));
+        });
+    }
+
+    private static void check(Path file, String generated) throws IOException {
+        if (Boolean.getBoolean("update")) {
+            Files.createDirectories(file.toAbsolutePath().getParent());
+            Files.writeString(file, generated);
+        }
+        assertThat(file)
+                .as("after changing the model, run: mvn -pl crds test -Dupdate")
+                .hasContent(generated);
+    }
+}

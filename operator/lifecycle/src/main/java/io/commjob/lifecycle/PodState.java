@@ -1,0 +1,65 @@
+package io.commjob.lifecycle;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is observed of one of the job's pods.
+ *
+ * @param index its index in the whole job
+ * @param attempt the attempt for which it was created
+ * @param address its IP address, or an empty text
+ * @param end how its app's container, or the whole pod, ended; null until then
+ * @param goneBy if it is being deleted, the end of its grace period
+ * @param disruption why it is being taken away through no fault of the job's, such as "was evicted"
+ * @param nodeLost whether its node has stopped reporting
+ * @param helpersRunning whether any container besides the app and native sidecars still runs
+ */
+public record PodState(
+        int index,
+        String name,
+        int attempt,
+        String address,
+        boolean appStarted,
+        @Nullable End end,
+        @Nullable Instant goneBy,
+        @Nullable String disruption,
+        boolean nodeLost,
+        boolean helpersRunning,
+        @Nullable Obstacle obstacle) {
+
+    /**
+     * How a pod ended.
+     *
+     * @param how words that follow the pod's name, such as "was killed for using too much memory"
+     */
+    public record End(@Nullable Integer exitCode, String how, Instant time) {}
+
+    /** A pod whose sidecar and launcher are up. */
+    public static PodState running(int index, String name, int attempt, String address) {
+        return new PodState(index, name, attempt, address, true, null, null, null, false, false, null);
+    }
+
+    /** This pod once it has ended. */
+    public PodState ended(End how) {
+        return new PodState(
+                index, name, attempt, address, appStarted, how, goneBy, disruption, nodeLost, helpersRunning, null);
+    }
+
+    boolean terminating() {
+        return goneBy != null;
+    }
+
+    boolean disrupted() {
+        return terminating() || disruption != null;
+    }
+
+    /** Whether it can take part in an attempt, now or once it has started. */
+    boolean usable() {
+        return end == null && !disrupted();
+    }
+
+    boolean awaitsOrders() {
+        return usable() && appStarted && !address.isEmpty();
+    }
+}

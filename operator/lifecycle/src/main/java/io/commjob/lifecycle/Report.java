@@ -1,0 +1,69 @@
+package io.commjob.lifecycle;
+
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the sidecars say of one attempt.
+ *
+ * @param received when this was first heard
+ * @param detail while JOINING, who is missing; when SILENT, why; otherwise an empty text
+ * @param attached whether any rank has opened a session
+ * @param lanes the wires between pods, as their endpoints report them
+ * @param degraded a sentence, if RDMA is preferred and not used
+ * @param stall a sentence, if a call has waited too long
+ * @param fault the first cause, when DRAINING or FAILED
+ */
+public record Report(
+        int attempt,
+        State state,
+        Instant received,
+        String detail,
+        boolean attached,
+        List<String> lanes,
+        @Nullable String degraded,
+        @Nullable String stall,
+        @Nullable Fault fault) {
+
+    /** The states of an attempt, and the lack of news of it. */
+    public enum State {
+        JOINING,
+        RUNNING,
+        DRAINING,
+        SUCCEEDED,
+        FAILED,
+        /** The coordinator has not answered for a while. By itself this ends nothing. */
+        SILENT
+    }
+
+    /**
+     * The first cause of an attempt's end.
+     *
+     * @param reason its kind, in CamelCase
+     * @param pod the culprit's index
+     * @param stderr the rank's last lines, or an empty text
+     */
+    public record Fault(
+            String reason,
+            Effect effect,
+            String message,
+            int pod,
+            @Nullable Integer rank,
+            @Nullable Integer exitCode,
+            String stderr) {}
+
+    /** What a fault means for the job. */
+    public enum Effect {
+        /** Another attempt in the same pods may do better. */
+        RETRY,
+        /** The pod's launcher is gone or going. The pod's own state will tell whether it failed or was evicted. */
+        POD_ENDS,
+        /** No attempt can do better. */
+        FATAL
+    }
+
+    public static Report of(int attempt, State state, Instant received, String detail) {
+        return new Report(attempt, state, received, detail, false, List.of(), null, null, null);
+    }
+}

@@ -1,0 +1,209 @@
+package io.commjob.lifecycle;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.commjob.crds.CommJobStatus;
+import io.commjob.crds.CommJobStatus.Condition;
+import io.commjob.crds.Phase;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The next status while it is being decided. It keeps the conditions in step with the phase, and notes the events. */
+final class StatusDraft {
+    private static final int MESSAGE_CHARS = 4096;
+
+    private final Instant now;
+    private final long generation;
+    private final Map<String, Condition> conditions = new LinkedHashMap<>();
+    private final List<Decision.Event> events = new ArrayList<>();
+    private String reason = "";
+    private String message = "";
+
+    Phase phase = Phase.PENDING;
+    int attempt;
+    int restarts;
+
+    @Nullable
+    String transport;
+
+    @Nullable
+    Instant startTime;
+
+    @Nullable
+    Instant attemptStartTime;
+
+    @Nullable
+    Instant completionTime;
+
+    CommJobStatus.@Nullable Failure lastFailure;
+    CommJobStatus.@Nullable Assignment assigned;
+
+    StatusDraft(@Nullable CommJobStatus recorded, long generation, Instant now) {
+        this.now = now;
+        this.generation = generation;
+        if (recorded != null) {
+            phase = requireNonNullElse(recorded.phase(), Phase.PENDING);
+            reason = requireNonNullElse(recorded.reason(), "");
+            message = requireNonNullElse(recorded.message(), "");
+            attempt = recorded.attempt();
+            restarts = recorded.restarts();
+            transport = recorded.transport();
+            startTime = instant(recorded.startTime());
+            attemptStartTime = instant(recorded.attemptStartTime());
+            completionTime = instant(recorded.completionTime());
+            lastFailure = recorded.lastFailure();
+            assigned = recorded.assigned();
+            requireNonNullElse(recorded.conditions(), List.<Condition>of()).forEach(c -> conditions.put(c.type(), c));
+        }
+    }
+
+    String message() {
+        return message;
+    }
+
+    boolean isBecause(Reason why) {
+        return reason.equals(why.text());
+    }
+
+    void enter(Phase next, Reason why, String text) {
+        enter(next, why.text(), text);
+    }
+
+    void enter(Phase next, String why, String text) {
+        phase = next;
+        reason = why;
+        message = clip(text);
+        set("Running", next == Phase.RUNNING, reason, message);
+        if (next.terminal()) {
+            completionTime = now;
+            set(next.text(), true, reason, message);
+        }
+        if (next != Phase.RUNNING) {
+            clearStall();
+        }
+    }
+
+    /** Enters a phase, with an event unless the job was already there for this reason. */
+    void announce(Phase next, Reason why, String text, boolean warning) {
+        if (phase != next || !isBecause(why)) {
+            event(warning, why.text(), text);
+        }
+        enter(next, why, text);
+    }
+
+    void event(boolean warning, String why, String text) {
+        events.add(new Decision.Event(warning, why, clip(text)));
+    }
+
+    void recordFailure(Ending ending) {
+        String text = ending.stderr().isBlank()
+                ? ending.message()
+                : ending.message() + "\n" + ending.stderr().stripTrailing();
+        lastFailure = new CommJobStatus.Failure(
+                attempt, ending.reason(), clip(text), now.toString(), ending.pod(), ending.rank(), ending.exitCode());
+    }
+
+    void suspended(boolean holds) {
+        set("Suspended", holds, (holds ? Reason.SUSPENDED : Reason.RESUMED).text(), "runPolicy.suspend is " + holds);
+    }
+
+    /** Copies what the sidecars say of the wire and of waiting calls. */
+    void observe(Report report, boolean severalPods) {
+        if (!report.lanes().isEmpty()) {
+            transport = clip(String.join(",", report.lanes()));
+        } else if (!report.attached()) {
+            transport = "none (no rank attached)";
+        } else if (!severalPods) {
+            transport = "shared memory";
+        } else {
+            transport = null;
+        }
+        if (!report.attached()) {
+            set(
+                    "Degraded",
+                    false,
+                    Reason.NO_RANK_ATTACHED.text(),
+                    "no rank has opened a session, so nothing is known of the app's own wire");
+        } else if (report.degraded() != null) {
+            raise("Degraded", Reason.RDMA_UNAVAILABLE, report.degraded());
+        } else {
+            set("Degraded", false, Reason.AS_REQUESTED.text(), "the transport is the one asked for");
+        }
+        if (report.stall() != null && report.state() == Report.State.RUNNING) {
+            raise("Stalled", Reason.CALL_WAITING, report.stall());
+        } else {
+            set("Stalled", false, Reason.NO_CALL_WAITING.text(), "no call has waited long");
+        }
+    }
+
+    private void clearStall() {
+        if (conditions.containsKey("Stalled")) {
+            set("Stalled", false, Reason.NO_CALL_WAITING.text(), "no call has waited long");
+        }
+    }
+
+    private void raise(String type, Reason why, String text) {
+        Condition old = conditions.get(type);
+        if (old == null || !old.holds()) {
+            event(true, type, text);
+        }
+        set(type, true, why.text(), clip(text));
+    }
+
+    private void set(String type, boolean holds, String why, String text) {
+        Condition old = conditions.get(type);
+        String since = old != null && old.holds() == holds
+                ? old.lastTransitionTime()
+                : now.truncatedTo(ChronoUnit.SECONDS).toString();
+        conditions.put(type, new Condition(type, holds ? "True" : "False", why, text, since, generation));
+    }
+
+    List<Decision.Event> events() {
+        return List.copyOf(events);
+    }
+
+    CommJobStatus build(int ranks, @Nullable List<CommJobStatus.RoleStatus> roles) {
+        // kubectl wait ignores a condition that answers an older generation.
+        List<Condition> current = conditions.values().stream()
+                .map(c -> new Condition(
+                        c.type(), c.status(), c.reason(), c.message(), c.lastTransitionTime(), generation))
+                .toList();
+        return new CommJobStatus(
+                phase,
+                reason,
+                message,
+                attempt,
+                restarts,
+                ranks,
+                transport,
+                text(startTime),
+                text(attemptStartTime),
+                text(completionTime),
+                lastFailure,
+                roles,
+                current,
+                generation,
+                assigned);
+    }
+
+    private static String clip(String text) {
+        if (text.length() <= MESSAGE_CHARS) {
+            return text;
+        }
+        int end = Character.isLowSurrogate(text.charAt(MESSAGE_CHARS)) ? MESSAGE_CHARS - 1 : MESSAGE_CHARS;
+        return text.substring(0, end);
+    }
+
+    private static @Nullable Instant instant(@Nullable String text) {
+        return text == null ? null : Instant.parse(text);
+    }
+
+    private static @Nullable String text(@Nullable Instant time) {
+        return time == null ? null : time.toString();
+    }
+}

@@ -1,0 +1,200 @@
+package io.commjob.lifecycle;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.commjob.crds.CommJobStatus;
+import io.commjob.lifecycle.Report.Effect;
+import io.commjob.lifecycle.Report.State;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+
+/** A job of two pods, j-w-0 and j-w-1, whose snapshot a test changes step by step. Every step decides twice, as a crashed operator would. */
+final class World {
+    private final Map<String, PodState> pods = new TreeMap<>();
+    private JobPlan job;
+    private Report report;
+    private Obstacle obstacle;
+    private Instant now = Instant.parse("2026-01-01T00:00:00Z");
+    Decision decision;
+
+    private World() {}
+
+    static World created(String runPolicy) {
+        return new World().policy(runPolicy);
+    }
+
+    static World starting(String runPolicy) {
+        return created(runPolicy).podsStart();
+    }
+
+    static World running(String runPolicy) {
+        return starting(runPolicy).hears(State.RUNNING);
+    }
+
+    World policy(String runPolicy) {
+        job = Jobs.read("j", "runPolicy: {" + runPolicy + "}, roles: [{name: w, pods: 2, T}]");
+        return decide();
+    }
+
+    World podsStart() {
+        decision.delete().forEach(pod -> pods.remove(pod.name()));
+        int attempt = decision.status().attempt();
+        decision.create()
+                .forEach(pod -> pods.put(
+                        pod.name(attempt), PodState.running(pod.index(), pod.name(attempt), attempt, "10.0.0.1")));
+        return decide();
+    }
+
+    World waits(long seconds) {
+        now = now.plusSeconds(seconds);
+        return decide();
+    }
+
+    World blockedBy(Reason reason) {
+        obstacle = reason == null ? null : new Obstacle(reason, "in the way");
+        return decide();
+    }
+
+    World hears(State state) {
+        return hears(Report.of(decision.status().attempt(), state, now, "detail"));
+    }
+
+    World hears(Report news) {
+        report = news;
+        return decide();
+    }
+
+    World hearsRunning(boolean attached, List<String> lanes, String degraded, String stall) {
+        return hears(new Report(
+                decision.status().attempt(), State.RUNNING, now, "", attached, lanes, degraded, stall, null));
+    }
+
+    World rankFails(int exitCode) {
+        return faultUnseen("RankFailed", Effect.RETRY, exitCode).decide();
+    }
+
+    World fault(String reason, Effect effect) {
+        return faultUnseen(reason, effect, null).decide();
+    }
+
+    /** A fault in pod 1 that the operator will see together with the next step. */
+    World faultUnseen(String reason, Effect effect, Integer exitCode) {
+        var fault =
+                new Report.Fault(reason, effect, "it broke", 1, exitCode == null ? null : 1, exitCode, "last words\n");
+        report = new Report(decision.status().attempt(), State.FAILED, now, "", true, List.of(), null, null, fault);
+        return this;
+    }
+
+    World podEnds(String name, int exitCode) {
+        return change(name, pod -> pod.ended(new PodState.End(exitCode, "ended", now)));
+    }
+
+    World appEndsBesideHelper(String name) {
+        return change(
+                name,
+                p -> new PodState(
+                        p.index(),
+                        name,
+                        p.attempt(),
+                        p.address(),
+                        true,
+                        new PodState.End(0, "ended", now),
+                        null,
+                        null,
+                        false,
+                        true,
+                        null));
+    }
+
+    World podEvicted(String name) {
+        return change(
+                name,
+                p -> new PodState(
+                        p.index(),
+                        name,
+                        p.attempt(),
+                        p.address(),
+                        true,
+                        null,
+                        now.plusSeconds(30),
+                        "was evicted",
+                        false,
+                        false,
+                        null));
+    }
+
+    World nodeLost(String name) {
+        return change(
+                name,
+                p -> new PodState(
+                        p.index(), name, p.attempt(), p.address(), true, null, null, null, true, false, null));
+    }
+
+    World podVanishes(String name) {
+        return change(name, pod -> null);
+    }
+
+    World podPending(int index, Reason reason) {
+        String name = job.pod(index).name(decision.status().attempt());
+        pods.put(
+                name,
+                new PodState(
+                        index,
+                        name,
+                        decision.status().attempt(),
+                        "",
+                        false,
+                        null,
+                        null,
+                        null,
+                        false,
+                        false,
+                        reason == null ? null : new Obstacle(reason, name)));
+        return decide();
+    }
+
+    private World change(String name, UnaryOperator<PodState> how) {
+        assertThat(pods).containsKey(name);
+        pods.compute(name, (_, pod) -> how.apply(pod));
+        return decide();
+    }
+
+    private World decide() {
+        decision = Lifecycle.decide(snapshot(decision == null ? null : decision.status()), now);
+        CommJobStatus again = Lifecycle.decide(snapshot(decision.status()), now).status();
+        assertThat(again).as("deciding again changes nothing").isEqualTo(decision.status());
+        return this;
+    }
+
+    private Snapshot snapshot(CommJobStatus status) {
+        return new Snapshot(job, 1, status, List.copyOf(pods.values()), report, obstacle);
+    }
+
+    /** The decision in a line: phase, reason, attempt/restarts, then the actions. */
+    String summary() {
+        CommJobStatus status = decision.status();
+        List<String> words = new ArrayList<>(
+                List.of(status.phase().text(), status.reason(), status.attempt() + "/" + status.restarts()));
+        decision.create().forEach(pod -> words.add("+" + pod.name(status.attempt())));
+        decision.delete().forEach(pod -> words.add("-" + pod.name()));
+        decision.stop().forEach(pod -> words.add("stop:" + pod.name()));
+        if (!decision.recipients().isEmpty()) {
+            words.add(
+                    decision.order() instanceof Decision.Run run
+                            ? "run:" + run.attempt() + "@" + run.coordinator().name()
+                            : "finish");
+        }
+        if (decision.deleteJob()) {
+            words.add("deleteJob");
+        }
+        if (decision.wakeAt() != null) {
+            words.add("wake:" + Duration.between(now, decision.wakeAt()).toSeconds());
+        }
+        return String.join(" ", words);
+    }
+}
