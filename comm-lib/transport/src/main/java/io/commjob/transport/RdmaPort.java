@@ -57,6 +57,7 @@ public record RdmaPort(String device, String number, Path folder) {
         return root.resolve("dev/infiniband").resolve(name);
     }
 
+    /** Asks the kernel without opening the device; its answer covers the file's mode and the device cgroup. */
     boolean mayOpen(Path root) {
         Path file = deviceFile(root);
         return Files.isReadable(file) && Files.isWritable(file);

@@ -1,0 +1,118 @@
+package io.commjob.transport;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * Whether this process can use RDMA and, if not, why not and what to do. It reads sysfs and opens no device.
+ *
+ * @param ports the ports that can carry traffic, such as {@code mlx5_0:1}
+ * @param problem the first thing that stands in the way, if anything does
+ */
+public record RdmaPreflight(List<String> ports, Optional<Problem> problem) {
+    /** What a transport locks for each port besides the engine's memory: its queues and their buffers. */
+    private static final long QUEUE_BYTES_PER_PORT = 64L << 20;
+
+    private static final int CAP_IPC_LOCK = 14;
+
+    public enum Cause {
+        NO_DEVICE,
+        NO_PERMISSION,
+        PORT_DOWN,
+        NO_GID,
+        LOCKED_MEMORY
+    }
+
+    /** The finding and the remedy are clauses, with no capital and no full stop. */
+    public record Problem(Cause cause, String finding, String remedy) {
+        public String sentence() {
+            return "RDMA cannot be used: " + finding + "; " + remedy + ".";
+        }
+    }
+
+    /** Checks for a sidecar that will register this many bytes: all its arenas and the engine's own buffers. */
+    public static RdmaPreflight check(long registeredBytes) {
+        return check(Path.of("/"), registeredBytes, Libc.lockedMemoryLimit());
+    }
+
+    static RdmaPreflight check(Path root, long registeredBytes, long lockedMemoryLimit) {
+        List<RdmaPort> all = RdmaPort.all(root);
+        if (all.isEmpty()) {
+            return failed(
+                    Cause.NO_DEVICE,
+                    "there is no RDMA device",
+                    "run on a node that has one, with its driver loaded, and request it in transport.resources");
+        }
+        List<RdmaPort> given =
+                all.stream().filter(port -> Files.exists(port.deviceFile(root))).toList();
+        if (given.isEmpty()) {
+            return failed(
+                    Cause.NO_DEVICE,
+                    "the node has " + list(all, RdmaPort::device) + ", but /dev/infiniband here holds none of them",
+                    "request the device plugin's resource in transport.resources");
+        }
+        List<RdmaPort> permitted =
+                given.stream().filter(port -> port.mayOpen(root)).toList();
+        if (permitted.isEmpty()) {
+            return failed(
+                    Cause.NO_PERMISSION,
+                    "this user may not open " + list(given, port -> "/" + root.relativize(port.deviceFile(root))),
+                    "give it mode 0666 on the node, and get it from a device plugin rather than a hostPath volume");
+        }
+        List<RdmaPort> active = permitted.stream().filter(RdmaPort::isActive).toList();
+        if (active.isEmpty()) {
+            return failed(
+                    Cause.PORT_DOWN,
+                    list(permitted, port -> "port " + port.name() + " is " + port.state()),
+                    "check the cable, then the subnet manager for InfiniBand or the interface's link for RoCE");
+        }
+        List<RdmaPort> usable = active.stream().filter(RdmaPort::hasGid).toList();
+        if (usable.isEmpty()) {
+            return failed(
+                    Cause.NO_GID,
+                    "there is no GID in this network namespace for " + list(active, RdmaPort::name),
+                    "give the pod an interface of that device with an IP address, through Multus or hostNetwork");
+        }
+        List<String> names = usable.stream().map(RdmaPort::name).toList();
+        // Every device pins the memory anew.
+        long devices = usable.stream().map(RdmaPort::device).distinct().count();
+        long needed = devices * registeredBytes + usable.size() * QUEUE_BYTES_PER_PORT;
+        if (needed > lockedMemoryLimit && !mayLockWithoutLimit(root)) {
+            Problem problem = new Problem(
+                    Cause.LOCKED_MEMORY,
+                    "it needs " + Math.ceilDiv(needed, 1 << 20) + " MiB of locked memory and the limit is "
+                            + (lockedMemoryLimit >> 20) + " MiB",
+                    "set LimitMEMLOCK=infinity for the node's container runtime (ulimit -l outside Kubernetes),"
+                            + " or lower sharedMemory");
+            return new RdmaPreflight(names, Optional.of(problem));
+        }
+        return new RdmaPreflight(names, Optional.empty());
+    }
+
+    /** The kernel honours the capability only in the initial user namespace, which maps every UID to itself. */
+    private static boolean mayLockWithoutLimit(Path root) {
+        try {
+            return Files.readString(root.resolve("proc/self/uid_map")).strip().matches("0\\s+0\\s+4294967295")
+                    && Files.readAllLines(root.resolve("proc/self/status")).stream()
+                            .filter(line -> line.startsWith("CapEff:"))
+                            .map(line -> line.substring("CapEff:".length()).strip())
+                            .anyMatch(bits -> (Long.parseUnsignedLong(bits, 16) & (1L << CAP_IPC_LOCK)) != 0);
+        } catch (IOException unknown) {
+            return false;
+        }
+    }
+
+    private static String list(List<RdmaPort> ports, Function<RdmaPort, String> words) {
+        return ports.stream().map(words).distinct().collect(joining(", "));
+    }
+
+    private static RdmaPreflight failed(Cause cause, String finding, String remedy) {
+        return new RdmaPreflight(List.of(), Optional.of(new Problem(cause, finding, remedy)));
+    }
+}
