@@ -10,4 +10,22 @@
 
   <artifactId>commjob-collectives</artifactId>
   <description>Schedules and reduction kernels</description>
+
+  <properties>
+    <javac.warnings>-Xlint:-incubating</javac.warnings>
+  </properties>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <compilerArgs combine.children="append">
+            <arg>--add-modules=jdk.incubator.vector</arg>
+            <arg>-Werror</arg>
+          </compilerArgs>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

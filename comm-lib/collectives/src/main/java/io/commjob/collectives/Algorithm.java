@@ -16,4 +16,9 @@ public interface Algorithm {
 
     /** Writes this pod's part of one slice into an empty schedule. */
     void plan(Collective call, long slice, Schedule schedule);
+
+    /** Whether the group is small enough for this algorithm's slices to keep to their bounds; the same at all pods. */
+    default boolean fits(Collective call) {
+        return true;
+    }
 }

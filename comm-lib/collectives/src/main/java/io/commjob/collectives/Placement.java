@@ -77,6 +77,11 @@ public final class Placement {
         return ranksByPod[firstOfPod[pod] + member];
     }
 
+    /** The rank at a position in the list of pod 0's members, then pod 1's, and so on. */
+    int rankInPodOrder(int position) {
+        return ranksByPod[position];
+    }
+
     public int mostMembers() {
         return mostMembers;
     }

@@ -193,6 +193,11 @@ public final class Schedule {
         return reference & 0xFFFF_FFFFL;
     }
 
+    /** The start of the slot that was declared so many after a reference's own. */
+    static long slotAfter(long reference, int slots) {
+        return (long) (slotOf(reference) + slots) << 32;
+    }
+
     private long declare(Space space, int member, long offset, long bytes) {
         if (slotCount > 0 && space != Space.SCRATCH) {
             Slot last = slots[slotCount - 1];
