@@ -1,0 +1,47 @@
+package io.commjob.channel;
+
+import java.nio.file.Path;
+
+/**
+ * The channel's files in a pod's shared directory.
+ *
+ * <pre>
+ * channel.sock
+ * attempt-N/roster              see {@link RosterLine}
+ * attempt-N/session-ID          see {@link SessionLayout}
+ * attempt-N/arena-LOCALRANK     staging space, then the space that leases come from
+ * </pre>
+ */
+public final class ChannelFiles {
+    public static final String DEFAULT_DIRECTORY = "/commjob";
+    public static final String SOCKET = "channel.sock";
+    public static final String ATTEMPT_PREFIX = "attempt-";
+    public static final String ROSTER = "roster";
+    public static final String SESSION_PREFIX = "session-";
+    public static final String ARENA_PREFIX = "arena-";
+
+    /** The start of each arena file, through which ordinary memory streams. */
+    public static final int STAGING_BYTES = 4 << 20;
+
+    private ChannelFiles() {}
+
+    public static Path socket(Path directory) {
+        return directory.resolve(SOCKET);
+    }
+
+    public static Path attempt(Path directory, int attempt) {
+        return directory.resolve(ATTEMPT_PREFIX + attempt);
+    }
+
+    public static Path roster(Path attempt) {
+        return attempt.resolve(ROSTER);
+    }
+
+    public static Path session(Path attempt, int id) {
+        return attempt.resolve(SESSION_PREFIX + id);
+    }
+
+    public static Path arena(Path attempt, int localRank) {
+        return attempt.resolve(ARENA_PREFIX + localRank);
+    }
+}

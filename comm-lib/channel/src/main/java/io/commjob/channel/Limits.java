@@ -1,0 +1,21 @@
+package io.commjob.channel;
+
+/** The bounds that both sides of the channel know. */
+public final class Limits {
+    /** Requests that one session may have outstanding; their numbers are below this. */
+    public static final int REQUESTS = 16_384;
+
+    /** The fragments ahead of one submission: two tables for 65,536 ranks. */
+    public static final int ATTACHED_BYTES = 2 << 20;
+
+    /** An error's text. */
+    public static final int TEXT_BYTES = 2048;
+
+    /** A communicator's tag. */
+    public static final int TAG_BYTES = 255;
+
+    /** The largest operand that a client should put in the bounce area. */
+    public static final int BOUNCED_BYTES = 64 << 10;
+
+    private Limits() {}
+}

@@ -1,0 +1,102 @@
+package io.commjob.channel;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+
+/**
+ * The file that one session shares with its sidecar. Words with different writers are 128 bytes apart.
+ *
+ * <pre>
+ *      0 +--------------------------------------------------------------+
+ *        | version (written last) | rank | world size | local rank      |
+ *        | frozen after, ms                                             |
+ *    128 | heartbeat, 64 bits                                   sidecar |
+ *    256 | sidecar asleep                                               |
+ *    384 | client asleep                                                |
+ *    512 | submissions taken, 64 bits                           sidecar |
+ *    640 | replies taken, 64 bits                                client |
+ *   1024 | last words: bytes | text                             sidecar |
+ *   4 Ki +--------------------------------------------------------------+
+ *        | submission ring                                       client |
+ *  64 Ki +--------------------------------------------------------------+
+ *        | reply ring                                           sidecar |
+ * 128 Ki +--------------------------------------------------------------+
+ *        | relay: stands in for staging space when none is free         |
+ * 256 Ki +--------------------------------------------------------------+
+ *        | bounce area: small ordinary buffers, managed by the client   |
+ * 512 Ki +--------------------------------------------------------------+
+ * </pre>
+ *
+ * To sleep, a side sets its own flag, fences, and looks at its ring once more. After publishing, a side fences, and if
+ * it finds the other's flag set, clears it and rings the doorbell.
+ */
+public final class SessionLayout {
+    public static final int VERSION_AT = 0;
+    public static final int RANK_AT = 4;
+    public static final int WORLD_SIZE_AT = 8;
+    public static final int LOCAL_RANK_AT = 12;
+
+    /** A client that waits this long while the heartbeat stands still gives its sidecar up. */
+    public static final int FROZEN_AFTER_MS_AT = 16;
+
+    public static final int HEARTBEAT_AT = 128;
+    public static final int SIDECAR_ASLEEP_AT = 256;
+    public static final int CLIENT_ASLEEP_AT = 384;
+    public static final int SUBMISSIONS_TAKEN_AT = 512;
+    public static final int REPLIES_TAKEN_AT = 640;
+
+    /** Why the sidecar hung up, if it had the chance to say. */
+    public static final int LAST_WORDS_BYTES_AT = 1024;
+
+    public static final int LAST_WORDS_AT = 1028;
+
+    public static final int SUBMISSIONS_AT = 4 << 10;
+    public static final int SUBMISSION_SLOTS = 256;
+    public static final int REPLIES_AT = 64 << 10;
+    public static final int REPLY_SLOTS = 512;
+    public static final int RELAY_AT = 128 << 10;
+    public static final int RELAY_BYTES = 128 << 10;
+    public static final int BOUNCE_AT = 256 << 10;
+    public static final int BOUNCE_BYTES = 256 << 10;
+    public static final int FILE_BYTES = 512 << 10;
+
+    private static final VarHandle INT = JAVA_INT.varHandle();
+    private static final VarHandle LONG = JAVA_LONG.varHandle();
+
+    private SessionLayout() {}
+
+    /** Announces sleep; look at the ring once more before sleeping. */
+    public static void fallAsleep(MemorySegment file, int flagAt) {
+        INT.setVolatile(file, (long) flagAt, 1);
+        VarHandle.fullFence();
+    }
+
+    public static void wake(MemorySegment file, int flagAt) {
+        INT.setRelease(file, (long) flagAt, 0);
+    }
+
+    /** Call after publishing: true means that this caller must ring the doorbell. */
+    public static boolean needsDoorbell(MemorySegment file, int flagAt) {
+        VarHandle.fullFence();
+        return (int) INT.getAcquire(file, (long) flagAt) != 0 && (int) INT.getAndSet(file, (long) flagAt, 0) != 0;
+    }
+
+    public static void publishInt(MemorySegment file, long at, int value) {
+        INT.setRelease(file, at, value);
+    }
+
+    public static int readInt(MemorySegment file, long at) {
+        return (int) INT.getAcquire(file, at);
+    }
+
+    public static void publishLong(MemorySegment file, long at, long value) {
+        LONG.setRelease(file, at, value);
+    }
+
+    public static long readLong(MemorySegment file, long at) {
+        return (long) LONG.getAcquire(file, at);
+    }
+}

@@ -1,0 +1,167 @@
+package io.commjob.client;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Typed memory for calls. One from {@link Session#allocate} lies in the arena, where the sidecar works on it without a
+ * copy. One from {@code wrap} is a view of ordinary memory of any size, which streams through the arena. Any buffer or
+ * slice may go into any call, and must be left alone until that call has ended.
+ */
+public final class Buffer implements AutoCloseable {
+    private final MemorySegment segment;
+    private final DataType type;
+    private final boolean owner;
+    final @Nullable Allocation allocation;
+
+    Buffer(MemorySegment segment, DataType type, @Nullable Allocation allocation, boolean owner) {
+        if (segment.byteSize() % type.bytes() != 0) {
+            throw CommJobException.invalid(
+                    segment.byteSize() + " bytes are not a whole number of " + type + " elements.");
+        }
+        this.segment = segment;
+        this.type = type;
+        this.allocation = allocation;
+        this.owner = owner;
+    }
+
+    /** As int8; {@link #as} makes it uint8 or bool. */
+    public static Buffer wrap(byte[] array) {
+        return wrap(MemorySegment.ofArray(array), DataType.INT8);
+    }
+
+    /** As int16; {@link #as} makes it float16 or bfloat16. */
+    public static Buffer wrap(short[] array) {
+        return wrap(MemorySegment.ofArray(array), DataType.INT16);
+    }
+
+    public static Buffer wrap(int[] array) {
+        return wrap(MemorySegment.ofArray(array), DataType.INT32);
+    }
+
+    public static Buffer wrap(long[] array) {
+        return wrap(MemorySegment.ofArray(array), DataType.INT64);
+    }
+
+    public static Buffer wrap(float[] array) {
+        return wrap(MemorySegment.ofArray(array), DataType.FLOAT32);
+    }
+
+    public static Buffer wrap(double[] array) {
+        return wrap(MemorySegment.ofArray(array), DataType.FLOAT64);
+    }
+
+    /** The bytes from position to limit. For elements of several bytes, the order must be the machine's. */
+    public static Buffer wrap(ByteBuffer bytes, DataType type) {
+        if (type.bytes() > 1 && !bytes.order().equals(ByteOrder.nativeOrder())) {
+            throw CommJobException.invalid("A ByteBuffer of " + type
+                    + " must be in the machine's byte order: call order(ByteOrder.nativeOrder()) before filling it.");
+        }
+        return wrap(MemorySegment.ofBuffer(bytes), type);
+    }
+
+    /** If the segment is confined to a thread, an async call on it moves on only while that thread waits or tests. */
+    public static Buffer wrap(MemorySegment segment, DataType type) {
+        return new Buffer(segment, type, null, false);
+    }
+
+    public DataType type() {
+        return type;
+    }
+
+    /** The length in elements. */
+    public long count() {
+        return segment.byteSize() / type.bytes();
+    }
+
+    /** The length in bytes. */
+    public long bytes() {
+        return segment.byteSize();
+    }
+
+    /** The memory itself. Once the buffer is closed, any access throws. */
+    public MemorySegment segment() {
+        return segment;
+    }
+
+    /** A view of {@code count} elements from {@code offset} on. */
+    public Buffer slice(long offset, long count) {
+        Objects.checkFromIndexSize(offset, count, count());
+        return new Buffer(segment.asSlice(offset * type.bytes(), count * type.bytes()), type, allocation, false);
+    }
+
+    /** A view of the same bytes as another type. */
+    public Buffer as(DataType other) {
+        return new Buffer(segment, other, allocation, false);
+    }
+
+    public int getInt(long index) {
+        return typed(DataType.INT32).getAtIndex(ValueLayout.JAVA_INT_UNALIGNED, index);
+    }
+
+    public void setInt(long index, int value) {
+        typed(DataType.INT32).setAtIndex(ValueLayout.JAVA_INT_UNALIGNED, index, value);
+    }
+
+    public long getLong(long index) {
+        return typed(DataType.INT64).getAtIndex(ValueLayout.JAVA_LONG_UNALIGNED, index);
+    }
+
+    public void setLong(long index, long value) {
+        typed(DataType.INT64).setAtIndex(ValueLayout.JAVA_LONG_UNALIGNED, index, value);
+    }
+
+    public float getFloat(long index) {
+        return typed(DataType.FLOAT32).getAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, index);
+    }
+
+    public void setFloat(long index, float value) {
+        typed(DataType.FLOAT32).setAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, index, value);
+    }
+
+    public double getDouble(long index) {
+        return typed(DataType.FLOAT64).getAtIndex(ValueLayout.JAVA_DOUBLE_UNALIGNED, index);
+    }
+
+    public void setDouble(long index, double value) {
+        typed(DataType.FLOAT64).setAtIndex(ValueLayout.JAVA_DOUBLE_UNALIGNED, index, value);
+    }
+
+    /** Gives an allocated buffer back to the arena. It does nothing for a view or for wrapped memory. */
+    @Override
+    public void close() {
+        if (owner && allocation != null) {
+            allocation.free();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return type + "[" + count() + "]";
+    }
+
+    boolean overlaps(Buffer other) {
+        if (bytes() == 0 || other.bytes() == 0) {
+            return false;
+        }
+        long distance = segment.address() - other.segment.address();
+        if (distance >= other.bytes() || -distance >= bytes()) {
+            return false;
+        }
+        // A heap segment's address is only an offset, which means nothing between two arrays.
+        return this == other
+                || (segment.isNative() && other.segment.isNative())
+                || segment.asOverlappingSlice(other.segment).isPresent();
+    }
+
+    private MemorySegment typed(DataType expected) {
+        if (type != expected) {
+            throw CommJobException.invalid("This buffer holds " + type + ", not " + expected + ".");
+        }
+        return segment;
+    }
+}

@@ -1,0 +1,102 @@
+package io.commjob.client;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.commjob.channel.Reply;
+import io.commjob.channel.Submission;
+import java.lang.foreign.MemorySegment;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** One submission and its result. Calls are reused, so that a blocking one allocates nothing. */
+final class Call implements BooleanSupplier {
+    final int number;
+    final Operand input = new Operand();
+    final Operand output = new Operand();
+
+    short type;
+    int communicator;
+    int kind;
+    int element;
+    int operator;
+    int flags;
+    int peer;
+    int tag;
+    long timeoutMs;
+    long value;
+    long offset;
+    boolean outputHasGaps;
+    MemorySegment attached = MemorySegment.NULL;
+    MemorySegment alsoAttached = MemorySegment.NULL;
+
+    /** Set for an async call, which then goes back to its table as soon as it ends. */
+    @Nullable
+    Request request;
+
+    @Nullable
+    CommJobException failure;
+
+    boolean quarantined;
+    volatile boolean pending;
+
+    Call(int number) {
+        this.number = number;
+    }
+
+    /** Whether a submitted call has ended. */
+    @Override
+    public boolean getAsBoolean() {
+        return !pending;
+    }
+
+    void reset(short newType) {
+        type = newType;
+        communicator = 0;
+        kind = 0;
+        element = 0;
+        operator = 0;
+        flags = 0;
+        peer = 0;
+        tag = 0;
+        timeoutMs = 0;
+        value = 0;
+        outputHasGaps = false;
+        attached = MemorySegment.NULL;
+        alsoAttached = MemorySegment.NULL;
+        request = null;
+        failure = null;
+        quarantined = false;
+    }
+
+    void write(MemorySegment file, long at) {
+        file.set(JAVA_INT, at + Submission.REQUEST_AT, number);
+        file.set(JAVA_INT, at + Submission.COMMUNICATOR_AT, communicator);
+        file.set(JAVA_BYTE, at + Submission.KIND_AT, (byte) kind);
+        file.set(JAVA_BYTE, at + Submission.ELEMENT_AT, (byte) element);
+        file.set(JAVA_BYTE, at + Submission.OPERATOR_AT, (byte) operator);
+        file.set(JAVA_BYTE, at + Submission.FLAGS_AT, (byte) flags);
+        file.set(JAVA_INT, at + Submission.PEER_AT, peer);
+        file.set(JAVA_INT, at + Submission.TAG_AT, tag);
+        file.set(JAVA_LONG, at + Submission.TIMEOUT_MS_AT, timeoutMs);
+        file.set(JAVA_LONG, at + Submission.VALUE_AT, value);
+        input.write(file, at + Submission.INPUT_AT);
+        output.write(file, at + Submission.OUTPUT_AT);
+    }
+
+    void readResult(MemorySegment file, long at) {
+        value = file.get(JAVA_LONG, at + Reply.VALUE_AT);
+        offset = file.get(JAVA_LONG, at + Reply.OFFSET_AT);
+        peer = file.get(JAVA_INT, at + Reply.SOURCE_AT);
+        tag = file.get(JAVA_INT, at + Reply.TAG_AT);
+        element = file.get(JAVA_INT, at + Reply.ELEMENT_AT);
+        quarantined = (file.get(JAVA_INT, at + Reply.FLAGS_AT) & Reply.FLAG_QUARANTINED) != 0;
+    }
+
+    /** The message that a receive or probe found. */
+    Status status() {
+        DataType found = DataType.of(element);
+        return new Status(peer, tag, found, value / found.bytes());
+    }
+}

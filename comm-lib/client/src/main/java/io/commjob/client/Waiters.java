@@ -1,0 +1,141 @@
+package io.commjob.client;
+
+import io.commjob.channel.SessionLayout;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+
+/**
+ * How threads wait for a session: spin, yield, then sleep, serving the reply ring meanwhile. One sleeper watches the
+ * socket, and the others park until something has happened.
+ */
+final class Waiters {
+    static final long FOREVER = Long.MAX_VALUE;
+
+    /** Waking a sleeper costs tens of microseconds, so a wait that is likely to be short stays awake. */
+    static final long AWAKE_NS = TimeUnit.MICROSECONDS.toNanos(200);
+
+    private static final int SPINS = 4;
+    private static final long NAP_NS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    /** Held by the thread that watches the socket. */
+    final ReentrantLock watch = new ReentrantLock();
+
+    private final ConcurrentLinkedQueue<Thread> parked = new ConcurrentLinkedQueue<>();
+    private final Connection connection;
+    private final Attachment attachment;
+    private final Receiver receiver;
+    private final Pulse pulse;
+
+    Waiters(Connection connection, Attachment attachment, Receiver receiver) {
+        this.connection = connection;
+        this.attachment = attachment;
+        this.receiver = receiver;
+        pulse = new Pulse(attachment);
+    }
+
+    /** Waits through interrupts, and keeps the flag. Even FOREVER ends: the sidecar times calls out, or is given up. */
+    boolean await(BooleanSupplier done, long timeoutNs, long awakeNs) {
+        long startNs = System.nanoTime();
+        long activeNs = startNs;
+        int spins = 0;
+        while (true) {
+            boolean worked = poll();
+            if (done.getAsBoolean()) {
+                return true;
+            }
+            long nowNs = System.nanoTime();
+            if (nowNs - startNs >= timeoutNs) {
+                return false;
+            }
+            if (worked) {
+                activeNs = nowNs;
+            } else if (spins++ < SPINS) {
+                Thread.onSpinWait();
+            } else if (nowNs - activeNs < awakeNs) {
+                Thread.yield();
+            } else {
+                sleep(done, Math.min(NAP_NS, timeoutNs - (nowNs - startNs)));
+            }
+        }
+    }
+
+    /** Serves the ring without waiting, and returns whether there was anything to do. */
+    boolean poll() {
+        boolean worked = receiver.poll();
+        if (worked) {
+            wakeAll();
+        }
+        return worked;
+    }
+
+    /** Looks for a sidecar that is gone, for callers that poll and never sleep. */
+    void checkPulse() {
+        if (watch.tryLock()) {
+            try {
+                if (connection.isOpen() && pulse.hasStopped()) {
+                    connection.markFailed(pulse.failure());
+                }
+            } finally {
+                watch.unlock();
+            }
+            unparkAll();
+            connection.endCallsIfFailed();
+        }
+    }
+
+    void wakeAll() {
+        if (watch.isLocked()) {
+            attachment.doorbell.interruptSleep();
+        }
+        unparkAll();
+    }
+
+    private void sleep(BooleanSupplier done, long timeoutNs) {
+        if (watch.tryLock()) {
+            try {
+                if (connection.isOpen()) {
+                    watchSocket(done, timeoutNs);
+                }
+            } finally {
+                watch.unlock();
+            }
+            unparkAll();
+            connection.endCallsIfFailed();
+            return;
+        }
+        parked.add(Thread.currentThread());
+        if (watch.isLocked() && !done.getAsBoolean() && !receiver.hasOwnChores()) {
+            park(timeoutNs);
+        }
+        parked.remove(Thread.currentThread());
+    }
+
+    private void watchSocket(BooleanSupplier done, long timeoutNs) {
+        SessionLayout.fallAsleep(attachment.file, SessionLayout.CLIENT_ASLEEP_AT);
+        boolean idle = !receiver.hasReplies() && !receiver.hasOwnChores() && !done.getAsBoolean();
+        if (idle && !attachment.doorbell.sleep(timeoutNs)) {
+            connection.markFailed(Pulse.lost(attachment, "has gone"));
+        } else if (pulse.hasStopped()) {
+            connection.markFailed(pulse.failure());
+        }
+        SessionLayout.wake(attachment.file, SessionLayout.CLIENT_ASLEEP_AT);
+    }
+
+    private void unparkAll() {
+        if (!parked.isEmpty()) {
+            parked.forEach(LockSupport::unpark);
+        }
+    }
+
+    /** Parks even if the thread is interrupted. */
+    static void park(long timeoutNs) {
+        boolean interrupted = Thread.interrupted();
+        LockSupport.parkNanos(timeoutNs);
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}
