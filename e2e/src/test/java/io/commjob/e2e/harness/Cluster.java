@@ -8,7 +8,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** A throw-away cluster, made by {@code e2e/cluster/cluster}. It ends when closed, or when this JVM does. */
@@ -38,14 +37,6 @@ public final class Cluster implements AutoCloseable {
         if (directory == null) {
             throw new AssertionError("The cluster did not start; its logs are above");
         }
-    }
-
-    /** Why this machine cannot run a cluster, if it cannot. */
-    static Optional<String> obstacle() {
-        Result check = Command.of(SCRIPT.toString(), "check").run();
-        return check.exitCode() == 0
-                ? Optional.empty()
-                : Optional.of(check.err().strip());
     }
 
     static Cluster startWithChart() {

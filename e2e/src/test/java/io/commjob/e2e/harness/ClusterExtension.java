@@ -1,6 +1,5 @@
 package io.commjob.e2e.harness;
 
-import java.util.Optional;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ConditionEvaluationResult;
 import org.junit.jupiter.api.extension.ExecutionCondition;
@@ -11,11 +10,10 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 /** Behind {@link OnCluster}. JUnit closes what its stores hold: a namespace with its test, the cluster at the end. */
 final class ClusterExtension implements ExecutionCondition, ParameterResolver, AfterEachCallback {
     private static final ExtensionContext.Namespace KEYS = ExtensionContext.Namespace.create(ClusterExtension.class);
-    private static final Optional<String> OBSTACLE = Cluster.obstacle();
 
     @Override
     public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
-        return Prerequisite.evaluate(context, OBSTACLE);
+        return Prerequisite.evaluate(context, Command.of(Cluster.SCRIPT.toString(), "check"));
     }
 
     @Override

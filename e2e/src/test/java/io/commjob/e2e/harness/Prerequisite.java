@@ -1,7 +1,6 @@
 package io.commjob.e2e.harness;
 
 import com.sun.security.auth.module.UnixSystem;
-import java.util.Optional;
 import org.junit.jupiter.api.extension.ConditionEvaluationResult;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
@@ -13,12 +12,17 @@ public final class Prerequisite {
         return new UnixSystem().getUid() == 0;
     }
 
-    /** For an {@code ExecutionCondition}. The obstacle reads like "a cluster needs root". */
-    public static ConditionEvaluationResult evaluate(ExtensionContext context, Optional<String> obstacle) {
-        if (obstacle.isEmpty()) {
+    /** For an {@code ExecutionCondition}. A check that fails says why, like "a cluster needs root". */
+    public static ConditionEvaluationResult evaluate(ExtensionContext context, Command check) {
+        if (context.getTestMethod().isPresent()) {
+            return ConditionEvaluationResult.enabled("its class was checked");
+        }
+        Result result = check.run();
+        if (result.exitCode() == 0) {
             return ConditionEvaluationResult.enabled("this machine can run it");
         }
-        String message = context.getDisplayName() + " cannot run, because " + obstacle.get();
+        String message = context.getDisplayName() + " cannot run, because "
+                + result.err().strip();
         if ("true".equals(System.getenv("CI"))) {
             throw new AssertionError(message + "; CI skips nothing");
         }
