@@ -19,6 +19,7 @@
     <module>comm-lib/transport</module>
     <module>comm-lib/conformance</module>
     <module>comm-lib/ucx</module>
+    <module>comm-lib/libfabric</module>
     <module>sidecar</module>
     <module>operator/lifecycle</module>
     <module>operator/controller</module>

@@ -1,0 +1,168 @@
+package io.commjob.libfabric;
+
+import io.commjob.engine.transport.Lane;
+import io.commjob.engine.transport.Transport;
+import io.commjob.engine.transport.TransportException;
+import io.commjob.engine.transport.TransportOptions;
+import io.commjob.transport.AttemptKey;
+import io.commjob.transport.Interfaces;
+import io.commjob.transport.Sleeper;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The transport on libfabric. Two providers cannot talk to each other, so it opens TCP and, where it may and can, EFA
+ * or verbs. Once the roster is known, all pods keep the best provider that every one of them has.
+ */
+public final class LibfabricTransport implements Transport {
+    private static final String TCP = "tcp";
+    private static final String EFA = "efa";
+    private static final String VERBS = "verbs;ofi_rxm";
+    private static final int NAP_MS = 1;
+
+    /** The best first. */
+    private final List<Endpoint> endpoints = new ArrayList<>();
+
+    private final Sleeper sleeper;
+    private final byte[] address;
+    private @Nullable Traffic traffic;
+    private boolean closed;
+
+    /** Starts to listen, or throws a {@link TransportException} that says why it cannot. */
+    public LibfabricTransport(TransportOptions options) {
+        InetSocketAddress listenAt = options.listenAt();
+        String networkInterface = Interfaces.nameOf(listenAt);
+        FabricLibrary.load();
+        try {
+            if (options.rdma()) {
+                Offer.find(EFA, null)
+                        .or(() -> Offer.find(VERBS, new InetSocketAddress(listenAt.getAddress(), 0)))
+                        .or(() -> Offer.find(VERBS, null))
+                        .ifPresent(offer -> endpoints.add(new Endpoint(offer, "open " + offer.device())));
+            }
+            String listen = "listen on " + listenAt.getAddress().getHostAddress() + " port " + listenAt.getPort();
+            Offer.find(TCP, listenAt).ifPresent(offer -> endpoints.add(new Endpoint(offer, listen)));
+            if (endpoints.isEmpty()) {
+                throw new TransportException(
+                        "libfabric has no provider for " + networkInterface + ": check the FI_* variables.");
+            }
+            sleeper = new Sleeper();
+        } catch (RuntimeException e) {
+            endpoints.forEach(Endpoint::close);
+            throw e;
+        }
+        address = FabricAddress.encode(endpoints);
+    }
+
+    @Override
+    public byte[] address() {
+        return address.clone();
+    }
+
+    @Override
+    public void start(int self, List<byte[]> addresses, byte[] token, PeerListener listener) {
+        if (traffic != null || closed) {
+            throw new IllegalStateException("A transport serves one attempt only.");
+        }
+        List<Map<String, byte[]>> roster = IntStream.range(0, addresses.size())
+                .mapToObj(peer -> FabricAddress.decode(peer, addresses.get(peer)))
+                .toList();
+        Endpoint common = endpoints.stream()
+                .filter(endpoint -> roster.stream().allMatch(names -> names.containsKey(endpoint.provider)))
+                .findFirst()
+                .orElseThrow(() -> new TransportException("The pods have no libfabric provider in common."));
+        List<Endpoint> others = new ArrayList<>(endpoints);
+        others.remove(common);
+        others.forEach(Endpoint::close);
+        endpoints.removeAll(others);
+
+        List<Peer> peers = new ArrayList<>();
+        for (Map<String, byte[]> names : roster) {
+            int index = peers.size();
+            peers.add(new Peer(index, common.learn(index, Objects.requireNonNull(names.get(common.provider)))));
+        }
+        traffic = new Traffic(common, self, peers, new AttemptKey(token), listener);
+    }
+
+    @Override
+    public void register(long start, long bytes) {
+        for (Endpoint endpoint : endpoints) {
+            if (isRdma(endpoint) && bytes > 0) {
+                endpoint.registrations.add(start, bytes);
+            }
+        }
+    }
+
+    @Override
+    public boolean send(int peer, long tag, long start, long bytes, Completion completion) {
+        return running().send(peer, tag, start, bytes, completion);
+    }
+
+    @Override
+    public void receive(long tag, long start, long capacity, Completion completion) {
+        running().receive(tag, start, capacity, completion);
+    }
+
+    @Override
+    public int progress() {
+        return traffic == null || closed ? 0 : traffic.progress();
+    }
+
+    @Override
+    public void sleep(int timeoutMs) {
+        if (closed) {
+            return;
+        }
+        if (traffic == null) {
+            sleeper.sleep(Sleeper.NO_DESCRIPTOR, timeoutMs);
+        } else if (!traffic.anythingToReport() && traffic.endpoint.arm()) {
+            int descriptor = traffic.endpoint.descriptor;
+            boolean mustPoll = descriptor == Sleeper.NO_DESCRIPTOR || traffic.anythingToRetry();
+            sleeper.sleep(descriptor, mustPoll ? Math.min(timeoutMs, NAP_MS) : timeoutMs);
+        }
+    }
+
+    @Override
+    public void wakeUp() {
+        sleeper.wakeUp();
+    }
+
+    @Override
+    public List<Lane> lanes() {
+        if (traffic == null) {
+            return List.of();
+        }
+        Endpoint endpoint = traffic.endpoint;
+        return traffic.peers.stream()
+                .filter(peer -> peer.reached)
+                .map(peer -> new Lane(peer.index, endpoint.provider, endpoint.device, isRdma(endpoint)))
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        endpoints.forEach(Endpoint::close);
+        endpoints.clear();
+        sleeper.close();
+        if (traffic != null) {
+            traffic.dropReports();
+        }
+    }
+
+    private Traffic running() {
+        if (traffic == null || closed) {
+            throw new IllegalStateException(closed ? "The transport is closed." : "The transport has not started.");
+        }
+        return traffic;
+    }
+
+    private static boolean isRdma(Endpoint endpoint) {
+        return !endpoint.provider.equals(TCP);
+    }
+}

@@ -1,0 +1,29 @@
+package io.commjob.libfabric;
+
+import io.commjob.transport.Operation;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/** Another pod, and the sends to it. */
+final class Peer {
+    final int index;
+    final long fabricAddress;
+
+    /** Sends that the provider could not take yet, because it is connecting or full. */
+    final ArrayDeque<Operation> waiting = new ArrayDeque<>(0);
+
+    int inFlight;
+
+    /** When the waiting sends last had reason to hope: a send was taken or was still in flight. */
+    long lastMovedNs;
+
+    boolean reached;
+
+    @Nullable
+    String failure;
+
+    Peer(int index, long fabricAddress) {
+        this.index = index;
+        this.fabricAddress = fabricAddress;
+    }
+}

@@ -1,0 +1,96 @@
+package io.commjob.libfabric;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.commjob.engine.transport.TransportException;
+import io.commjob.libfabric.Fi.Method;
+import io.commjob.transport.Operation;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The memory that a domain knows. If the provider insists, other memory is registered for one operation. */
+final class Registrations implements AutoCloseable {
+    // fi_mr_attr, followed here by the one iovec that it points to and by the call's result
+    private static final int VECTOR_COUNT = 8;
+    private static final int ACCESS = 16;
+    private static final int REQUESTED_KEY = 32;
+    private static final int VECTOR = 112;
+    private static final int RESULT = 128;
+    private static final long SEND_AND_RECEIVE = 0x800 | 0x400;
+
+    // fid_mr
+    private static final int DESCRIPTOR = 24;
+
+    private record Region(long start, long end, long handle) {}
+
+    private final MemorySegment request = Arena.ofAuto().allocate(RESULT + Long.BYTES, Long.BYTES);
+    private final List<Region> regions = new ArrayList<>();
+    private final Set<Long> temporary = new HashSet<>();
+    private final Fi.Bound register;
+    private final boolean required;
+    private long nextKey;
+
+    Registrations(long domain, boolean required) {
+        this.register = Method.DOMAIN_REGISTER.on(domain);
+        this.required = required;
+        request.set(JAVA_LONG, 0, request.address() + VECTOR);
+        request.set(JAVA_LONG, VECTOR_COUNT, 1);
+        request.set(JAVA_LONG, ACCESS, SEND_AND_RECEIVE);
+    }
+
+    void add(long start, long bytes) {
+        regions.add(new Region(start, start + bytes, open(start, bytes)));
+    }
+
+    /** What to pass to libfabric beside the operation's buffer. Call {@link #release} when the operation is over. */
+    long descriptor(Operation operation) {
+        for (int i = 0; i < regions.size(); i++) {
+            Region region = regions.get(i);
+            if (operation.address >= region.start && operation.address + operation.bytes <= region.end) {
+                return Fi.pointer(region.handle + DESCRIPTOR);
+            }
+        }
+        if (!required) {
+            return 0;
+        }
+        if (operation.request == 0) {
+            // Nothing of length 0 can be registered, yet a descriptor is due; it is never used.
+            operation.request = operation.bytes == 0
+                    ? open(request.address(), Long.BYTES)
+                    : open(operation.address, operation.bytes);
+            temporary.add(operation.request);
+        }
+        return Fi.pointer(operation.request + DESCRIPTOR);
+    }
+
+    void release(Operation operation) {
+        if (operation.request != 0) {
+            temporary.remove(operation.request);
+            Fi.close(operation.request);
+            operation.request = 0;
+        }
+    }
+
+    @Override
+    public void close() {
+        temporary.forEach(Fi::close);
+        regions.forEach(region -> Fi.close(region.handle));
+    }
+
+    private long open(long start, long bytes) {
+        request.set(JAVA_LONG, VECTOR, start);
+        request.set(JAVA_LONG, VECTOR + Long.BYTES, bytes);
+        request.set(JAVA_LONG, REQUESTED_KEY, nextKey++);
+        int status = register.call(request.address(), 0, request.address() + RESULT);
+        if (status != 0) {
+            throw new TransportException("libfabric cannot register " + bytes
+                    + " bytes for RDMA, which most often means that too little memory may be locked ("
+                    + Fi.describe(status) + ").");
+        }
+        return request.get(JAVA_LONG, RESULT);
+    }
+}

@@ -1,0 +1,126 @@
+package io.commjob.libfabric;
+
+import static io.commjob.transport.Native.MEMORY;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.commjob.engine.transport.TransportException;
+import io.commjob.libfabric.Fi.Method;
+import io.commjob.transport.Operation;
+import io.commjob.transport.Operations;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Hands sends and receives to an endpoint, and reads their ends from its queue. */
+final class TaggedMessages {
+    /** Hears of each operation that leaves the provider; the error is 0 if it went well. */
+    interface Listener {
+        void ended(Operation operation, int error);
+    }
+
+    private static final long ANY_SOURCE = -1;
+
+    /** Providers may use this much of an operation's context. Its id follows. */
+    private static final int CONTEXT_BYTES = 64;
+
+    // fi_cq_msg_entry, with which fi_cq_err_entry also begins
+    private static final int ENTRY_BYTES = 24;
+    private static final int ENTRY_LENGTH = 16;
+    private static final int ENTRY_ERROR = 56;
+    private static final int ERROR_ENTRY_BYTES = 88;
+    private static final int BATCH = 32;
+
+    private final Arena arena = Arena.ofAuto();
+    private final MemorySegment entries = arena.allocate(BATCH * ENTRY_BYTES, Long.BYTES);
+    private final MemorySegment errorEntry = arena.allocate(ERROR_ENTRY_BYTES, Long.BYTES);
+    private final List<MemorySegment> contexts = new ArrayList<>();
+    private final Operations operations;
+    private final Registrations registrations;
+    private final Listener listener;
+    private final Fi.Bound inject;
+    private final Fi.Bound send;
+    private final Fi.Bound receive;
+    private final Fi.Bound read;
+    private final Fi.Bound readError;
+
+    TaggedMessages(Endpoint endpoint, Operations operations, Listener listener) {
+        this.operations = operations;
+        this.listener = listener;
+        registrations = endpoint.registrations;
+        inject = Method.ENDPOINT_INJECT.on(endpoint.handle);
+        send = Method.ENDPOINT_SEND.on(endpoint.handle);
+        receive = Method.ENDPOINT_RECEIVE.on(endpoint.handle);
+        read = Method.QUEUE_READ.on(endpoint.queue);
+        readError = Method.QUEUE_READ_ERROR.on(endpoint.queue);
+    }
+
+    /** Sends a short message that is over at once. Like the next two, it returns 0 or a negative error number. */
+    int inject(long to, long tag, long address, long bytes) {
+        return inject.call(address, bytes, to, tag, 0, 0, 0);
+    }
+
+    int send(long to, Operation operation) {
+        long descriptor = registrations.descriptor(operation);
+        return send.call(operation.address, operation.bytes, descriptor, to, operation.tag, context(operation), 0);
+    }
+
+    int receive(Operation operation) {
+        long descriptor = registrations.descriptor(operation);
+        long ignoredBits = 0;
+        return receive.call(
+                operation.address,
+                operation.bytes,
+                descriptor,
+                ANY_SOURCE,
+                operation.tag,
+                ignoredBits,
+                context(operation));
+    }
+
+    /** Drives the provider, and returns how many operations ended. */
+    int poll() {
+        int count = read.call(entries.address(), BATCH, 0);
+        if (count == Fi.ERROR_AVAILABLE) {
+            readError();
+            return 1;
+        }
+        if (count < 0 && count != Fi.AGAIN) {
+            throw new TransportException("libfabric failed while making progress (" + Fi.describe(count) + ").");
+        }
+        for (long i = 0; i < count; i++) {
+            Operation operation = owner(entries.get(JAVA_LONG, i * ENTRY_BYTES));
+            if (operation.isReceive()) {
+                operation.bytes = entries.get(JAVA_LONG, i * ENTRY_BYTES + ENTRY_LENGTH);
+            }
+            listener.ended(operation, 0);
+        }
+        return Math.max(0, count);
+    }
+
+    private void readError() {
+        errorEntry.fill((byte) 0);
+        if (readError.call(errorEntry.address(), 0, 0) != 1) {
+            return;
+        }
+        // An injected send has no context, and the provider's own messages have one that is not ours.
+        long context = errorEntry.get(JAVA_LONG, 0);
+        if (contexts.stream().anyMatch(ours -> ours.address() == context)) {
+            listener.ended(owner(context), errorEntry.get(JAVA_INT, ENTRY_ERROR));
+        }
+    }
+
+    private long context(Operation operation) {
+        while (contexts.size() <= operation.id) {
+            MemorySegment context = arena.allocate(CONTEXT_BYTES + Integer.BYTES, Long.BYTES);
+            context.set(JAVA_INT, CONTEXT_BYTES, contexts.size());
+            contexts.add(context);
+        }
+        return contexts.get(operation.id).address();
+    }
+
+    private Operation owner(long context) {
+        return operations.get(MEMORY.get(JAVA_INT, context + CONTEXT_BYTES));
+    }
+}

@@ -1,0 +1,185 @@
+package io.commjob.libfabric;
+
+import io.commjob.engine.transport.Transport.Completion;
+import io.commjob.engine.transport.Transport.PeerListener;
+import io.commjob.transport.AttemptKey;
+import io.commjob.transport.Operation;
+import io.commjob.transport.Operations;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * The messages of one attempt on one endpoint.
+ *
+ * <p>Reliable datagrams show no connections, so the token goes with every message, as the mask on its tag. Nor do they
+ * tell of a dead peer: a provider answers "try again" for as long as it cannot connect. A peer has therefore failed
+ * once a send to it fails, or once it has taken nothing for {@link #CONNECT_TIMEOUT} with nothing in flight.
+ */
+final class Traffic {
+    private static final Duration CONNECT_TIMEOUT =
+            Duration.ofSeconds(Long.getLong("commjob.libfabric.connectTimeoutSeconds", 30));
+
+    private final Operations operations = new Operations();
+    private final ArrayDeque<Operation> waitingReceives = new ArrayDeque<>();
+    private final ArrayDeque<Peer> backlogged = new ArrayDeque<>();
+    private final ArrayDeque<Peer> newlyFailed = new ArrayDeque<>();
+    private final TaggedMessages messages;
+    private final AttemptKey key;
+    private final PeerListener listener;
+    private final int self;
+    final Endpoint endpoint;
+    final List<Peer> peers;
+
+    Traffic(Endpoint endpoint, int self, List<Peer> peers, AttemptKey key, PeerListener listener) {
+        this.endpoint = endpoint;
+        this.self = self;
+        this.peers = peers;
+        this.key = key;
+        this.listener = listener;
+        messages = new TaggedMessages(endpoint, operations, this::ended);
+    }
+
+    boolean send(int index, long tag, long address, long bytes, Completion completion) {
+        if (index == self) {
+            throw new IllegalArgumentException("Pod " + index + " cannot send to itself through the transport.");
+        }
+        Peer peer = peers.get(index);
+        long wireTag = key.wireTag(tag);
+        boolean open = peer.failure == null && peer.waiting.isEmpty();
+        if (open
+                && bytes <= endpoint.injectBytes
+                && messages.inject(peer.fabricAddress, wireTag, address, bytes) == 0) {
+            peer.reached = true;
+            return true;
+        }
+        Operation send = operations.begin(index, wireTag, address, bytes, completion);
+        if (peer.failure != null) {
+            operations.fail(send, peer.failure);
+        } else if (bytes > endpoint.maxMessageBytes) {
+            operations.fail(
+                    send, endpoint.provider + " carries at most " + endpoint.maxMessageBytes + " bytes at once");
+        } else if (!open) {
+            peer.waiting.addLast(send);
+        } else if (!trySend(peer, send)) {
+            peer.waiting.addLast(send);
+            peer.lastMovedNs = System.nanoTime();
+            backlogged.addLast(peer);
+        }
+        return false;
+    }
+
+    void receive(long tag, long address, long capacity, Completion completion) {
+        Operation receive = operations.begin(Operations.ANY_PEER, key.wireTag(tag), address, capacity, completion);
+        if (!tryReceive(receive)) {
+            waitingReceives.addLast(receive);
+        }
+    }
+
+    int progress() {
+        int events = messages.poll();
+        while (!waitingReceives.isEmpty() && tryReceive(waitingReceives.getFirst())) {
+            waitingReceives.removeFirst();
+            events++;
+        }
+        for (int turns = backlogged.size(); turns > 0; turns--) {
+            Peer peer = backlogged.removeFirst();
+            events += retry(peer);
+            if (!peer.waiting.isEmpty()) {
+                backlogged.addLast(peer);
+            }
+        }
+        events += operations.deliver();
+        for (; !newlyFailed.isEmpty(); events++) {
+            Peer peer = newlyFailed.removeFirst();
+            listener.peerFailed(peer.index, Objects.requireNonNull(peer.failure));
+        }
+        return events;
+    }
+
+    boolean anythingToReport() {
+        return operations.anyFinished() || !newlyFailed.isEmpty();
+    }
+
+    /** No event says when the provider will take what it has refused. */
+    boolean anythingToRetry() {
+        return !backlogged.isEmpty() || !waitingReceives.isEmpty();
+    }
+
+    void dropReports() {
+        operations.dropFinished();
+        newlyFailed.clear();
+    }
+
+    private int retry(Peer peer) {
+        int taken = 0;
+        for (Operation send = peer.waiting.pollFirst(); send != null; send = peer.waiting.pollFirst(), taken++) {
+            if (!trySend(peer, send)) {
+                peer.waiting.addFirst(send);
+                break;
+            }
+        }
+        long nowNs = System.nanoTime();
+        if (taken > 0 || peer.inFlight > 0) {
+            peer.lastMovedNs = nowNs;
+        } else if (nowNs - peer.lastMovedNs > CONNECT_TIMEOUT.toNanos()) {
+            fail(peer, "no connection in " + CONNECT_TIMEOUT.toSeconds() + " s");
+        }
+        return taken;
+    }
+
+    private boolean trySend(Peer peer, Operation send) {
+        int status = messages.send(peer.fabricAddress, send);
+        if (status == Fi.AGAIN) {
+            return false;
+        }
+        peer.inFlight++;
+        if (status == 0) {
+            peer.reached = true;
+        } else {
+            ended(send, -status);
+        }
+        return true;
+    }
+
+    private boolean tryReceive(Operation receive) {
+        int status = messages.receive(receive);
+        if (status != 0 && status != Fi.AGAIN) {
+            ended(receive, -status);
+        }
+        return status != Fi.AGAIN;
+    }
+
+    private void ended(Operation operation, int error) {
+        endpoint.registrations.release(operation);
+        if (error == 0) {
+            operations.succeed(operation);
+        } else if (error == Fi.TRUNCATED) {
+            operations.fail(operation, "the message is longer than its buffer of " + operation.bytes + " bytes");
+        } else {
+            operations.fail(operation, Fi.describe(error));
+        }
+        if (!operation.isReceive()) {
+            Peer peer = peers.get(operation.peer);
+            peer.inFlight--;
+            if (error != 0) {
+                fail(peer, Fi.describe(error));
+            }
+        }
+    }
+
+    private void fail(Peer peer, String reason) {
+        if (peer.failure != null) {
+            return;
+        }
+        String failure = "libfabric cannot reach it over " + endpoint.provider + " (" + reason + ")";
+        peer.failure = failure;
+        for (Operation send : peer.waiting) {
+            endpoint.registrations.release(send);
+            operations.fail(send, failure);
+        }
+        peer.waiting.clear();
+        newlyFailed.addLast(peer);
+    }
+}

@@ -1,0 +1,6 @@
+# libfabric lies beside UCX and shares its verbs libraries.
+dist $(LAYERS)/sidecar.tar: dist/ucx/libfabric.so.1
+unit: tools-libfabric
+
+dist/ucx/libfabric.so.1: dist/ucx/libucp.so.0 packaging/libfabric toolchain/libfabric.txt | tools-libfabric
+	packaging/libfabric "$(DIST)/ucx"
