@@ -24,7 +24,8 @@ enum {
     PARENT_DIED = SIGPWR,
 };
 
-enum { SIGNALS_SLOT, LINK_SLOT, SINK_SLOT, FIRST_STREAM_SLOT, SLOTS = FIRST_STREAM_SLOT + (2 * MAX_RANKS) };
+enum { SIGNALS_SLOT, LINK_SLOT, SINK_SLOT, FIRST_STREAM_SLOT };
+enum { SLOTS = FIRST_STREAM_SLOT + (2 * MAX_RANKS) };
 
 struct launcher {
     int signals;
@@ -112,7 +113,8 @@ static void wait_and_handle(struct launcher *launcher, int timeout_ms) {
     };
     int streams = output_is_full() ? 0 : 2 * launcher->attempt.count;
     for (int i = 0; i < streams; i++) {
-        slots[FIRST_STREAM_SLOT + i] = (struct pollfd){.fd = stream_at(&launcher->attempt, i)->source, .events = POLLIN};
+        slots[FIRST_STREAM_SLOT + i] =
+            (struct pollfd){.fd = stream_at(&launcher->attempt, i)->source, .events = POLLIN};
     }
     if (poll(slots, (nfds_t)FIRST_STREAM_SLOT + (nfds_t)streams, timeout_ms) <= 0) {
         return;
