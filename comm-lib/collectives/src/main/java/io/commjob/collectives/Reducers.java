@@ -31,7 +31,8 @@ public final class Reducers {
     private static Reducer make(ElementType type, Operator operator) {
         return switch (type) {
             case INT8, UINT8, INT16, INT32, INT64, BOOL -> new IntegerKernel(type, operator);
-            case FLOAT16, BFLOAT16 -> new HalfKernel(type, operator);
+            case FLOAT16 -> new Float16Kernel(operator);
+            case BFLOAT16 -> new Bfloat16Kernel(operator);
             case FLOAT32 -> new FloatKernel(operator);
             case FLOAT64 -> new DoubleKernel(operator);
         };

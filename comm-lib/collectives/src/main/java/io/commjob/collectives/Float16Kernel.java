@@ -1,18 +1,21 @@
 package io.commjob.collectives;
 
 import static io.commjob.collectives.NativeMemory.ALL;
+import static io.commjob.collectives.NativeMemory.FEWEST_ELEMENTS_FOR_VECTORS;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
+import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.VectorOperators;
+import jdk.incubator.vector.VectorSpecies;
 
 /**
- * Reduces float16 and bfloat16 in float32, and rounds once, to nearest even. The Vector API has no lanes of these
- * types, so this works on small arrays that stay in the first cache, in plain loops that the compiler vectorises.
+ * Reduces float16 in float32, and rounds once, to nearest even. The Vector API has no lanes of this
+ * type, so this works on small arrays that stay in the first cache, in plain loops that the compiler vectorises.
  */
-record HalfKernel(ElementType type, Operator operator) implements Reducer {
+record Float16Kernel(Operator operator) implements Reducer {
     private static final int BATCH = 2048;
-    private static final int INFINITY_BITS = 0x7F80_0000;
-    private static final int NAN_BITS = 0x7FC0_0000;
+    private static final VectorSpecies<Float> LANES = FloatVector.SPECIES_PREFERRED;
     private static final ThreadLocal<Batch> BATCHES = ThreadLocal.withInitial(Batch::new);
 
     private static final class Batch {
@@ -74,40 +77,29 @@ record HalfKernel(ElementType type, Operator operator) implements Reducer {
         }
     }
 
-    private void load(long address, short[] halves, float[] values, int length) {
+    private static void load(long address, short[] halves, float[] values, int length) {
         MemorySegment.copy(ALL, JAVA_SHORT_UNALIGNED, address, halves, 0, length);
-        if (type == ElementType.FLOAT16) {
-            for (int i = 0; i < length; i++) {
-                values[i] = Float.float16ToFloat(halves[i]);
-            }
-        } else {
-            for (int i = 0; i < length; i++) {
-                values[i] = Float.intBitsToFloat(halves[i] << 16);
-            }
+        for (int i = 0; i < length; i++) {
+            values[i] = Float.float16ToFloat(halves[i]);
         }
     }
 
-    private void store(float[] values, short[] halves, long address, int length) {
-        makeNansCanonical(values, length);
-        if (type == ElementType.FLOAT16) {
-            for (int i = 0; i < length; i++) {
-                halves[i] = Float.floatToFloat16(values[i]);
-            }
-        } else {
-            for (int i = 0; i < length; i++) {
-                int bits = Float.floatToRawIntBits(values[i]);
-                halves[i] = (short) ((bits + 0x7FFF + ((bits >>> 16) & 1)) >>> 16);
-            }
+    private static void store(float[] values, short[] halves, long address, int length) {
+        int whole = length < FEWEST_ELEMENTS_FOR_VECTORS ? 0 : LANES.loopBound(length);
+        for (int i = 0; i < whole; i += LANES.length()) {
+            FloatVector vector = FloatVector.fromArray(LANES, values, i);
+            vector.blend(Float.NaN, vector.compare(VectorOperators.NE, vector)).intoArray(values, i);
         }
+        for (int i = whole; i < length; i++) {
+            values[i] = Float.isNaN(values[i]) ? Float.NaN : values[i];
+        }
+        narrow(values, halves, length);
         MemorySegment.copy(halves, 0, ALL, JAVA_SHORT_UNALIGNED, address, length);
     }
 
-    /** Uses a mask, since a branch would keep the loop scalar. */
-    private static void makeNansCanonical(float[] values, int length) {
+    private static void narrow(float[] values, short[] halves, int length) {
         for (int i = 0; i < length; i++) {
-            int bits = Float.floatToRawIntBits(values[i]);
-            int isNan = (INFINITY_BITS - (bits & Integer.MAX_VALUE)) >> 31;
-            values[i] = Float.intBitsToFloat(bits ^ ((bits ^ NAN_BITS) & isNan));
+            halves[i] = Float.floatToFloat16(values[i]);
         }
     }
 }
