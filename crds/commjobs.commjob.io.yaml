@@ -258,6 +258,10 @@ spec:
                       description: "The network interface on which peers connect. By default the pod's own address, or net1 when networks is set."
                       maxLength: 15
                       type: string
+                    lockMemory:
+                      default: false
+                      description: "Whether the sidecar runs as root with IPC_LOCK and no other capability, so that it can register its arenas on nodes whose container runtime limits locked memory. Only the privileged Pod Security level allows it."
+                      type: boolean
                     networks:
                       description: "Multus networks to attach, each as name or namespace/name."
                       items:
@@ -295,7 +299,7 @@ spec:
                 - message: "roles cannot change while the job runs: set runPolicy.suspend first to change a template, or create a new job"
                   rule: oldSelf.runPolicy.suspend || self.roles == oldSelf.roles
                 - message: "only runPolicy and, while suspended, the roles' templates can change: create a new job"
-                  rule: self.transport == oldSelf.transport && self.sharedMemory == oldSelf.sharedMemory && self.collectiveTimeout == oldSelf.collectiveTimeout && self.peerTimeout == oldSelf.peerTimeout && self.?stallWarning == oldSelf.?stallWarning && self.?scheduling == oldSelf.?scheduling
+                  rule: self.transport == oldSelf.transport && self.sharedMemory == oldSelf.sharedMemory && self.collectiveTimeout == oldSelf.collectiveTimeout && self.peerTimeout == oldSelf.peerTimeout && has(self.stallWarning) == has(oldSelf.stallWarning) && has(self.scheduling) == has(oldSelf.scheduling) && (!has(self.stallWarning) || self.stallWarning == oldSelf.stallWarning) && (!has(self.scheduling) || self.scheduling == oldSelf.scheduling)
             status:
               description: What the operator last observed and decided.
               properties:
@@ -303,7 +307,7 @@ spec:
                   description: "What the operator chose for this job's pods, so that a replacement matches the others after an upgrade."
                   properties:
                     firstHostPort:
-                      description: "With hostNetwork, the first of the job's block of 32 host ports."
+                      description: "With hostNetwork, the first of the job's block of 16 host ports."
                       type: integer
                     sidecarImage:
                       description: The sidecar's image.

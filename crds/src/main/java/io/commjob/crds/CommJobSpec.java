@@ -19,8 +19,9 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(
         value = "self.transport == oldSelf.transport && self.sharedMemory == oldSelf.sharedMemory"
                 + " && self.collectiveTimeout == oldSelf.collectiveTimeout && self.peerTimeout == oldSelf.peerTimeout"
-                + " && self.?stallWarning == oldSelf.?stallWarning"
-                + " && self.?scheduling == oldSelf.?scheduling",
+                + " && has(self.stallWarning) == has(oldSelf.stallWarning) && has(self.scheduling) == has(oldSelf.scheduling)"
+                + " && (!has(self.stallWarning) || self.stallWarning == oldSelf.stallWarning)"
+                + " && (!has(self.scheduling) || self.scheduling == oldSelf.scheduling)",
         message = "only runPolicy and, while suspended, the roles' templates can change: create a new job")
 public record CommJobSpec(
         @Required

@@ -160,6 +160,6 @@ public record CommJobStatus(
             @Required @JsonPropertyDescription("The sidecar's image.")
             String sidecarImage,
 
-            @JsonPropertyDescription("With hostNetwork, the first of the job's block of 32 host ports.") @Nullable
+            @JsonPropertyDescription("With hostNetwork, the first of the job's block of 16 host ports.") @Nullable
             Integer firstHostPort) {}
 }

@@ -55,6 +55,12 @@ public record Transport(
         @Nullable
         Boolean sameNodeMemory,
 
+        @Default("false")
+        @JsonPropertyDescription(
+                "Whether the sidecar runs as root with IPC_LOCK and no other capability, so that it can register its arenas on nodes whose container runtime limits locked memory. Only the privileged Pod Security level allows it.")
+        @Nullable
+        Boolean lockMemory,
+
         @Size(max = 64)
         @ValidationRule(
                 value = "self.all(name, name.startsWith('UCX_') || name.startsWith('FI_'))",

@@ -68,6 +68,7 @@ public record JobPlan(
             String interfaceName,
             List<String> networks,
             boolean sameNodeMemory,
+            boolean lockMemory,
             Map<String, String> env) {}
 
     /** The job's run policy. A deadline or time to live that is null does not apply. */

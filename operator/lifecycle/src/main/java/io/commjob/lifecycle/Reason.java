@@ -17,6 +17,7 @@ public enum Reason {
     CONTAINER_CONFIG_ERROR("ContainerConfigError"),
     SIDECAR_FAILING("SidecarFailing"),
     VOLUME_MOUNT_FAILED("VolumeMountFailed"),
+    SANDBOX_FAILED("SandboxFailed"),
     QUOTA_EXCEEDED("QuotaExceeded"),
     ADMISSION_REFUSED("AdmissionRefused"),
     NAME_CONFLICT("NameConflict"),

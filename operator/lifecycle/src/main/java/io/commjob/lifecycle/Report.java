@@ -66,4 +66,8 @@ public record Report(
     public static Report of(int attempt, State state, Instant received, String detail) {
         return new Report(attempt, state, received, detail, false, List.of(), null, null, null);
     }
+
+    public Report receivedAt(Instant time) {
+        return new Report(attempt, state, time, detail, attached, lanes, degraded, stall, fault);
+    }
 }

@@ -37,7 +37,7 @@ final class Validation {
                 name.matches("[a-z]([-a-z0-9]*[a-z0-9])?"),
                 "metadata.name must start with a letter and hold only lower-case letters, digits and dashes");
         Transport transport = requireNonNullElse(
-                spec.transport(), new Transport(null, null, null, null, null, null, null, null, null));
+                spec.transport(), new Transport(null, null, null, null, null, null, null, null, null, null));
         return new JobPlan(
                 name,
                 roles(name, spec, transport),
@@ -137,6 +137,7 @@ final class Validation {
                 interfaceName,
                 networks,
                 requireNonNullElse(transport.sameNodeMemory(), false),
+                requireNonNullElse(transport.lockMemory(), false),
                 new TreeMap<>(env));
     }
 

@@ -1,0 +1,57 @@
+image:
+  # Put before both repositories, as in registry.example.com/mirror.
+  registry: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets. Jobs' pods get them too, so each must also exist in every namespace that runs jobs.
+  pullSecrets: []
+
+# The namespaces whose jobs are run. Empty means all, with a ClusterRole; otherwise each gets a Role.
+namespaces: []
+
+operator:
+  repository: commjob/operator
+  # The chart's appVersion by default.
+  tag: ""
+  # One leads and the others stand by.
+  replicas: 2
+  resources:
+    requests: {cpu: 100m, memory: 384Mi}
+    limits: {memory: 768Mi}
+  # The rate at which pods and other objects are created, changed and deleted.
+  writesPerSecond: 100
+  writeBurst: 200
+  logLevel: INFO
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: {}
+  tolerations: []
+  priorityClassName: ""
+
+sidecar:
+  repository: commjob/sidecar
+  tag: ""
+  resources:
+    cpuRequest: 100m
+    # Set only beside an app that has a CPU limit. In a Guaranteed pod it is the request too.
+    cpuLimit: "1"
+    # Request and limit. The pod's shared volume is added to it.
+    memory: 192Mi
+
+rbac:
+  # Lets holders of the standard view, edit and admin roles see and manage CommJobs.
+  aggregate: true
+
+networkPolicy:
+  # Gives each job a NetworkPolicy that admits all traffic among its pods, and anyone to the sidecars' HTTP port.
+  enabled: true
+
+monitoring:
+  # The first three need the Prometheus operator's CRDs.
+  serviceMonitor: false
+  podMonitor: false
+  prometheusRule: false
+  # A ConfigMap that Grafana's dashboard sidecar picks up.
+  dashboards: false
+  interval: 30s
+  # For the selectors of your Prometheus.
+  labels: {}

@@ -1,0 +1,66 @@
+package io.commjob.controller;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.commjob.crds.CommJobStatus;
+import io.commjob.crds.Scheduling;
+import io.commjob.lifecycle.JobPlan;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What Kueue and Volcano need in order to admit all of a job's pods or none. */
+final class Gang {
+    /** Kueue holds the quota of a group whose pods have failed until one of them carries this with the value false. */
+    static final String KUEUE_RETRIABLE = "kueue.x-k8s.io/retriable-in-group";
+
+    static final String KUEUE_GROUP = "kueue.x-k8s.io/pod-group-name";
+    private static final String KUEUE_QUEUE = "kueue.x-k8s.io/queue-name";
+
+    private final StoredJob job;
+    private final JobPlan plan;
+    private final @Nullable Scheduling scheduling;
+    private final String kueueGroup;
+
+    Gang(StoredJob job, JobPlan plan, CommJobStatus status) {
+        this.job = job;
+        this.plan = plan;
+        String labelledQueue = job.getMetadata().getLabels().get(KUEUE_QUEUE);
+        this.scheduling = plan.scheduling() == null && labelledQueue != null
+                ? new Scheduling(Scheduling.Gang.KUEUE, labelledQueue)
+                : plan.scheduling();
+        // A resumed job queues anew; a replacement pod joins the group that is already admitted.
+        this.kueueGroup = Names.unique(job, String.valueOf(status.startTime()));
+    }
+
+    void enrol(ObjectNode pod) {
+        if (scheduling == null) {
+            return;
+        }
+        ObjectNode metadata = Json.object(pod, "metadata");
+        if (scheduling.gang() == Scheduling.Gang.KUEUE) {
+            Json.object(metadata, "labels").put(KUEUE_QUEUE, scheduling.queue()).put(KUEUE_GROUP, kueueGroup);
+            Json.object(metadata, "annotations")
+                    .put("kueue.x-k8s.io/pod-group-total-count", Integer.toString(plan.podCount()));
+        } else {
+            Json.object(metadata, "annotations").put("scheduling.k8s.io/group-name", Names.unique(job, ""));
+            Json.putDefault(Json.object(pod, "spec"), "schedulerName", "volcano");
+        }
+    }
+
+    Optional<ObjectNode> volcanoPodGroup() {
+        if (scheduling == null || scheduling.gang() != Scheduling.Gang.VOLCANO) {
+            return Optional.empty();
+        }
+        ObjectNode group = Json.resource("scheduling.volcano.sh/v1beta1", "PodGroup");
+        Names.own(group, job, Names.unique(job, ""));
+        ObjectNode spec = group.putObject("spec").put("minMember", plan.podCount());
+        if (scheduling.queue() != null) {
+            spec.put("queue", scheduling.queue());
+        }
+        JsonNode priority = plan.roles().getFirst().template().at("/spec/priorityClassName");
+        if (priority.isTextual()) {
+            spec.set("priorityClassName", priority);
+        }
+        return Optional.of(group);
+    }
+}

@@ -1,0 +1,126 @@
+package io.commjob.controller;
+
+import static java.util.Objects.requireNonNull;
+
+import io.commjob.crds.CommJobStatus;
+import io.commjob.crds.Phase;
+import io.javaoperatorsdk.operator.processing.event.ResourceID;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The operator's own metrics. A job's series last as long as the job, and only the leader has any. */
+@Singleton
+final class JobMetrics {
+    private final MeterRegistry registry;
+    private final Map<ResourceID, Series> jobs = new ConcurrentHashMap<>();
+    private final Timer timeToStart;
+
+    private record Series(AtomicReference<CommJobStatus> status, List<Meter> meters) {
+        CommJobStatus latest() {
+            return requireNonNull(status.get());
+        }
+    }
+
+    JobMetrics(MeterRegistry registry) {
+        this.registry = registry;
+        for (Phase phase : Phase.values()) {
+            Gauge.builder(
+                            "commjob.jobs",
+                            () -> jobs.values().stream()
+                                    .filter(job -> job.latest().phase() == phase)
+                                    .count())
+                    .description("Jobs in each phase")
+                    .tag("phase", phase.text())
+                    .register(registry);
+        }
+        timeToStart = Timer.builder("commjob.attempt.start.duration")
+                .description("Time from the beginning of an attempt until its ranks run")
+                .serviceLevelObjectives(IntStream.of(1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600)
+                        .mapToObj(Duration::ofSeconds)
+                        .toArray(Duration[]::new))
+                .register(registry);
+    }
+
+    /** Notes a status that the API server holds, and counts what changed since the one before. */
+    void observe(ResourceID id, @Nullable CommJobStatus before, CommJobStatus after, Instant now) {
+        Series series = jobs.get(id);
+        if (series == null) {
+            series = register(id, after);
+            jobs.put(id, series);
+        }
+        series.status().set(after);
+        if (before == null) {
+            return;
+        }
+        boolean ran = after.phase() == Phase.RUNNING || after.phase() == Phase.SUCCEEDED;
+        if (ran && before.phase() == Phase.STARTING && after.attemptStartTime() != null) {
+            timeToStart.record(Duration.between(Instant.parse(after.attemptStartTime()), now));
+        }
+        CommJobStatus.Failure failure = after.lastFailure();
+        if (failure != null && after.attempt() > before.attempt() && failure.attempt() >= before.attempt()) {
+            Counter.builder("commjob.restarts")
+                    .description("Restarts by cause, whether or not they count against backoffLimit")
+                    .tag("reason", failure.reason())
+                    .register(registry)
+                    .increment();
+        }
+    }
+
+    void forget(ResourceID id) {
+        Series series = jobs.remove(id);
+        if (series != null) {
+            series.meters().forEach(registry::remove);
+        }
+    }
+
+    private Series register(ResourceID id, CommJobStatus first) {
+        AtomicReference<CommJobStatus> status = new AtomicReference<>(first);
+        Tags tags = Tags.of("namespace", id.getNamespace().orElse(""), "commjob", id.getName());
+        return new Series(
+                status,
+                List.of(
+                        Gauge.builder("commjob.job.running", status, holds("Running"))
+                                .description("1 while the job's ranks run")
+                                .tags(tags)
+                                .register(registry),
+                        Gauge.builder("commjob.job.stalled", status, holds("Stalled"))
+                                .description("1 while a call has waited too long")
+                                .tags(tags)
+                                .register(registry),
+                        Gauge.builder("commjob.job.degraded", status, holds("Degraded"))
+                                .description("1 if the job prefers RDMA and uses TCP")
+                                .tags(tags)
+                                .register(registry),
+                        FunctionCounter.builder(
+                                        "commjob.job.restarts",
+                                        status,
+                                        latest -> requireNonNull(latest.get()).restarts())
+                                .description("The job's restarts that count against backoffLimit")
+                                .tags(tags)
+                                .register(registry)));
+    }
+
+    private static ToDoubleFunction<AtomicReference<CommJobStatus>> holds(String condition) {
+        return status -> requireNonNull(status.get())
+                        .condition(condition)
+                        .filter(CommJobStatus.Condition::holds)
+                        .isPresent()
+                ? 1
+                : 0;
+    }
+}
