@@ -45,19 +45,25 @@ public sealed interface Message {
             @Nullable Cause failure) implements Message {}
 
     /** What all pods must agree on. */
-    record Terms(int protocol, int pods, int worldSize, String backend, String algorithms) {}
+    record Terms(int protocol, int pods, int worldSize, String backend, String algorithms) {
+        public static Terms of(SidecarSettings settings) {
+            PodShape shape = settings.shape();
+            return new Terms(
+                    PROTOCOL,
+                    shape.pods(),
+                    shape.worldSize(),
+                    settings.wire().backend().name(),
+                    settings.algorithms());
+        }
+    }
 
     /**
      * One pod of the roster.
      *
      * @param transportAddress opaque bytes, in Base64
      */
-    record Peer(String name, String role, String node, String host, int firstRank, int ranks, String transportAddress) {
-        /** Such as "pod train-worker-2, node n3". */
-        public String place() {
-            return "pod " + name + ", node " + node;
-        }
-    }
+    record Peer(
+            String name, String role, String node, String host, int firstRank, int ranks, String transportAddress) {}
 
     /** Not now: the member tries again until it has another order. */
     record Refused(String reason) implements Message {}
@@ -71,7 +77,9 @@ public sealed interface Message {
      * @param slowLanes those of its lanes that use neither RDMA nor shared memory
      */
     record Heartbeat(boolean attached, List<String> lanes, List<String> slowLanes, long longestWaitMs)
-            implements Message {}
+            implements Message {
+        public static final Heartbeat QUIET = new Heartbeat(false, List.of(), List.of(), 0);
+    }
 
     /** The coordinator's sign of life. */
     record Ping() implements Message {}

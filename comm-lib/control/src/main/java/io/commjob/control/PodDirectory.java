@@ -20,8 +20,8 @@ public record PodDirectory(Path root) {
         return root.resolve("ports.json");
     }
 
-    /** The number of the last attempt that the sidecar joined, which outlives the sidecar's process. */
-    public Path joinedAttempt() {
-        return root.resolve("joined");
+    /** The status of the last attempt that the sidecar joined, which outlives the sidecar's process. */
+    public Path journal() {
+        return root.resolve("journal.json");
     }
 }

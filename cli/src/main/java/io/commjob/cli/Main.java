@@ -1,0 +1,62 @@
+package io.commjob.cli;
+
+import io.commjob.cli.inspect.StatusCommand;
+import io.commjob.cli.inspect.TraceCommand;
+import io.commjob.cli.run.RunCommand;
+import io.commjob.client.CommJobException;
+import io.commjob.control.ControlException;
+import io.commjob.lifecycle.InvalidJobException;
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.ScopeType;
+
+/** The {@code commjob} command. */
+@Command(
+        name = "commjob",
+        description = "Runs, measures and inspects communication jobs.",
+        version = "commjob 0.1.0",
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        subcommands = {
+            RunCommand.class,
+            StatusCommand.class,
+            TraceCommand.class,
+        })
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        CommandLine commandLine = new CommandLine(new Main())
+                .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setParameterExceptionHandler((mistake, _) -> misused(mistake))
+                .setExecutionExceptionHandler(Main::failed);
+        // The words after a rank's program are its own, with or without "--".
+        Objects.requireNonNull(commandLine.getSubcommands().get("run")).setStopAtPositional(true);
+        System.exit(commandLine.execute(arguments));
+    }
+
+    private static int misused(ParameterException mistake) {
+        CommandLine command = mistake.getCommandLine();
+        command.getErr()
+                .printf(
+                        "commjob: %s (see %s --help)%n",
+                        mistake.getMessage(), command.getCommandSpec().qualifiedName());
+        return CommandLine.ExitCode.USAGE;
+    }
+
+    /** Anything unforeseen is a bug, and keeps its stack trace. */
+    private static int failed(Exception failure, CommandLine command, ParseResult parsed) throws Exception {
+        if (failure instanceof UserError
+                || failure instanceof InvalidJobException
+                || failure instanceof ControlException
+                || failure instanceof CommJobException) {
+            command.getErr().println("commjob: " + failure.getMessage());
+            return CommandLine.ExitCode.SOFTWARE;
+        }
+        throw failure;
+    }
+}

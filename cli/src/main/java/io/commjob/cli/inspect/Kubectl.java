@@ -1,0 +1,114 @@
+package io.commjob.cli.inspect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.commjob.cli.SidecarClient;
+import io.commjob.cli.UserError;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reaches a job on a cluster through the user's kubectl, which knows every way of logging in. */
+record Kubectl(List<String> flags) {
+    private static final Pattern FORWARDING = Pattern.compile("Forwarding from 127\\.0\\.0\\.1:(\\d+)");
+
+    /** A forwarded port goes through the kubelet, so it works where a NetworkPolicy or a firewall stops the proxy. */
+    byte[] fromCoordinator(String job, String path) throws IOException, InterruptedException {
+        JsonNode pod = get("pods", "--selector=commjob.io/job-name=" + job + ",commjob.io/pod-index=0")
+                .path("items")
+                .valueStream()
+                .filter(item -> item.at("/status/phase").asText().equals("Running"))
+                .min(Comparator.comparing(item -> item.path("metadata").has("deletionTimestamp")))
+                .orElse(null);
+        if (pod == null) {
+            JsonNode status = get("commjobs.commjob.io", job).path("status");
+            throw new UserError("job %s has no running pod to ask; it is %s: %s"
+                    .formatted(
+                            job,
+                            status.path("phase").asText("new"),
+                            status.path("message").asText("")));
+        }
+        Process forward = start(
+                "port-forward",
+                "--address=" + SidecarClient.LOOPBACK,
+                "pod/" + pod.at("/metadata/name").asText(),
+                ":" + httpPort(pod));
+        try {
+            Matcher port = FORWARDING.matcher(
+                    String.valueOf(within(() -> forward.inputReader(UTF_8).readLine())));
+            if (!port.find()) {
+                throw complaint(forward.getErrorStream());
+            }
+            return new SidecarClient(Integer.parseInt(port.group(1))).get(path, Target.TIMEOUT);
+        } finally {
+            forward.destroyForcibly();
+        }
+    }
+
+    private static int httpPort(JsonNode pod) {
+        return pod.at("/spec/initContainers")
+                .valueStream()
+                .flatMap(container -> container.path("ports").valueStream())
+                .filter(port -> port.path("name").asText().equals("commjob-http"))
+                .findFirst()
+                .orElseThrow(
+                        () -> new UserError("pod " + pod.at("/metadata/name").asText() + " has no CommJob sidecar"))
+                .path("containerPort")
+                .asInt();
+    }
+
+    private JsonNode get(String kind, String which) throws IOException, InterruptedException {
+        Process kubectl = start("get", kind, which, "--output=json");
+        try {
+            byte[] json = within(kubectl.getInputStream()::readAllBytes);
+            if (within(kubectl::waitFor) != 0) {
+                throw complaint(kubectl.getErrorStream());
+            }
+            return new ObjectMapper().readTree(json);
+        } finally {
+            kubectl.destroyForcibly();
+        }
+    }
+
+    private Process start(String... arguments) {
+        List<String> words = new ArrayList<>(List.of("kubectl"));
+        words.addAll(List.of(arguments));
+        words.addAll(flags);
+        try {
+            return new ProcessBuilder(words)
+                    .redirectInput(ProcessBuilder.Redirect.INHERIT)
+                    .start();
+        } catch (IOException e) {
+            throw new UserError(
+                    "no job of that name runs on this machine, and there is no kubectl on the PATH to ask a cluster",
+                    e);
+        }
+    }
+
+    private static UserError complaint(InputStream stderr) throws InterruptedException {
+        List<String> lines =
+                new String(within(stderr::readAllBytes), UTF_8).strip().lines().toList();
+        return new UserError("kubectl failed" + (lines.isEmpty() ? "" : ": " + lines.getLast()));
+    }
+
+    private static <T> T within(Callable<T> work) throws InterruptedException {
+        FutureTask<T> task = new FutureTask<>(work);
+        Thread.ofPlatform().daemon().start(task);
+        try {
+            return task.get(Target.TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+        } catch (ExecutionException | TimeoutException e) {
+            throw new UserError("kubectl gave no answer within " + Target.TIMEOUT.toSeconds() + " s", e);
+        }
+    }
+}

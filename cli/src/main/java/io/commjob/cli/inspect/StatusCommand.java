@@ -1,0 +1,28 @@
+package io.commjob.cli.inspect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.commjob.control.Http;
+import io.commjob.control.JobReport;
+import io.commjob.control.Json;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code commjob status}. */
+@Command(name = "status", description = "Shows what each rank of a running job is doing, and whom the others wait for.")
+public final class StatusCommand implements Callable<Integer> {
+    @Mixin
+    private Target target = new Target();
+
+    @Option(names = "--json", description = "Prints one JSON object in place of the tables.")
+    private boolean json;
+
+    @Override
+    public Integer call() throws InterruptedException {
+        JobReport report = target.fetch(Http.RANKS);
+        System.out.println(json ? new String(Json.write(report), UTF_8) : StatusText.of(report));
+        return 0;
+    }
+}

@@ -1,0 +1,132 @@
+package io.commjob.cli.inspect;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.summingLong;
+
+import io.commjob.control.AttemptStatus;
+import io.commjob.control.JobReport;
+import io.commjob.control.JobReport.Pod;
+import io.commjob.control.JobReport.Rank;
+import io.commjob.control.JobReport.Wait;
+import io.commjob.control.Text;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A job's report for people: a summary, a table of ranks, and the stragglers. */
+final class StatusText {
+    private static final int STRAGGLERS = 10;
+    private static final String NONE = "-";
+
+    private StatusText() {}
+
+    static String of(JobReport report) {
+        List<String> parts = List.of(summary(report), ranks(report), stragglers(report));
+        return Text.printable(parts.stream().filter(part -> !part.isEmpty()).collect(joining("\n\n")));
+    }
+
+    private static String summary(JobReport report) {
+        AttemptStatus status = report.status();
+        List<String> lines = new ArrayList<>();
+        lines.add("Job %s, attempt %d: %s"
+                .formatted(
+                        report.jobName(),
+                        Math.max(0, status.attempt()),
+                        status.state().name().toLowerCase(Locale.ROOT)));
+        add(lines, "Waiting", status.waitingFor());
+        add(lines, "Stalled", status.stall() == null ? null : status.stall().message());
+        add(lines, "Degraded", status.degraded());
+        add(lines, "Cause", status.cause() == null ? null : status.cause().message());
+        add(lines, "No answer from", report.silent().isEmpty() ? null : String.join(", ", report.silent()));
+        return String.join("\n", lines);
+    }
+
+    private static void add(List<String> lines, String label, @Nullable String text) {
+        if (text != null) {
+            lines.add(label + ": " + text);
+        }
+    }
+
+    private static String ranks(JobReport report) {
+        List<List<String>> rows = new ArrayList<>();
+        for (Pod pod : report.pods()) {
+            for (Rank rank : pod.ranks()) {
+                rows.add(List.of(
+                        String.valueOf(rank.rank()),
+                        pod.name(),
+                        pod.node(),
+                        transport(report, pod, rank),
+                        activity(rank),
+                        rank.currentCall().isEmpty() ? NONE : seconds(rank.waitedMs() * 1000),
+                        rank.lastCall().isEmpty() ? NONE : rank.lastCall()));
+            }
+        }
+        return table(List.of("RANK", "POD", "NODE", "TRANSPORT", "CURRENT CALL", "WAITED", "LAST CALL"), rows);
+    }
+
+    private static String transport(JobReport report, Pod pod, Rank rank) {
+        if (!pod.lanes().isEmpty()) {
+            return String.join(",", pod.lanes());
+        }
+        return rank.attached() && report.pods().size() + report.silent().size() == 1 ? "shared memory" : NONE;
+    }
+
+    private static String activity(Rank rank) {
+        if (!rank.exit().isEmpty()) {
+            return "(" + rank.exit() + ")";
+        } else if (!rank.attached()) {
+            return "(no session)";
+        }
+        return rank.currentCall().isEmpty() ? NONE : rank.currentCall();
+    }
+
+    private static String stragglers(JobReport report) {
+        Map<Integer, Pod> homes = new HashMap<>();
+        report.pods().forEach(pod -> pod.ranks().forEach(rank -> homes.put(rank.rank(), pod)));
+        List<List<String>> rows = report.pods().stream()
+                .flatMap(pod -> pod.waits().stream())
+                .collect(groupingBy(Wait::rank, TreeMap::new, summingLong(Wait::micros)))
+                .entrySet()
+                .stream()
+                .sorted(Map.Entry.<Integer, Long>comparingByValue().reversed())
+                .limit(STRAGGLERS)
+                .map(wait -> {
+                    Pod home = homes.get(wait.getKey());
+                    return List.of(
+                            String.valueOf(wait.getKey()),
+                            home == null ? NONE : home.name(),
+                            home == null ? NONE : home.node(),
+                            seconds(wait.getValue()));
+                })
+                .toList();
+        return table(List.of("STRAGGLER", "POD", "NODE", "OTHERS WAITED"), rows);
+    }
+
+    private static String seconds(long micros) {
+        return String.format(Locale.ROOT, "%.3f s", micros / 1e6);
+    }
+
+    private static String table(List<String> header, List<List<String>> body) {
+        if (body.isEmpty()) {
+            return "";
+        }
+        List<List<String>> rows = new ArrayList<>(body);
+        rows.addFirst(header);
+        String format = IntStream.range(0, header.size())
+                .mapToObj(column -> "%-"
+                        + rows.stream()
+                                .mapToInt(row -> row.get(column).length())
+                                .max()
+                                .orElseThrow() + "s")
+                .collect(joining("   "));
+        return rows.stream()
+                .map(row -> String.format(format, row.toArray()).stripTrailing())
+                .collect(joining("\n"));
+    }
+}

@@ -1,0 +1,88 @@
+package io.commjob.cli.inspect;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.commjob.control.JobReport;
+import io.commjob.control.JobReport.Call;
+import io.commjob.control.JobReport.Pod;
+import io.commjob.control.JobReport.Rank;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** Writes Chrome's JSON trace format, with a process for each rank. */
+final class TraceFile {
+    private final JsonGenerator json;
+    private int lastThread;
+
+    private TraceFile(JsonGenerator json) {
+        this.json = json;
+    }
+
+    static void write(JobReport report, OutputStream out) throws IOException {
+        try (JsonGenerator json = new JsonFactory().createGenerator(out)) {
+            TraceFile file = new TraceFile(json);
+            json.writeStartObject();
+            json.writeArrayFieldStart("traceEvents");
+            for (Pod pod : report.pods()) {
+                for (Rank rank : pod.ranks()) {
+                    file.writeRank(pod, rank);
+                }
+            }
+            json.writeEndArray();
+            json.writeEndObject();
+        }
+    }
+
+    /** Slices on one thread must nest, so async calls that overlap are spread over several. */
+    private void writeRank(Pod pod, Rank rank) throws IOException {
+        int process = rank.rank() + 1; // 0 is the kernel's idle process to Perfetto
+        int firstThread = lastThread + 1;
+        start("process_name", "M", process, firstThread);
+        json.writeObjectFieldStart("args");
+        json.writeStringField("name", "rank " + rank.rank() + " (" + pod.name() + ", " + pod.node() + ")");
+        end();
+        List<Long> busyUntil = new ArrayList<>();
+        for (Call call : rank.recentCalls().stream()
+                .sorted(Comparator.comparingLong(Call::startMicros))
+                .toList()) {
+            int lane = 0;
+            while (lane < busyUntil.size() && busyUntil.get(lane) > call.startMicros()) {
+                lane++;
+            }
+            if (lane == busyUntil.size()) {
+                busyUntil.add(0L);
+            }
+            busyUntil.set(lane, call.startMicros() + call.micros());
+            writeCall(call, process, firstThread + lane);
+        }
+        lastThread += Math.max(1, busyUntil.size());
+    }
+
+    /** Named by operation alone, which gives each its own colour. */
+    private void writeCall(Call call, int process, int thread) throws IOException {
+        start(call.name().replaceFirst(" .*", ""), "X", process, thread);
+        json.writeNumberField("ts", call.startMicros());
+        json.writeNumberField("dur", call.micros());
+        json.writeObjectFieldStart("args");
+        json.writeStringField("call", call.name());
+        json.writeNumberField("bytes", call.bytes());
+        json.writeStringField("outcome", call.outcome());
+        end();
+    }
+
+    private void start(String name, String phase, int process, int thread) throws IOException {
+        json.writeStartObject();
+        json.writeStringField("name", name);
+        json.writeStringField("ph", phase);
+        json.writeNumberField("pid", process);
+        json.writeNumberField("tid", 1_000_000 + thread); // apart from every process's number
+    }
+
+    private void end() throws IOException {
+        json.writeEndObject();
+        json.writeEndObject();
+    }
+}

@@ -1,0 +1,84 @@
+package io.commjob.cli.manifest;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.commjob.cli.UserError;
+import io.commjob.crds.CommJob;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the CommJob in a file that may also hold other resources. */
+public final class Manifests {
+    private static final int MAX_BYTES = 3 << 20;
+
+    private Manifests() {}
+
+    /** Reads a file, or standard input if it is "-". The name picks one of several jobs. */
+    public static ObjectNode read(String file, @Nullable String name) {
+        String source = file.equals("-") ? "standard input" : file;
+        try (InputStream in = file.equals("-") ? System.in : Files.newInputStream(Path.of(file))) {
+            byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+            if (bytes.length > MAX_BYTES) {
+                throw new UserError(source + " is larger than the 3 MiB that a manifest may have");
+            }
+            return find(bytes, source, name);
+        } catch (NoSuchFileException e) {
+            throw new UserError("cannot read " + source + ": there is no such file", e);
+        } catch (AccessDeniedException e) {
+            throw new UserError("cannot read " + source + ": permission denied", e);
+        } catch (IOException e) {
+            throw new UserError("cannot read " + source + ": " + e.getMessage(), e);
+        }
+    }
+
+    static ObjectNode find(byte[] bytes, String source, @Nullable String name) {
+        List<ObjectNode> jobs = Documents.parse(bytes, source).stream()
+                .flatMap(Manifests::items)
+                .filter(document -> document.path("kind").asText().equals(CommJob.KIND))
+                .map(ObjectNode.class::cast)
+                .map(Manifests::named)
+                .toList();
+        if (jobs.isEmpty()) {
+            throw new UserError(source + " holds no resource with kind: " + CommJob.KIND);
+        }
+        List<ObjectNode> wanted = jobs.stream()
+                .filter(job -> name == null || nameOf(job).equals(name))
+                .toList();
+        if (wanted.size() != 1) {
+            throw new UserError("%s holds the %s %s; pick one with --name"
+                    .formatted(
+                            source,
+                            jobs.size() == 1 ? "job" : "jobs",
+                            String.join(
+                                    ", ", jobs.stream().map(Manifests::nameOf).toList())));
+        }
+        return wanted.getFirst();
+    }
+
+    private static Stream<JsonNode> items(JsonNode document) {
+        return document.path("kind").asText().endsWith("List")
+                ? document.path("items").valueStream()
+                : Stream.of(document);
+    }
+
+    /** There is no API server to complete a generated name. */
+    private static ObjectNode named(ObjectNode job) {
+        if (job.get("metadata") instanceof ObjectNode metadata
+                && !metadata.has("name")
+                && metadata.has("generateName")) {
+            metadata.put("name", metadata.get("generateName").asText() + "local");
+        }
+        return job;
+    }
+
+    private static String nameOf(JsonNode job) {
+        return job.at("/metadata/name").asText();
+    }
+}

@@ -1,0 +1,147 @@
+package io.commjob.cli.run;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.commjob.cli.SidecarClient;
+import io.commjob.control.Launch;
+import io.commjob.control.PodDirectory;
+import io.commjob.control.PodIdentity;
+import io.commjob.control.PodShape;
+import io.commjob.control.Ports;
+import io.commjob.control.SidecarSettings;
+import io.commjob.control.SidecarSettings.Backend;
+import io.commjob.control.SidecarSettings.Rdma;
+import io.commjob.control.SidecarSettings.Timeouts;
+import io.commjob.crds.Role;
+import io.commjob.lifecycle.JobPlan;
+import io.commjob.lifecycle.PodPlan;
+import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/** Describes a local pod's two processes, as the operator describes a pod's two containers. */
+final class Blueprint {
+    private static final File NOTHING = new File("/dev/null");
+
+    /** What one pod consists of. */
+    record Pod(
+            PodPlan plan,
+            String name,
+            int attempt,
+            SidecarSettings settings,
+            ProcessBuilder sidecar,
+            ProcessBuilder launcher) {}
+
+    private final JobPlan job;
+    private final Installation installation;
+    private final Workspace workspace;
+    private final boolean prefix;
+    private final String uid = UUID.randomUUID().toString();
+    private final String secret = UUID.randomUUID().toString();
+    private final int masterPort;
+
+    Blueprint(JobPlan job, Installation installation, Workspace workspace, boolean prefix) throws IOException {
+        this.job = job;
+        this.installation = installation;
+        this.workspace = workspace;
+        this.prefix = prefix;
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            masterPort = free.getLocalPort();
+        }
+    }
+
+    JobPlan job() {
+        return job;
+    }
+
+    Workspace workspace() {
+        return workspace;
+    }
+
+    Pod pod(PodPlan plan, int attempt) throws IOException {
+        String name = plan.name(attempt);
+        PodDirectory directory = workspace.addPod(plan.index(), attempt);
+        PodShape shape = new PodShape(
+                plan.role().name(),
+                plan.index(),
+                job.podCount(),
+                plan.firstRank(),
+                plan.role().ranksPerPod(),
+                job.worldSize());
+        ProcessBuilder launcher = launcher(plan, name, shape, directory);
+        // In a folder of its own, so that the sidecar's watch on it is woken by nothing else.
+        Path orderFile =
+                Files.createDirectory(directory.root().resolve("order")).resolve("order");
+        SidecarSettings settings = new SidecarSettings(
+                uid,
+                job.name(),
+                shape,
+                directory,
+                orderFile,
+                Ports.ANY,
+                new SidecarSettings.Wire(
+                        Backend.valueOf(job.transport().backend().name()),
+                        Rdma.valueOf(job.transport().rdma().name()),
+                        job.transport().sameNodeMemory(),
+                        ""),
+                plan.role().arenaBytes(),
+                timeouts(plan),
+                launcher.environment().getOrDefault(SidecarSettings.ALGORITHMS, ""));
+        return new Pod(plan, name, attempt, settings, sidecar(name, settings), launcher);
+    }
+
+    private Timeouts timeouts(PodPlan plan) {
+        Timeouts usual = Timeouts.of(
+                job.collectiveTimeout(), job.peerTimeout(), plan.role().gracePeriod());
+        return new Timeouts(
+                usual.collective(), requireNonNullElse(job.stallWarning(), usual.stall()), usual.peer(), usual.grace());
+    }
+
+    private ProcessBuilder sidecar(String name, SidecarSettings settings) {
+        ProcessBuilder builder = child(List.of(
+                installation.launcher().toString(),
+                "--child",
+                installation.sidecar().toString()));
+        builder.environment().putAll(job.transport().env());
+        builder.environment().putAll(settings.toEnvironment());
+        builder.environment()
+                .putAll(new PodIdentity(name, AppTemplate.NODE, SidecarClient.LOOPBACK, secret).toEnvironment());
+        return builder.redirectErrorStream(true);
+    }
+
+    private ProcessBuilder launcher(PodPlan plan, String name, PodShape shape, PodDirectory directory) {
+        Launch launch = new Launch(
+                shape, directory, plan.role().launch() == Role.Launch.PER_POD, SidecarClient.LOOPBACK, masterPort);
+        AppTemplate app = new AppTemplate(plan, name, launch.environment(), System.getenv());
+        List<String> words = new ArrayList<>(launch.commandPrefix(""));
+        words.add(1, "--local");
+        words.addAll(app.command());
+        ProcessBuilder builder = child(words);
+        Map<String, String> environment = builder.environment();
+        environment.putAll(app.variables());
+        environment.put(
+                "PATH", installation.extendPath(environment.getOrDefault("PATH", "/usr/local/bin:/usr/bin:/bin")));
+        if (job.worldSize() > 1) {
+            environment.putIfAbsent("OMP_NUM_THREADS", "1"); // all pods share this machine's cores
+        }
+        if (prefix) {
+            environment.put("COMMJOB_PREFIX_OUTPUT", "1");
+        }
+        AppTemplate.workingDirectory(plan.role()).ifPresent(folder -> builder.directory(folder.toFile()));
+        return builder;
+    }
+
+    private static ProcessBuilder child(List<String> words) {
+        ProcessBuilder builder = new ProcessBuilder(words).redirectInput(NOTHING);
+        builder.environment()
+                .put("COMMJOB_RUN_PID", String.valueOf(ProcessHandle.current().pid()));
+        return builder;
+    }
+}

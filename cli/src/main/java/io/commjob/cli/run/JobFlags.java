@@ -1,0 +1,210 @@
+package io.commjob.cli.run;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.commjob.cli.UserError;
+import io.commjob.cli.manifest.KubernetesFields;
+import io.commjob.cli.manifest.Manifests;
+import io.commjob.crds.CommJob;
+import io.commjob.lifecycle.JobPlan;
+import io.commjob.lifecycle.JobReader;
+import io.commjob.lifecycle.Units;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The flags that describe a job. They become a manifest, or amend one, so that there is one way to validate. */
+final class JobFlags {
+    static final int MAX_PODS = 128;
+
+    private static final int GRACE_SECONDS = 10;
+    private static final int STARTUP_DEADLINE_SECONDS = 300;
+
+    @Option(
+            names = {"-f", "--filename"},
+            paramLabel = "FILE",
+            description = "A manifest with a CommJob; - is standard input.")
+    private @Nullable String file;
+
+    @Option(
+            names = "--name",
+            paramLabel = "NAME",
+            description = "The job's name (default: local), or which job of the file to run.")
+    private @Nullable String name;
+
+    @Option(
+            names = "--validate",
+            arity = "1",
+            paramLabel = "true|false",
+            description = "Whether to refuse unknown fields in the pod template (default: true).")
+    private boolean validate = true;
+
+    @Option(names = "--pods", paramLabel = "P", description = "How many pods, each with a sidecar (default: 1).")
+    private @Nullable Integer pods;
+
+    @Option(names = "--ranks-per-pod", paramLabel = "R", description = "How many ranks in each pod (default: 1).")
+    private @Nullable Integer ranksPerPod;
+
+    @Option(
+            names = "--launch",
+            paramLabel = "per-rank|per-pod",
+            description = "With per-pod the command runs once in each pod, and starts the ranks itself.")
+    private @Nullable String launch;
+
+    @Option(names = "--transport", paramLabel = "tcp|shm|rdma", description = "The wire between pods (default: tcp).")
+    private @Nullable String transport;
+
+    @Option(
+            names = "--backend",
+            paramLabel = "ucx|libfabric",
+            description = "The library that drives it (default: ucx).")
+    private @Nullable String backend;
+
+    @Option(names = "--shared-memory", paramLabel = "SIZE", description = "The arena of each rank (default: 256Mi).")
+    private @Nullable String sharedMemory;
+
+    @Option(
+            names = "--timeout",
+            paramLabel = "TIME",
+            description = "How long a call may wait without progress (default: 10m).")
+    private @Nullable String timeout;
+
+    @Option(
+            names = "--peer-timeout",
+            paramLabel = "TIME",
+            description = "How soon a silent sidecar is given up (default: 10s).")
+    private @Nullable String peerTimeout;
+
+    @Option(names = "--backoff-limit", paramLabel = "N", description = "How often a failed job restarts (default: 0).")
+    private @Nullable Integer backoffLimit;
+
+    @Parameters(paramLabel = "COMMAND", description = "What each rank runs.")
+    private List<String> command = new ArrayList<>();
+
+    JobPlan plan() {
+        ObjectNode manifest = file == null ? fromCommand() : fromFile(file);
+        // Read before it is amended too, so that amending meets only fields of the right type.
+        JobReader.readManifest(manifest);
+        amend(manifest.withObjectProperty("spec"));
+        JobPlan plan = JobReader.readManifest(manifest);
+        if (plan.podCount() > MAX_PODS) {
+            throw new UserError("the job has " + plan.podCount() + " pods, and one machine runs at most " + MAX_PODS);
+        }
+        return plan;
+    }
+
+    private ObjectNode fromFile(String path) {
+        if (!command.isEmpty() || pods != null || ranksPerPod != null || launch != null) {
+            throw new UserError(
+                    "a manifest has its own shape and command, so -f goes without --pods, --ranks-per-pod, --launch and COMMAND");
+        }
+        ObjectNode manifest = Manifests.read(path, name);
+        if (validate) {
+            KubernetesFields.check(manifest);
+        }
+        return manifest;
+    }
+
+    private ObjectNode fromCommand() {
+        if (command.isEmpty()) {
+            throw new UserError("there is nothing to run: give a manifest with -f, or a command after --");
+        }
+        ObjectNode manifest = JsonNodeFactory.instance
+                .objectNode()
+                .put("apiVersion", CommJob.API_VERSION)
+                .put("kind", CommJob.KIND);
+        manifest.putObject("metadata").put("name", Objects.requireNonNullElse(name, "local"));
+        ObjectNode spec = manifest.putObject("spec");
+        spec.putObject("transport").put("rdma", "Disabled");
+        ObjectNode role = spec.putArray("roles")
+                .addObject()
+                .put("name", "worker")
+                .put("pods", within("--pods", Objects.requireNonNullElse(pods, 1), 1, MAX_PODS))
+                .put("ranksPerPod", within("--ranks-per-pod", Objects.requireNonNullElse(ranksPerPod, 1), 1, 256))
+                .put(
+                        "launch",
+                        launch != null
+                                        && oneOf("--launch", launch, "per-rank", "per-pod")
+                                                .equals("per-pod")
+                                ? "PerPod"
+                                : "PerRank");
+        ObjectNode app = role.putObject("template")
+                .putObject("spec")
+                .put("terminationGracePeriodSeconds", GRACE_SECONDS)
+                .putArray("containers")
+                .addObject()
+                .put("name", "app");
+        // The words came through a shell already, so they must not be expanded again.
+        command.forEach(word -> app.withArrayProperty("command").add(word.replace("$", "$$")));
+        return manifest;
+    }
+
+    private void amend(ObjectNode spec) {
+        ObjectNode wire = spec.withObjectProperty("transport");
+        if (transport != null) {
+            oneOf("--transport", transport, "tcp", "shm", "rdma");
+            wire.put("rdma", transport.equals("rdma") ? "Required" : "Disabled");
+            wire.put("sameNodeMemory", transport.equals("shm"));
+        }
+        if (backend != null) {
+            wire.put("backend", oneOf("--backend", backend, "ucx", "libfabric").equals("ucx") ? "UCX" : "Libfabric");
+        }
+        if ("shm".equals(transport) && wire.path("backend").asText().equals("Libfabric")) {
+            throw new UserError("--transport shm needs --backend ucx");
+        }
+        if (sharedMemory != null) {
+            if (Units.quantity(sharedMemory).isEmpty()) {
+                throw new UserError("--shared-memory must be a size such as 256Mi, not \"" + sharedMemory + "\"");
+            }
+            spec.put("sharedMemory", sharedMemory);
+            for (JsonNode role : spec.path("roles")) {
+                ((ObjectNode) role).remove("sharedMemory");
+            }
+        }
+        if (timeout != null) {
+            spec.put("collectiveTimeout", duration("--timeout", timeout));
+        }
+        if (peerTimeout != null) {
+            spec.put("peerTimeout", duration("--peer-timeout", peerTimeout));
+        }
+        amendPolicy(spec.withObjectProperty("runPolicy"));
+    }
+
+    private void amendPolicy(ObjectNode policy) {
+        if (backoffLimit != null) {
+            policy.put("backoffLimit", within("--backoff-limit", backoffLimit, 0, Integer.MAX_VALUE));
+        } else if (!policy.hasNonNull("backoffLimit")) {
+            policy.put("backoffLimit", 0);
+        }
+        if (!policy.hasNonNull("startupDeadlineSeconds")) {
+            policy.put("startupDeadlineSeconds", STARTUP_DEADLINE_SECONDS);
+        }
+        policy.remove("suspend"); // no queue here would ever resume it
+    }
+
+    private static int within(String flag, int value, int least, int most) {
+        if (value < least || value > most) {
+            throw new UserError(
+                    flag + " must be " + (value < least ? "at least " + least : "at most " + most) + ", not " + value);
+        }
+        return value;
+    }
+
+    private static String oneOf(String flag, String value, String... choices) {
+        if (!List.of(choices).contains(value)) {
+            throw new UserError(flag + " must be one of " + String.join(", ", choices) + ", not \"" + value + "\"");
+        }
+        return value;
+    }
+
+    private static String duration(String flag, String value) {
+        if (Units.duration(value).isEmpty()) {
+            throw new UserError(flag + " must be a time such as 30s or 10m, not \"" + value + "\"");
+        }
+        return value;
+    }
+}

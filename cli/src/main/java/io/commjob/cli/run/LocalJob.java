@@ -1,0 +1,163 @@
+package io.commjob.cli.run;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.commjob.cli.SidecarClient;
+import io.commjob.cli.UserError;
+import io.commjob.control.Order;
+import io.commjob.control.Ports;
+import io.commjob.crds.CommJobStatus;
+import io.commjob.lifecycle.Decision;
+import io.commjob.lifecycle.JobPlan;
+import io.commjob.lifecycle.Lifecycle;
+import io.commjob.lifecycle.PodPlan;
+import io.commjob.lifecycle.PodState;
+import io.commjob.lifecycle.RolePlan;
+import io.commjob.lifecycle.Snapshot;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/** The operator's loop for one job on this machine: observe the pods, decide by the same rules, and act. */
+final class LocalJob {
+    private static final Duration LONGEST_SLEEP = Duration.ofMinutes(1);
+
+    private final Blueprint blueprint;
+    private final JobPlan job;
+    private final Console console;
+    private final Narrator narrator;
+    private final Reports reports = new Reports();
+    private final Map<Integer, LocalPod> pods = new TreeMap<>();
+    private final Semaphore changes = new Semaphore(0);
+    private final Interrupts interrupts = new Interrupts(changes::release);
+    private @Nullable Ports announced;
+
+    LocalJob(Blueprint blueprint, Console console) {
+        this.blueprint = blueprint;
+        this.job = blueprint.job();
+        this.console = console;
+        this.narrator = new Narrator(console);
+    }
+
+    /** Returns the exit code, when no process of the job is left. */
+    int run() throws InterruptedException {
+        interrupts.catchSignals();
+        var _ = console.outClosed().thenRun(() -> interrupts.raise(Interrupts.SIGPIPE));
+        try {
+            CommJobStatus outcome;
+            try {
+                outcome = supervise();
+                finish();
+            } finally {
+                removePods();
+            }
+            return outcome == null ? interrupts.exitCode() : narrator.conclude(outcome);
+        } catch (IOException e) {
+            throw new UserError("cannot run the job: " + e.getMessage(), e);
+        } finally {
+            console.flush();
+        }
+    }
+
+    /** Returns the final status, or null if the user has stopped the job. */
+    private @Nullable CommJobStatus supervise() throws IOException, InterruptedException {
+        CommJobStatus status = null;
+        while (interrupts.count() == 0) {
+            List<PodState> states = new ArrayList<>();
+            for (LocalPod pod : pods.values()) {
+                states.add(pod.tend());
+            }
+            var report = reports.latest(pods, status == null ? 0 : status.attempt());
+            Decision decision = Lifecycle.decide(new Snapshot(job, 0, status, states, report, null), Instant.now());
+            boolean changed = !decision.status().equals(status);
+            status = decision.status();
+            narrator.observe(status);
+            if (requireNonNull(status.phase()).terminal()) {
+                return status;
+            }
+            act(decision);
+            if (!changed) {
+                awaitChange(decision.wakeAt());
+            }
+        }
+        console.say("stopping the job; interrupt again to kill its ranks");
+        return null;
+    }
+
+    private void act(Decision decision) throws IOException, InterruptedException {
+        for (PodState state : decision.delete()) {
+            LocalPod pod = pods.remove(state.index());
+            if (pod != null) {
+                pod.kill();
+                blueprint.workspace().removePod(pod.directory());
+            }
+        }
+        // All are described before any starts, so that a mistake in the last role starts nothing.
+        List<Blueprint.Pod> wanted = new ArrayList<>();
+        for (PodPlan plan : decision.create()) {
+            wanted.add(blueprint.pod(plan, decision.status().attempt()));
+        }
+        for (Blueprint.Pod pod : wanted) {
+            pods.put(pod.plan().index(), new LocalPod(pod, console, changes::release));
+        }
+        LocalPod first = pods.get(0);
+        Ports coordinator = first == null ? null : first.sidecar().ports();
+        if (coordinator != null && !coordinator.equals(announced)) {
+            announced = coordinator;
+            blueprint.workspace().announce(job.name(), coordinator.http());
+        }
+        if (coordinator != null && decision.order() instanceof Decision.Run run) {
+            for (LocalPod pod : pods.values()) {
+                pod.tell(new Order.Run(run.attempt(), SidecarClient.LOOPBACK, coordinator.control()));
+            }
+        }
+    }
+
+    /** Lets the ranks that still run have their SIGTERM and their grace period. */
+    private void finish() throws IOException, InterruptedException {
+        Duration grace = job.roles().stream()
+                .map(RolePlan::gracePeriod)
+                .max(Comparator.naturalOrder())
+                .orElseThrow();
+        Instant deadline = Instant.now().plus(grace).plus(job.peerTimeout().multipliedBy(2));
+        for (LocalPod pod : pods.values()) {
+            pod.tell(new Order.Finish());
+        }
+        while (pods.values().stream().anyMatch(LocalPod::launcherIsAlive)
+                && interrupts.count() < 2
+                && Instant.now().isBefore(deadline)) {
+            for (LocalPod pod : pods.values()) {
+                pod.tend();
+            }
+            awaitChange(deadline);
+        }
+    }
+
+    private void removePods() throws InterruptedException {
+        pods.values().forEach(pod -> pod.sidecar().terminate());
+        for (LocalPod pod : pods.values()) {
+            pod.kill();
+        }
+        for (LocalPod pod : pods.values()) {
+            boolean written = false;
+            while (!written) {
+                written = pod.awaitOutput(Duration.ofSeconds(1)) || interrupts.count() > 0;
+            }
+        }
+    }
+
+    private void awaitChange(@Nullable Instant latest) throws InterruptedException {
+        Duration sleep = latest == null ? LONGEST_SLEEP : Duration.between(Instant.now(), latest);
+        if (changes.tryAcquire(Math.clamp(sleep.toMillis(), 1, LONGEST_SLEEP.toMillis()), MILLISECONDS)) {
+            changes.drainPermits();
+        }
+    }
+}

@@ -1,0 +1,153 @@
+package io.commjob.cli.run;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.commjob.cli.SidecarClient;
+import io.commjob.cli.UserError;
+import io.commjob.control.AtomicFiles;
+import io.commjob.control.Order;
+import io.commjob.control.PodDirectory;
+import io.commjob.lifecycle.PodState;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A sidecar and a launcher that share a folder. As in a pod, the sidecar is restarted and the launcher is not.
+ *
+ * <p>Use it from the main thread only: its processes are signalled when the thread that started them ends.
+ */
+final class LocalPod {
+    private static final int MAX_SIDECAR_DEATHS_PER_ORDER = 3;
+
+    private final Blueprint.Pod pod;
+    private final Console console;
+    private final Runnable onChange;
+    private final Process launcher;
+    private final List<Thread> output;
+    private LocalSidecar sidecar;
+    private @Nullable Order order;
+    private PodState.@Nullable End end;
+    private int sidecarDeaths;
+    private boolean wasFrozen;
+
+    LocalPod(Blueprint.Pod pod, Console console, Runnable onChange) throws IOException {
+        this.pod = pod;
+        this.console = console;
+        this.onChange = onChange;
+        sidecar = new LocalSidecar(pod, console, onChange);
+        launcher = pod.launcher().start();
+        output = List.of(console.passOut(launcher.getInputStream()), console.passErr(launcher.getErrorStream()));
+        var _ = launcher.onExit().thenRun(onChange);
+    }
+
+    String name() {
+        return pod.name();
+    }
+
+    PodDirectory directory() {
+        return pod.settings().directory();
+    }
+
+    LocalSidecar sidecar() {
+        return sidecar;
+    }
+
+    /** Whether its sidecar has been killed for not answering since the last order. */
+    boolean wasFrozen() {
+        return wasFrozen || sidecar.wasFrozen();
+    }
+
+    boolean launcherIsAlive() {
+        return launcher.isAlive();
+    }
+
+    /** Restarts the sidecar if it has died, and says how the pod stands. */
+    PodState tend() throws IOException, InterruptedException {
+        if (end == null && !launcher.isAlive()) {
+            end = new PodState.End(
+                    launcher.exitValue(),
+                    "lost its launcher, which exited with code " + launcher.exitValue(),
+                    Instant.now());
+            killOrphans();
+        }
+        if (end == null && !sidecar.isAlive()) {
+            if (++sidecarDeaths > MAX_SIDECAR_DEATHS_PER_ORDER) {
+                throw new UserError("the sidecar of pod " + name() + " cannot run; it " + sidecar.obituary());
+            }
+            wasFrozen |= sidecar.wasFrozen();
+            sidecar = new LocalSidecar(pod, console, onChange);
+        }
+        boolean ready = sidecar.ports() != null;
+        return new PodState(
+                pod.plan().index(),
+                name(),
+                pod.attempt(),
+                SidecarClient.LOOPBACK,
+                ready,
+                end,
+                null,
+                null,
+                false,
+                false,
+                null);
+    }
+
+    void tell(Order next) throws IOException {
+        if (!next.equals(order)) {
+            if (!(next instanceof Order.Run run
+                    && order instanceof Order.Run last
+                    && run.attempt() == last.attempt())) {
+                sidecarDeaths = 0;
+                wasFrozen = false;
+            }
+            order = next;
+            AtomicFiles.write(pod.settings().orderFile(), next.text().getBytes(UTF_8));
+        }
+    }
+
+    /** Ends whatever is left, with no grace. */
+    void kill() throws InterruptedException {
+        boolean orderly = !launcher.isAlive() && launcher.exitValue() == 0;
+        launcher.toHandle().destroyForcibly();
+        launcher.waitFor(Duration.ofSeconds(10));
+        sidecar.kill(orderly ? Duration.ofSeconds(1) : Duration.ZERO);
+        if (!orderly) {
+            killOrphans();
+        }
+    }
+
+    /** Waits for a slow reader, such as a pager, as any program would. Returns false if the time ran out first. */
+    boolean awaitOutput(Duration limit) throws InterruptedException {
+        for (Thread stream : output) {
+            if (!stream.join(limit)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** A killed launcher takes its ranks along but not their children, which are known by the pod's variable. */
+    private void killOrphans() {
+        String mark = "\0" + PodDirectory.VARIABLE + "=" + directory().root() + "\0";
+        String markAsRead = new String(mark.getBytes(UTF_8), ISO_8859_1);
+        ProcessHandle.allProcesses()
+                .filter(process ->
+                        process.parent().filter(ProcessHandle.current()::equals).isEmpty())
+                .filter(process -> ("\0" + environmentOf(process)).contains(markAsRead))
+                .forEach(ProcessHandle::destroyForcibly);
+    }
+
+    private static String environmentOf(ProcessHandle process) {
+        try {
+            return Files.readString(Path.of("/proc/" + process.pid() + "/environ"), ISO_8859_1);
+        } catch (IOException goneOrNotOurs) {
+            return "";
+        }
+    }
+}

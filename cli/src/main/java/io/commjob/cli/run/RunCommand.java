@@ -1,0 +1,38 @@
+package io.commjob.cli.run;
+
+import io.commjob.lifecycle.JobPlan;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code commjob run}. */
+@Command(
+        name = "run",
+        description = "Runs a job on this machine, with processes in place of pods.",
+        customSynopsis = {"commjob run [OPTIONS] -f FILE", "       commjob run [OPTIONS] -- COMMAND..."},
+        sortOptions = false)
+public final class RunCommand implements Callable<Integer> {
+    @Mixin
+    private JobFlags job = new JobFlags();
+
+    @Option(names = "--prefix", description = "Starts each line of output with its rank.")
+    private boolean prefix;
+
+    @Option(
+            names = {"-v", "--verbose"},
+            description = "Also prints the sidecars' logs.")
+    private boolean verbose;
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        JobPlan plan = job.plan();
+        Installation installation = Installation.find();
+        Console console = new Console(verbose);
+        AppTemplate.notesOn(plan).forEach(console::say);
+        try (Workspace workspace = Workspace.create(plan, installation, console)) {
+            return new LocalJob(new Blueprint(plan, installation, workspace, prefix), console).run();
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package io.commjob.control;
+
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.commjob.control.SidecarSettings.Backend;
+import io.commjob.control.SidecarSettings.Rdma;
+import io.commjob.control.SidecarSettings.Timeouts;
+import io.commjob.control.SidecarSettings.Wire;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SidecarSettingsTest {
+    private static final SidecarSettings SETTINGS = new SidecarSettings(
+            "uid",
+            "train",
+            new PodShape("worker", 1, 2, 4, 4, 8),
+            PodDirectory.DEFAULT,
+            Path.of("/order"),
+            Ports.DEFAULT,
+            new Wire(Backend.LIBFABRIC, Rdma.REQUIRED, true, "net1"),
+            1L << 33,
+            Timeouts.of(ofMinutes(10), ofSeconds(10), ofSeconds(0)),
+            "slice=64");
+
+    @Test
+    void theSidecarReadsWhatItsOwnerWrote() {
+        assertThat(SidecarSettings.fromEnvironment(SETTINGS.toEnvironment())).isEqualTo(SETTINGS);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "COMMJOB_JOB_UID, '', COMMJOB_JOB_UID is not set",
+        "COMMJOB_HTTP_PORT, 70000, not a number from 0 to 65535",
+        "COMMJOB_BACKEND, mpi, 'not one of [UCX, LIBFABRIC]'",
+        "COMMJOB_RANKS, 5, cannot hold 5 ranks from rank 4 in a world of 8"
+    })
+    void aWrongVariableIsExplained(String name, String value, String message) {
+        Map<String, String> environment = SETTINGS.toEnvironment();
+        environment.put(name, value);
+        assertThatThrownBy(() -> SidecarSettings.fromEnvironment(environment))
+                .isInstanceOf(ControlException.class)
+                .hasMessageContaining(message);
+    }
+
+    @Test
+    void aStallIsReportedLongBeforeTheTimeOut() {
+        assertThat(SETTINGS.timeouts().stall()).isEqualTo(ofMinutes(1));
+        assertThat(Timeouts.of(ofSeconds(30), ofSeconds(10), ofSeconds(1)).stall())
+                .isEqualTo(ofSeconds(10));
+    }
+
+    @Test
+    void theSecretStaysOutOfLogs() {
+        assertThat(new PodIdentity("p", "n", "10.0.0.1", "0123456789abcdef").toString())
+                .doesNotContain("0123");
+    }
+}
