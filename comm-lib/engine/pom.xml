@@ -22,5 +22,16 @@
       <artifactId>commjob-collectives</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.agrona</groupId>
+      <artifactId>agrona</artifactId>
+      <version>2.4.0</version>
+    </dependency>
+    <dependency>
+      <groupId>io.commjob</groupId>
+      <artifactId>commjob-client</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

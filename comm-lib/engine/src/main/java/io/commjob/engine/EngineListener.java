@@ -2,15 +2,19 @@ package io.commjob.engine;
 
 /** What an engine tells its sidecar. Calls come from the engine's threads, so they must not block. */
 public interface EngineListener {
-    /** A process that had a session open went away without closing it. Calls that need the rank have failed. */
+    /** A process that had a session open went away without closing it. Only calls that need the rank fail for it. */
     void sessionLost(int rank);
 
     /** The data connection to a pod broke, and the engine has aborted. */
     void linkFailed(int pod, String reason);
 
-    /** A call failed for a reason that the user should see in the log, such as a mismatch or a time-out. */
-    void callFailed(String reason);
+    /**
+     * A call failed through a mismatch, a time-out or a rank that is gone. The rank hears of it only after this.
+     *
+     * @param culprit the rank that the call waited for in vain, or -1
+     */
+    void callFailed(int rank, int culprit, String reason);
 
-    /** The engine met a fault of its own and has aborted. */
+    /** The engine met a fault of its own, and serves no more. */
     void crashed(Throwable cause);
 }

@@ -3,19 +3,54 @@ package io.commjob.engine;
 import io.commjob.engine.transport.Lane;
 import java.util.List;
 
-/** An engine's state at one moment. Counters start at 0 with each attempt. */
+/** An engine's state at one moment. Counters start at 0 with each attempt, and all ranks are the job's. */
 public record EngineSnapshot(
-        List<Rank> ranks, List<Calls> calls, List<Lane> lanes, long bytesSent, long bytesReceived) {
+        List<Rank> ranks, List<Calls> calls, List<Absence> absences, List<Lane> lanes, List<Traffic> traffic) {
+    /** The upper bounds of {@link Calls#buckets}: from 4 microseconds to 67 seconds, in steps of four. */
+    public static final List<Long> BUCKET_BOUNDS_NS = Statistics.bucketBoundsNs();
+
     /**
      * One rank of this pod.
      *
      * @param attached whether it has opened a session in this attempt
-     * @param currentCall its longest-waiting call, such as "allreduce #7 on world", or an empty text
-     * @param lastCall the last call that it made, or an empty text
+     * @param currentCall the call that has gone longest without progress, such as "allreduce #7 on world", or ""
+     * @param waitedMs how long that is
+     * @param waitingFor the ranks that the call needs next, at most 256; none for a receive from any rank
+     * @param lastCall the last call that it made, or ""
+     * @param waitedNs all its time in collectives; over the same calls, the rank with the least is the straggler
      */
     public record Rank(
-            int rank, boolean attached, long arenaBytesUsed, String currentCall, long waitedMs, String lastCall) {}
+            int rank,
+            boolean attached,
+            long arenaBytesUsed,
+            String currentCall,
+            long waitedMs,
+            List<Integer> waitingFor,
+            String lastCall,
+            long waitedNs) {}
 
-    /** The totals of one operation, such as "allreduce" or "send", over this pod's ranks. */
-    public record Calls(String operation, long completed, long failed, long bytes, long totalNs) {}
+    /**
+     * The totals of one operation, such as "allreduce" or "send", over this pod's ranks.
+     *
+     * @param buckets completed calls by duration, not cumulative; the last has no bound
+     */
+    public record Calls(String operation, long completed, long failed, long bytes, long totalNs, List<Long> buckets) {}
+
+    /**
+     * Ranks of this pod that have not made a collective call which others, here or in other pods, wait in.
+     *
+     * @param message such as "allreduce #7 on world has waited 60 s for rank 5 (pod p, node n); its last call was ..."
+     */
+    public record Absence(String message, long waitedMs, List<Integer> ranks) {}
+
+    /** The bytes exchanged with one other pod. */
+    public record Traffic(int pod, long bytesSent, long bytesReceived) {}
+
+    public long bytesSent() {
+        return traffic.stream().mapToLong(Traffic::bytesSent).sum();
+    }
+
+    public long bytesReceived() {
+        return traffic.stream().mapToLong(Traffic::bytesReceived).sum();
+    }
 }

@@ -1,0 +1,30 @@
+package io.commjob.engine;
+
+import io.commjob.channel.Errors;
+import io.commjob.channel.Limits;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+
+/**
+ * Why calls fail.
+ *
+ * @param error one of {@link Errors}
+ * @param culprit the job's rank that is to blame, or {@link #NOBODY}
+ */
+record Failure(int error, String text, int culprit) {
+    static final int NOBODY = -1;
+
+    Failure(int error, String text) {
+        this(error, text, NOBODY);
+    }
+
+    /** Whether it lies between ranks, and so is the sidecar's business as well as the caller's. */
+    boolean concernsJob() {
+        return error == Errors.MISMATCH || error == Errors.TIMEOUT || error == Errors.PEER_GONE;
+    }
+
+    byte[] encodedText() {
+        byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
+        return bytes.length <= Limits.TEXT_BYTES ? bytes : Arrays.copyOf(bytes, Limits.TEXT_BYTES);
+    }
+}

@@ -1,0 +1,71 @@
+package io.commjob.engine;
+
+import io.commjob.channel.Errors;
+import io.commjob.collectives.AlgorithmTable;
+import io.commjob.engine.memory.NativePool;
+import io.commjob.engine.transport.Transport;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the state machines of one engine share. */
+final class Parts {
+    final EngineConfig config;
+    final Job job;
+    final List<LocalRank> ranks;
+    final AlgorithmTable algorithms;
+    final EngineListener listener;
+    final NativePool memory;
+    final Links links;
+    final Scheduler scheduler;
+    final Contexts contexts;
+    final PointToPoint pointToPoint;
+    final Statistics statistics = new Statistics();
+    final Pool<Call> calls = new Pool<>(1024, () -> new Call(this));
+
+    /** Read once for each turn of the loop. */
+    long nowNs = System.nanoTime();
+
+    /** Set once the attempt has ended. */
+    @Nullable
+    Failure aborted;
+
+    Parts(
+            EngineConfig config,
+            Membership membership,
+            List<LocalRank> ranks,
+            AlgorithmTable algorithms,
+            Transport transport,
+            NativePool memory,
+            EngineListener listener) {
+        this.config = config;
+        this.ranks = ranks;
+        this.algorithms = algorithms;
+        this.memory = memory;
+        this.listener = listener;
+        job = new Job(membership);
+        contexts = new Contexts(this);
+        links = new Links(transport, memory, membership, contexts::onFrame, this::linkBroke);
+        scheduler = new Scheduler(this);
+        pointToPoint = new PointToPoint(this);
+    }
+
+    LocalRank local(int jobRank) {
+        return ranks.get(jobRank - config.firstRank());
+    }
+
+    void abort(String reason) {
+        if (aborted == null) {
+            aborted = new Failure(Errors.ABORTED, reason);
+            contexts.failAll(aborted);
+        }
+    }
+
+    void linkBroke(int pod, String cause) {
+        if (aborted == null) {
+            String reason = "The connection from " + job.describePod(job.self) + " to " + job.describePod(pod)
+                    + " broke: " + cause;
+            listener.linkFailed(pod, cause);
+            abort(reason.endsWith(".") ? reason : reason + ".");
+        }
+    }
+}

@@ -1,0 +1,126 @@
+package io.commjob.engine;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.commjob.channel.Errors;
+import io.commjob.channel.Reply;
+import io.commjob.channel.RingWriter;
+import io.commjob.channel.SessionLayout;
+import io.commjob.channel.Slot;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a session's reply ring. What does not fit waits here, so that a slow client holds nothing else up. */
+final class Replies {
+    /** A reply's fields, as {@link Reply} names them. */
+    static final class Draft {
+        short type;
+        int request;
+        long value;
+        long offset;
+        int source;
+        int tag;
+        int element;
+        int flags;
+        long copy;
+        long place;
+
+        @Nullable
+        Failure failure;
+    }
+
+    private final MemorySegment file;
+    private final RingWriter ring;
+    private final ArrayDeque<Draft> overflow = new ArrayDeque<>();
+    private Draft draft = new Draft();
+    private boolean published;
+    private boolean shut;
+
+    Replies(MemorySegment file) {
+        this.file = file;
+        ring = RingWriter.replies(file);
+    }
+
+    /** The next reply, to fill in and {@link #post}. */
+    Draft draft(short type, int request) {
+        draft.type = type;
+        draft.request = request;
+        draft.value = 0;
+        draft.flags = 0;
+        draft.failure = null;
+        return draft;
+    }
+
+    void post() {
+        if (!shut && (!overflow.isEmpty() || !write(draft))) {
+            overflow.add(draft);
+            draft = new Draft();
+        }
+    }
+
+    void done(int request, long value) {
+        draft(Reply.DONE, request).value = value;
+        post();
+    }
+
+    void refuse(int request, Failure failure) {
+        draft(Reply.DONE, request).failure = failure;
+        post();
+    }
+
+    /** Writes what has waited for room, and returns whether the client sleeps on something new. */
+    boolean flush() {
+        while (!overflow.isEmpty() && write(overflow.getFirst())) {
+            overflow.removeFirst();
+        }
+        boolean wake = published && SessionLayout.needsDoorbell(file, SessionLayout.CLIENT_ASLEEP_AT);
+        published = false;
+        return wake;
+    }
+
+    int waiting() {
+        return overflow.size();
+    }
+
+    /** Drops all replies from now on. */
+    void shut() {
+        shut = true;
+        published = false;
+        overflow.clear();
+    }
+
+    private boolean write(Draft reply) {
+        Failure failure = reply.failure;
+        if (failure == null ? !ring.hasRoom(1) : !writeText(failure)) {
+            return false;
+        }
+        long at = ring.next();
+        file.set(JAVA_INT, at + Reply.REQUEST_AT, reply.request);
+        file.set(JAVA_INT, at + Reply.ERROR_AT, failure == null ? Errors.NONE : failure.error());
+        file.set(JAVA_LONG, at + Reply.VALUE_AT, reply.value);
+        file.set(JAVA_LONG, at + Reply.OFFSET_AT, reply.offset);
+        file.set(JAVA_INT, at + Reply.SOURCE_AT, reply.source);
+        file.set(JAVA_INT, at + Reply.TAG_AT, reply.tag);
+        file.set(JAVA_INT, at + Reply.ELEMENT_AT, reply.element);
+        file.set(JAVA_INT, at + Reply.FLAGS_AT, reply.flags);
+        file.set(JAVA_LONG, at + Reply.COPY_AT, reply.copy);
+        file.set(JAVA_LONG, at + Reply.PLACE_AT, reply.place);
+        ring.publish(reply.type);
+        published = true;
+        return true;
+    }
+
+    /** Writes the text only if its record fits behind it. */
+    private boolean writeText(Failure failure) {
+        MemorySegment text = MemorySegment.ofArray(failure.encodedText());
+        if (!ring.hasRoom(1 + (int) Math.ceilDiv(text.byteSize(), Slot.MAX_FRAGMENT_BYTES))) {
+            return false;
+        }
+        for (long offset = 0; offset < text.byteSize(); ) {
+            offset = ring.publishFragment(text, offset);
+        }
+        return true;
+    }
+}

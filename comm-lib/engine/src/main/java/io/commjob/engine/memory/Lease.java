@@ -1,0 +1,51 @@
+package io.commjob.engine.memory;
+
+/** Shared memory that calls may name. It is taken back only when its owner has ended it and no call pins it. */
+public final class Lease {
+    private final long address;
+    private final long bytes;
+    private final Runnable reclaim;
+    private int pins;
+    private int quarantines;
+    private boolean ended;
+
+    public Lease(long address, long bytes, Runnable reclaim) {
+        this.address = address;
+        this.bytes = bytes;
+        this.reclaim = reclaim;
+    }
+
+    public long address() {
+        return address;
+    }
+
+    public long bytes() {
+        return bytes;
+    }
+
+    public void pin() {
+        pins++;
+    }
+
+    public void unpin() {
+        if (--pins == 0 && ended) {
+            reclaim.run();
+        }
+    }
+
+    public void end() {
+        ended = true;
+        if (pins == 0) {
+            reclaim.run();
+        }
+    }
+
+    /** Counts a failed call whose transfers may still touch this memory, or takes one off again. */
+    public void quarantine(boolean on) {
+        quarantines += on ? 1 : -1;
+    }
+
+    public boolean isQuarantined() {
+        return quarantines > 0;
+    }
+}
