@@ -1,0 +1,49 @@
+package io.commjob.cli.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.OptionalLong;
+import io.commjob.client.DataType;
+import io.commjob.client.Op;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import picocli.CommandLine;
+
+class BenchCommandTest {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            allreduse                          | COLLECTIVE must be one of barrier, broadcast
+            allreduce --sizes 8,,16            | --sizes takes bytes
+            allreduce --sizes -8               | --sizes takes bytes
+            allreduce --sizes 1KB              | --sizes takes bytes
+            allreduce --sizes 64m              | --sizes takes bytes
+            allreduce --sizes 9Ei              | --sizes takes bytes
+            allreduce --sizes 6                | 6 bytes are not a whole number of float32 elements
+            allreduce --iterations 0           | --iterations must be at least 1
+            allreduce --warmup soon            | --warmup takes a duration
+            allreduce --type float             | --type must be one of int8
+            allreduce --op xor                 | --op xor does not apply to --type float32
+            allreduce --type bool              | --op sum does not apply to --type bool
+            broadcast --op max                 | --op is for reductions
+            allreduce --buffers gpu            | --buffers must be one of arena, ordinary
+            """)
+    void refusesAMistakeBeforeLookingForASidecar(String arguments, String message) {
+        StringWriter errors = new StringWriter();
+        int exitCode = new CommandLine(new BenchCommand())
+                .setErr(new PrintWriter(errors))
+                .execute(arguments.split(" ", -1));
+        assertThat(exitCode).isEqualTo(2);
+        assertThat(errors.toString().lines().findFirst().orElseThrow()).contains(message);
+    }
+
+    @Test
+    void reportsBandwidthAsNcclTestsDo() {
+        Settings settings = new Settings(
+                Collective.ALLREDUCE, DataType.FLOAT32, Op.SUM, false, Settings.Memory.ARENA, OptionalLong.empty());
+        assertThat(new Report(settings, 4).json(new Result(2_000_000, 7, 1000, 900, 1100, 0)))
+                .contains("\"algorithmGBps\":2.000000,\"busGBps\":3.000000");
+    }
+}
