@@ -46,6 +46,9 @@ public abstract class TransportConformance {
     private static final int BEYOND_SOCKET_BUFFERS = 64 << 20;
     private static final int FOREVER_MS = (int) Duration.ofHours(1).toMillis();
 
+    /** Shorter than the 20 s between UCX's keep-alives, which would hide a lost wake-up. */
+    private static final Duration LONGEST_SLEEP = Duration.ofSeconds(15);
+
     protected final Testbed bed;
 
     protected TransportConformance(Class<? extends Transport> type, TransportOptions options) {
@@ -301,7 +304,7 @@ public abstract class TransportConformance {
                 if (pod.transport.progress() == 0) {
                     pod.transport.sleep((int) PATIENCE.toMillis());
                 }
-                assertThat(System.nanoTime() - beforeNs).as("a lost wake-up").isLessThan(PATIENCE.toNanos());
+                assertThat(System.nanoTime() - beforeNs).as("a lost wake-up").isLessThan(LONGEST_SLEEP.toNanos());
             }
             assertThat(received.bytes()).isEqualTo(bytes);
         }

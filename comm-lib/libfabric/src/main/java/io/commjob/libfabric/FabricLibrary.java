@@ -16,8 +16,8 @@ final class FabricLibrary {
             "FI_MR_CACHE_MONITOR", "disabled",
             // EFA's queues in shared memory cannot be slept on, and pods do not share them.
             "FI_EFA_ENABLE_SHM_TRANSFER", "0",
-            // Verbs sizes its completion queue for this many busy peers, and refuses one beyond the device's limit.
-            "FI_UNIVERSE_SIZE", "128");
+            // Verbs makes 256 queue entries for each of this many peers, and Soft-RoCE allows 32,767 in all.
+            "FI_UNIVERSE_SIZE", "127");
 
     private static @Nullable SymbolLookup symbols;
 

@@ -146,9 +146,14 @@ public final class UcxTransport implements Transport {
 
     @Override
     public void sleep(int timeoutMs) {
-        if (!closed && !hasWorkOfItsOwn() && Ucp.arm(workerHandle)) {
-            sleeper.sleep(workerDescriptor, timeoutMs);
+        if (closed || hasWorkOfItsOwn() || !Ucp.arm(workerHandle)) {
+            return;
         }
+        // Verbs promise an event only for completions that come after arming, and UCX does not look for earlier ones.
+        if (rdma && (progressWorker() != 0 || hasWorkOfItsOwn())) {
+            return;
+        }
+        sleeper.sleep(workerDescriptor, timeoutMs);
     }
 
     @Override
