@@ -1,5 +1,6 @@
 package io.commjob.cli;
 
+import io.commjob.cli.bench.BenchCommand;
 import io.commjob.cli.inspect.StatusCommand;
 import io.commjob.cli.inspect.TraceCommand;
 import io.commjob.cli.run.RunCommand;
@@ -22,6 +23,7 @@ import picocli.CommandLine.ScopeType;
         scope = ScopeType.INHERIT,
         subcommands = {
             RunCommand.class,
+            BenchCommand.class,
             StatusCommand.class,
             TraceCommand.class,
         })

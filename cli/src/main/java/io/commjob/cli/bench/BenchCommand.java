@@ -2,7 +2,6 @@ package io.commjob.cli.bench;
 
 import static java.util.stream.Collectors.joining;
 
-import io.commjob.client.CommJobException;
 import io.commjob.client.DataType;
 import io.commjob.client.Op;
 import io.commjob.client.Session;
@@ -99,28 +98,20 @@ public final class BenchCommand implements Callable<Integer> {
     @Option(names = "--json", description = "Print one JSON object for each size.")
     boolean json;
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this help.")
-    boolean help;
-
     @Override
     public Integer call() {
         Settings settings = settings();
         List<Long> byteCounts = sizes(settings);
         Duration warmUpTime = Units.duration(warmUp)
                 .filter(time -> time.compareTo(LONGEST_WARM_UP) <= 0)
-                .orElseThrow(() -> mistake("--warmup takes a duration from 1ms to 1h, not '" + warmUp + "'."));
+                .orElseThrow(() -> mistake("--warmup takes a duration from 1ms to 1h, not '" + warmUp + "'"));
         try (Session session = Session.open()) {
             long wrong = measure(session, settings, byteCounts, warmUpTime);
             // The job ends with the first rank that fails, so none may leave before rank 0 has printed.
             session.world().barrier();
-            return wrong == 0 ? 0 : failure(wrong + " elements were wrong.");
-        } catch (CommJobException e) {
-            return failure(String.valueOf(e.getMessage()));
+            return wrong == 0 ? 0 : failure(wrong + " elements were wrong");
         } catch (OutOfMemoryError e) {
-            return failure("There is not enough memory for ordinary buffers of these sizes.");
+            return failure("there is not enough memory for ordinary buffers of these sizes");
         }
     }
 
@@ -151,13 +142,13 @@ public final class BenchCommand implements Callable<Integer> {
         DataType element = choose("--type", type, DataType.values());
         Op operator = op == null ? Op.SUM : choose("--op", op, Op.values());
         if (op != null && !call.reduces()) {
-            throw mistake("--op is for reductions, and " + call + " is none.");
+            throw mistake("--op is for reductions, and " + call + " is none");
         }
         if (call.reduces() && !applies(operator, element)) {
-            throw mistake("--op " + operator + " does not apply to --type " + element + ".");
+            throw mistake("--op " + operator + " does not apply to --type " + element);
         }
         if (iterations != null && iterations < 1) {
-            throw mistake("--iterations must be at least 1, not " + iterations + ".");
+            throw mistake("--iterations must be at least 1, not " + iterations);
         }
         return new Settings(
                 call,
@@ -185,10 +176,10 @@ public final class BenchCommand implements Callable<Integer> {
         long bytes = Units.quantity(text)
                 .filter(number -> number.stripTrailingZeros().scale() <= 0)
                 .filter(number -> number.compareTo(BigDecimal.valueOf(LARGEST_SIZE)) <= 0)
-                .orElseThrow(() -> mistake("--sizes takes bytes up to 1Ti, such as 8,1Ki,64Mi, not '" + text + "'."))
+                .orElseThrow(() -> mistake("--sizes takes bytes up to 1Ti, such as 8,1Ki,64Mi, not '" + text + "'"))
                 .longValue();
         if (bytes % element.bytes() != 0) {
-            throw mistake("--sizes: " + bytes + " bytes are not a whole number of " + element + " elements.");
+            throw mistake("--sizes: " + bytes + " bytes are not a whole number of " + element + " elements");
         }
         return bytes;
     }
@@ -207,7 +198,8 @@ public final class BenchCommand implements Callable<Integer> {
                 .filter(choice -> choice.toString().equalsIgnoreCase(text))
                 .findFirst()
                 .orElseThrow(() -> mistake(flag + " must be one of "
-                        + Arrays.stream(choices).map(Object::toString).collect(joining(", ")) + ", not '" + text + "'."));
+                        + Arrays.stream(choices).map(Object::toString).collect(joining(", ")) + ", not '" + text
+                        + "'"));
     }
 
     private ParameterException mistake(String sentence) {

@@ -2,11 +2,11 @@ package io.commjob.cli.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.commjob.client.DataType;
+import io.commjob.client.Op;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.OptionalLong;
-import io.commjob.client.DataType;
-import io.commjob.client.Op;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
