@@ -95,7 +95,7 @@ static void report_exit(struct attempt *attempt, int index) {
     bool killed = WIFSIGNALED(rank->status);
     int number = killed ? WTERMSIG(rank->status) : WEXITSTATUS(rank->status);
     const char *tail = number == 0 ? "" : stream_tail(&rank->err);
-    char *words = format("exited %d %s %d", index, killed ? "signal" : "code", number);
+    char *words = format("exited %d %s %d", attempt->options->per_pod ? -1 : index, killed ? "signal" : "code", number);
     link_send(attempt->link, words, tail);
     free(words);
     if (number != 0 && attempt->failure == NULL) {

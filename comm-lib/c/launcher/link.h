@@ -1,4 +1,5 @@
 // The line protocol with the sidecar, on launcher.sock. Texts travel in hexadecimal.
+// The INDEX of a process is its local rank, or -1 if it starts all the ranks itself.
 //
 //   to the sidecar                               from the sidecar
 //   hello 1              (no rank is running)    run ATTEMPT MASTER_ADDRESS GRACE_MS

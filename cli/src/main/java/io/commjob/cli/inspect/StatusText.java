@@ -1,21 +1,17 @@
 package io.commjob.cli.inspect;
 
-import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.summingLong;
 
 import io.commjob.control.AttemptStatus;
 import io.commjob.control.JobReport;
 import io.commjob.control.JobReport.Pod;
 import io.commjob.control.JobReport.Rank;
-import io.commjob.control.JobReport.Wait;
 import io.commjob.control.Text;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -86,26 +82,29 @@ final class StatusText {
         return rank.currentCall().isEmpty() ? NONE : rank.currentCall();
     }
 
+    /** Ranks leave a collective together, so the others waited for one as long as it spent less time inside. */
     private static String stragglers(JobReport report) {
-        Map<Integer, Pod> homes = new HashMap<>();
-        report.pods().forEach(pod -> pod.ranks().forEach(rank -> homes.put(rank.rank(), pod)));
+        long longest = report.pods().stream()
+                .flatMap(pod -> pod.ranks().stream())
+                .mapToLong(StatusText::microsInside)
+                .max()
+                .orElse(0);
         List<List<String>> rows = report.pods().stream()
-                .flatMap(pod -> pod.waits().stream())
-                .collect(groupingBy(Wait::rank, TreeMap::new, summingLong(Wait::micros)))
-                .entrySet()
-                .stream()
-                .sorted(Map.Entry.<Integer, Long>comparingByValue().reversed())
+                .flatMap(pod -> pod.ranks().stream().map(rank -> Map.entry(rank, pod)))
+                .filter(entry -> longest - microsInside(entry.getKey()) >= 1000)
+                .sorted(Comparator.comparingLong(entry -> microsInside(entry.getKey())))
                 .limit(STRAGGLERS)
-                .map(wait -> {
-                    Pod home = homes.get(wait.getKey());
-                    return List.of(
-                            String.valueOf(wait.getKey()),
-                            home == null ? NONE : home.name(),
-                            home == null ? NONE : home.node(),
-                            seconds(wait.getValue()));
-                })
+                .map(entry -> List.of(
+                        String.valueOf(entry.getKey().rank()),
+                        entry.getValue().name(),
+                        entry.getValue().node(),
+                        seconds(longest - microsInside(entry.getKey()))))
                 .toList();
         return table(List.of("STRAGGLER", "POD", "NODE", "OTHERS WAITED"), rows);
+    }
+
+    private static long microsInside(Rank rank) {
+        return rank.collectiveMicros() + rank.waitedMs() * 1000;
     }
 
     private static String seconds(long micros) {

@@ -3,6 +3,8 @@ package io.commjob.cli.inspect;
 import io.commjob.cli.UserError;
 import io.commjob.control.Http;
 import io.commjob.control.JobReport;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -29,7 +31,8 @@ public final class TraceCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         JobReport report = target.fetch(Http.TRACE);
         String file = output == null ? target.name() + ".trace.json" : output;
-        try (OutputStream out = file.equals("-") ? System.out : Files.newOutputStream(Path.of(file))) {
+        try (OutputStream out =
+                file.equals("-") ? new FileOutputStream(FileDescriptor.out) : Files.newOutputStream(Path.of(file))) {
             TraceFile.write(report, out);
         } catch (IOException e) {
             throw new UserError("cannot write " + file + ": " + e, e);

@@ -14,6 +14,9 @@ import java.util.List;
 
 /** Writes Chrome's JSON trace format, with a process for each rank. */
 final class TraceFile {
+    /** Fields may be added under this name. Any other change needs a new one. */
+    private static final String FORMAT = "commjob.io/trace/v1";
+
     private final JsonGenerator json;
     private int lastThread;
 
@@ -25,6 +28,11 @@ final class TraceFile {
         try (JsonGenerator json = new JsonFactory().createGenerator(out)) {
             TraceFile file = new TraceFile(json);
             json.writeStartObject();
+            json.writeObjectFieldStart("otherData");
+            json.writeStringField("format", FORMAT);
+            json.writeStringField("job", report.jobName());
+            json.writeNumberField("attempt", report.status().attempt());
+            json.writeEndObject();
             json.writeArrayFieldStart("traceEvents");
             for (Pod pod : report.pods()) {
                 for (Rank rank : pod.ranks()) {

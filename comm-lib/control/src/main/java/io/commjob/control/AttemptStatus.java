@@ -23,12 +23,12 @@ public record AttemptStatus(
         int attempt,
         long revision,
         State state,
-        @Nullable String waitingFor,
+        @MayBeAbsent @Nullable String waitingFor,
         boolean attached,
         List<String> lanes,
-        @Nullable String degraded,
-        @Nullable Stall stall,
-        @Nullable Cause cause) {
+        @MayBeAbsent @Nullable String degraded,
+        @MayBeAbsent @Nullable Stall stall,
+        @MayBeAbsent @Nullable Cause cause) {
     /** A reader may refuse a longer document. */
     public static final int MAX_BYTES = 64 * 1024;
 

@@ -17,9 +17,9 @@ public record Cause(
         String message,
         int pod,
         String podName,
-        @Nullable Integer rank,
-        @Nullable Integer exitCode,
-        @Nullable String signal,
+        @MayBeAbsent @Nullable Integer rank,
+        @MayBeAbsent @Nullable Integer exitCode,
+        @MayBeAbsent @Nullable String signal,
         String stderr) {
     public static final int MAX_MESSAGE_CHARS = 1024;
     public static final int MAX_STDERR_CHARS = 2048;

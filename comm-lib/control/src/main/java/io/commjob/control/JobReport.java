@@ -8,12 +8,8 @@ import java.util.List;
  * @param silent the names of the pods that did not answer in time
  */
 public record JobReport(String jobName, AttemptStatus status, List<Pod> pods, List<String> silent) {
-    /**
-     * One pod's part.
-     *
-     * @param waits how long this pod's ranks have waited for each rank of the job, the longest first
-     */
-    public record Pod(int index, String name, String node, List<String> lanes, List<Rank> ranks, List<Wait> waits) {}
+    /** One pod's part. */
+    public record Pod(int index, String name, String node, List<String> lanes, List<Rank> ranks) {}
 
     /**
      * One rank.
@@ -21,6 +17,7 @@ public record JobReport(String jobName, AttemptStatus status, List<Pod> pods, Li
      * @param exit how it ended, such as "exited with code 0", or an empty text while it lives
      * @param currentCall its longest-waiting call, such as "allreduce #7 on world", or an empty text
      * @param waitingFor the ranks that this call needs next
+     * @param collectiveMicros its time inside the collectives that have ended; the straggler has the least
      * @param recentCalls oldest first, and only if they were asked for
      */
     public record Rank(
@@ -31,10 +28,8 @@ public record JobReport(String jobName, AttemptStatus status, List<Pod> pods, Li
             long waitedMs,
             List<Integer> waitingFor,
             String lastCall,
+            long collectiveMicros,
             List<Call> recentCalls) {}
-
-    /** The total time spent waiting for one rank. */
-    public record Wait(int rank, long micros) {}
 
     /**
      * One recorded call.

@@ -54,7 +54,7 @@ public final class Json {
                     continue;
                 }
                 Object field = component.getAccessor().invoke(value);
-                if (field != null || !component.getAnnotatedType().isAnnotationPresent(Nullable.class)) {
+                if (field != null || !component.isAnnotationPresent(MayBeAbsent.class)) {
                     requireComplete(field, component.getName());
                 }
             }

@@ -41,8 +41,9 @@ public sealed interface Message {
             int index,
             Terms terms,
             Peer peer,
-            @Nullable String degraded,
-            @Nullable Cause failure) implements Message {}
+            @MayBeAbsent @Nullable String degraded,
+            @MayBeAbsent @Nullable Cause failure)
+            implements Message {}
 
     /** What all pods must agree on. */
     record Terms(int protocol, int pods, int worldSize, String backend, String algorithms) {
@@ -92,8 +93,8 @@ public sealed interface Message {
      */
     record Fault(
             Cause cause,
-            @Nullable Integer blamedRank,
-            @Nullable String callError) implements Message {}
+            @MayBeAbsent @Nullable Integer blamedRank,
+            @MayBeAbsent @Nullable String callError) implements Message {}
 
     /** All of the pod's processes have ended. */
     record Done() implements Message {}
@@ -108,5 +109,5 @@ public sealed interface Message {
     record Drain(Cause cause) implements Message {}
 
     /** The attempt is over: aborted if there is a cause, and a success if not. */
-    record End(@Nullable Cause cause) implements Message {}
+    record End(@MayBeAbsent @Nullable Cause cause) implements Message {}
 }

@@ -21,7 +21,7 @@ class FramesTest {
             new Cause(Cause.Kind.RANK_FAILED, "rank 1 \"died\" ☠", 0, "a-0", 1, 137, "SIGKILL", "one\ntwo");
     private static final Message.Peer PEER = new Message.Peer("a-0", "a", "n1", "10.0.0.1", 0, 2, "AAEC");
     private static final JobReport.Rank RANK = new JobReport.Rank(
-            1, true, "", "barrier #2", 9, List.of(0), "barrier #1", List.of(new JobReport.Call("c", 8, 1, 2, "ok")));
+            1, true, "", "barrier #2", 9, List.of(0), "barrier #1", 5, List.of(new JobReport.Call("c", 8, 1, 2, "ok")));
 
     static final List<Message> SAMPLES = List.of(
             new Message.Challenge("00ff"),
@@ -35,8 +35,7 @@ class FramesTest {
             new Message.Fault(CAUSE, 2, "timed out"),
             new Message.Done(),
             new Message.Ask(1, 16),
-            new Message.Answer(
-                    1, new JobReport.Pod(0, "a-0", "n1", List.of(), List.of(RANK), List.of(new JobReport.Wait(0, 5)))),
+            new Message.Answer(1, new JobReport.Pod(0, "a-0", "n1", List.of(), List.of(RANK))),
             new Message.Drain(CAUSE),
             new Message.End(null));
 

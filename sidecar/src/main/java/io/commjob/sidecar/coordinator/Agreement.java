@@ -1,0 +1,57 @@
+package io.commjob.sidecar.coordinator;
+
+import io.commjob.control.Cause;
+import io.commjob.control.Message.Join;
+import io.commjob.control.Message.Peer;
+import io.commjob.control.Message.Terms;
+import io.commjob.control.SidecarSettings;
+import io.commjob.control.Text;
+import java.util.List;
+import java.util.Optional;
+
+/** Checks that pods which hold the same secret also mean the same job. */
+final class Agreement {
+    private Agreement() {}
+
+    /** Why this pod can never take part. */
+    static Optional<Cause> objection(Terms own, Join join) {
+        Terms its = join.terms();
+        return differs("sidecar protocol version", its.protocol(), own.protocol())
+                .or(() -> differs("number of pods", its.pods(), own.pods()))
+                .or(() -> differs("world size", its.worldSize(), own.worldSize()))
+                .or(() -> differs("backend", its.backend(), own.backend()))
+                .or(() -> differs(SidecarSettings.ALGORITHMS, its.algorithms(), own.algorithms()))
+                .or(() -> join.index() >= 0 && join.index() < own.pods()
+                        ? Optional.empty()
+                        : Optional.of("has index " + join.index() + " in a job of " + own.pods() + " pods"))
+                .map(problem -> setupFailed(join.index(), join.peer(), problem))
+                .or(() -> Optional.ofNullable(join.failure()));
+    }
+
+    /** Why these pods' ranks do not count from 0 to the world size. */
+    static Optional<Cause> gap(List<Peer> peers, int worldSize) {
+        long next = 0;
+        for (int index = 0; index < peers.size(); index++) {
+            Peer peer = peers.get(index);
+            if (peer.firstRank() != next || peer.ranks() < 1) {
+                return Optional.of(setupFailed(index, peer, "starts at rank " + peer.firstRank() + ", not " + next));
+            }
+            next += peer.ranks();
+        }
+        return next == worldSize
+                ? Optional.empty()
+                : Optional.of(setupFailed(
+                        peers.size() - 1, peers.getLast(), "ends a world of " + next + " ranks, not " + worldSize));
+    }
+
+    private static Optional<String> differs(String what, Object its, Object own) {
+        return its.equals(own)
+                ? Optional.empty()
+                : Optional.of("has the %s \"%s\" while the first pod has \"%s\"; all pods must agree"
+                        .formatted(what, Text.clip(its.toString(), 200), Text.clip(own.toString(), 200)));
+    }
+
+    private static Cause setupFailed(int index, Peer peer, String problem) {
+        return Cause.ofPod(Cause.Kind.SETUP_FAILED, "pod " + peer.name() + " " + problem, index, peer.name());
+    }
+}

@@ -1,0 +1,180 @@
+package io.commjob.sidecar.coordinator;
+
+import io.commjob.control.AttemptStatus.Stall;
+import io.commjob.control.Cause;
+import io.commjob.control.JobReport.Pod;
+import io.commjob.control.JobReport.Rank;
+import io.commjob.control.Text;
+import io.commjob.sidecar.support.Words;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/**
+ * Who waits for whom, across all pods. A sidecar knows only whom its own ranks need next, and that may be another
+ * victim; following the waits leads to the ranks that wait for no one, or round in a cycle.
+ */
+final class WaitGraph {
+    private static final int MAX_NAMED_RANKS = 16;
+    private static final int MAX_CYCLE_STEPS = 8;
+
+    private record Node(Rank rank, Pod pod) {
+        int number() {
+            return rank.rank();
+        }
+
+        String call() {
+            return rank.currentCall();
+        }
+
+        /** A rank that needs only itself is in the call, but no longer feeds it: it is stopped. */
+        boolean holdsUp() {
+            return call().isEmpty() || rank.waitingFor().equals(List.of(number()));
+        }
+
+        String name() {
+            return Words.rank(number(), pod.name(), pod.node());
+        }
+    }
+
+    /** A stall, with the call and the time that its message opens with. */
+    record Finding(Stall stall, String call, long waitedMs) {}
+
+    private final Map<Integer, Node> nodes = new TreeMap<>();
+
+    WaitGraph(List<Pod> pods) {
+        pods.forEach(pod -> pod.ranks().forEach(rank -> nodes.put(rank.rank(), new Node(rank, pod))));
+    }
+
+    /** Explains the longest wait, if it has reached the threshold. */
+    Optional<Finding> longestWait(Duration threshold) {
+        return nodes.values().stream()
+                .filter(node -> !node.call().isEmpty() && node.rank().waitedMs() >= threshold.toMillis())
+                .max(Comparator.comparingLong(node -> node.rank().waitedMs()))
+                .map(node -> new Finding(explain(node), node.call(), node.rank().waitedMs()));
+    }
+
+    /** The first rank that holds this one up, or the rank itself if there is none. */
+    int behind(int rank) {
+        Node node = nodes.get(rank);
+        return node == null
+                ? rank
+                : reachedFrom(node).stream()
+                        .filter(Node::holdsUp)
+                        .findFirst()
+                        .orElse(node)
+                        .number();
+    }
+
+    private Stall explain(Node waiter) {
+        String opening = waiter.call() + " has waited "
+                + Words.time(Duration.ofMillis(waiter.rank().waitedMs()));
+        List<Node> reached = reachedFrom(waiter);
+        List<Node> culprits = reached.stream().filter(Node::holdsUp).toList();
+        if (!culprits.isEmpty()) {
+            return stall(opening + " for " + describe(culprits), culprits);
+        }
+        List<Node> path = followWaits(waiter);
+        Node last = path.getLast();
+        Optional<Node> next = nextAfter(last);
+        if (next.isEmpty()) {
+            String end = last.equals(waiter) ? "" : " for " + last.name() + ", which waits in " + last.call();
+            return stall(opening + end + " for a message from any rank", List.of(last));
+        }
+        List<Node> cycle = path.subList(path.indexOf(next.get()), path.size());
+        boolean oneCollective = waiter.call().contains("#")
+                && reached.stream().allMatch(node -> node.call().equals(waiter.call()));
+        return stall(opening + (oneCollective ? describeBlockedPath(cycle) : describeCycle(cycle)), cycle);
+    }
+
+    /** The waiter and every rank that it needs, directly or not, in the order of their numbers. */
+    private List<Node> reachedFrom(Node waiter) {
+        Map<Integer, Node> reached = new TreeMap<>(Map.of(waiter.number(), waiter));
+        Deque<Node> open = new ArrayDeque<>(List.of(waiter));
+        while (!open.isEmpty()) {
+            for (int needed : open.remove().rank().waitingFor()) {
+                Node node = nodes.get(needed);
+                if (node != null && reached.putIfAbsent(needed, node) == null) {
+                    open.add(node);
+                }
+            }
+        }
+        return List.copyOf(reached.values());
+    }
+
+    /** Follows one wait after another, until a rank comes up again or needs no one in particular. */
+    private List<Node> followWaits(Node waiter) {
+        Map<Integer, Node> path = new LinkedHashMap<>();
+        Optional<Node> next = Optional.of(waiter);
+        while (next.isPresent() && path.putIfAbsent(next.get().number(), next.get()) == null) {
+            next = nextAfter(next.get());
+        }
+        return new ArrayList<>(path.values());
+    }
+
+    /** A needed rank that is in another call says more than one that is in the same. */
+    private Optional<Node> nextAfter(Node node) {
+        return node.rank().waitingFor().stream()
+                .map(nodes::get)
+                .filter(Objects::nonNull)
+                .min(Comparator.comparing(other -> other.call().equals(node.call())));
+    }
+
+    private static String describe(List<Node> culprits) {
+        Node first = culprits.getFirst();
+        if (culprits.size() == 1) {
+            return first.name() + "; " + state(first.rank());
+        }
+        List<Integer> others = culprits.stream().skip(1).map(Node::number).toList();
+        return "%s and for %s %s; of rank %d, %s"
+                .formatted(
+                        first.name(),
+                        others.size() == 1 ? "rank" : "ranks",
+                        Words.list(others),
+                        first.number(),
+                        state(first.rank()));
+    }
+
+    private static String state(Rank rank) {
+        if (!rank.exit().isEmpty()) {
+            return "its process " + rank.exit();
+        } else if (!rank.attached()) {
+            return "its process has not opened a session";
+        } else if (!rank.currentCall().isEmpty()) {
+            return "its process is in " + rank.currentCall() + " but has stopped moving data";
+        }
+        return rank.lastCall().isEmpty() ? "its process has made no call yet" : "its last call was " + rank.lastCall();
+    }
+
+    private static String describeCycle(List<Node> cycle) {
+        List<String> steps = cycle.stream()
+                .limit(MAX_CYCLE_STEPS)
+                .map(node -> "rank " + node.number() + " (" + node.call() + ")")
+                .toList();
+        String rest = cycle.size() > steps.size() ? " -> " + (cycle.size() - steps.size()) + " more" : "";
+        return " in a cycle of ranks that wait for each other: " + String.join(" -> ", steps) + rest + " -> rank "
+                + cycle.getFirst().number();
+    }
+
+    private static String describeBlockedPath(List<Node> cycle) {
+        List<String> pods = cycle.stream()
+                .map(node -> "pod " + node.pod().name() + " (node " + node.pod().node() + ")")
+                .distinct()
+                .toList();
+        return " although every rank that it needs has made the call; no data moves between " + Words.list(pods);
+    }
+
+    private static Stall stall(String message, List<Node> ranks) {
+        return new Stall(
+                Text.clip(message, Cause.MAX_MESSAGE_CHARS),
+                ranks.stream().map(Node::number).sorted().limit(MAX_NAMED_RANKS).toList());
+    }
+}

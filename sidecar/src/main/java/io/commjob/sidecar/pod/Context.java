@@ -1,0 +1,49 @@
+package io.commjob.sidecar.pod;
+
+import io.commjob.control.AttemptStatus;
+import io.commjob.control.AttemptStatus.State;
+import io.commjob.control.Cause;
+import io.commjob.control.PodIdentity;
+import io.commjob.control.SidecarSettings;
+import io.commjob.sidecar.rendezvous.JobSecret;
+import io.commjob.sidecar.support.Loop;
+import io.commjob.sidecar.support.StatusBoard;
+import io.commjob.sidecar.support.Words;
+
+/** The parts of a sidecar that outlast an attempt. */
+record Context(
+        SidecarSettings settings,
+        PodIdentity identity,
+        JobSecret secret,
+        Loop loop,
+        StatusBoard board,
+        Journal journal,
+        LauncherLink launcher) {
+
+    /** Such as "pod train-worker-2 (node n3, ranks 4-7)". */
+    String pod() {
+        return Words.pod(
+                identity.name(),
+                identity.node(),
+                settings.shape().firstRank(),
+                settings.shape().ranks());
+    }
+
+    /** A fault of this pod. */
+    Cause own(Cause.Kind kind, String message) {
+        return Cause.ofPod(kind, message, settings.shape().index(), identity.name());
+    }
+
+    /** Leaves word that is true if this process dies before it writes anything else. */
+    void noteJoined(int attempt) {
+        Cause death = own(Cause.Kind.SIDECAR_LOST, "the sidecar of " + pod() + " died");
+        journal.write(StatusBoard.plain(settings.job(), attempt, State.FAILED, death));
+    }
+
+    /** Serves this pod's view of the attempt, unless it holds the coordinator, which has the better one. */
+    void publish(AttemptStatus status) {
+        if (settings.shape().index() > 0) {
+            board.publish(status);
+        }
+    }
+}

@@ -1,0 +1,137 @@
+package io.commjob.sidecar.pod;
+
+import io.commjob.control.JobReport;
+import io.commjob.control.Message;
+import io.commjob.control.PodShape;
+import io.commjob.engine.Engine;
+import io.commjob.engine.EngineListener;
+import io.commjob.engine.EngineSnapshot;
+import io.commjob.engine.Membership;
+import io.commjob.engine.RecordedCall;
+import io.commjob.sidecar.support.Log;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+
+/** One attempt's engine, in the terms of the control messages. It still answers after it is closed. */
+final class PodEngine {
+    /** How many calls a pod reports at most, so that its answer fits a control message. */
+    private static final int REPORTED_CALLS = 16_384;
+
+    private static final int LOGGED_CALLS = 8;
+
+    private final Engine engine;
+    private final Context context;
+    private final PodShape shape;
+    private final RankLedger ledger;
+    private final Wires wires = new Wires();
+
+    PodEngine(Engine engine, Context context, RankLedger ledger) {
+        this.engine = engine;
+        this.context = context;
+        this.shape = context.settings().shape();
+        this.ledger = ledger;
+    }
+
+    /** Registering large arenas for RDMA takes long, so this is not for the loop. */
+    void start(List<Message.Peer> peers, byte[] token, EngineListener listener) {
+        List<Membership.Pod> pods = peers.stream()
+                .map(peer -> new Membership.Pod(
+                        peer.name(), peer.role(), peer.node(), peer.host(), peer.firstRank(), peer.ranks()))
+                .toList();
+        List<byte[]> addresses = peers.stream()
+                .map(peer -> Base64.getDecoder().decode(peer.transportAddress()))
+                .toList();
+        engine.start(new Membership(pods, shape.index()), addresses, token, listener);
+    }
+
+    /** Not for the loop either. */
+    void close() {
+        engine.close();
+    }
+
+    void ranksExited(List<Integer> ranks, String how) {
+        ranks.forEach(rank -> engine.rankExited(rank, how));
+    }
+
+    void abort(String reason) {
+        engine.abort(reason);
+    }
+
+    /** The engine's state, with the lanes of connections that have closed since. */
+    EngineSnapshot snapshot() {
+        EngineSnapshot now = engine.snapshot();
+        wires.update(now.lanes());
+        return new EngineSnapshot(now.ranks(), now.calls(), now.absences(), wires.lanes(), now.traffic());
+    }
+
+    Message.Heartbeat heartbeat() {
+        boolean attached = false;
+        long longestWaitMs = 0;
+        for (EngineSnapshot.Rank rank : snapshot().ranks()) {
+            attached |= rank.attached();
+            longestWaitMs = Math.max(longestWaitMs, rank.waitedMs());
+        }
+        return new Message.Heartbeat(attached, wires.labels(), wires.slowLabels(), longestWaitMs);
+    }
+
+    JobReport.Pod report(int recentCalls) {
+        int each = Math.min(recentCalls, REPORTED_CALLS / shape.ranks());
+        List<JobReport.Rank> ranks = snapshot().ranks().stream()
+                .map(rank -> new JobReport.Rank(
+                        rank.rank(),
+                        rank.attached(),
+                        ledger.exitOf(rank.rank()),
+                        rank.currentCall(),
+                        rank.waitedMs(),
+                        rank.waitingFor(),
+                        rank.lastCall(),
+                        rank.waitedNs() / 1000,
+                        lastCalls(rank.rank(), each)))
+                .toList();
+        return new JobReport.Pod(
+                shape.index(), context.identity().name(), context.identity().node(), wires.labels(), ranks);
+    }
+
+    /** The recorder ends with the attempt, and the log does not. */
+    void logLastCalls() {
+        for (int rank = shape.firstRank(); shape.holds(rank); rank++) {
+            List<JobReport.Call> calls = lastCalls(rank, LOGGED_CALLS);
+            if (!calls.isEmpty()) {
+                Log.info("the last calls of rank " + rank + ":\n"
+                        + calls.stream().map(PodEngine::describe).collect(Collectors.joining("\n")));
+            }
+        }
+    }
+
+    private List<JobReport.Call> lastCalls(int rank, int most) {
+        List<RecordedCall> all = most <= 0 ? List.of() : engine.recentCalls(rank);
+        return all.stream()
+                .skip(Math.max(0, all.size() - most))
+                .map(call -> new JobReport.Call(
+                        call.name(), call.bytes(), call.startEpochMicros(), call.durationNs() / 1000, outcome(call)))
+                .toList();
+    }
+
+    private static String outcome(RecordedCall call) {
+        return switch (call.outcome()) {
+            case COMPLETED -> "ok";
+            case FAILED -> "failed";
+            case PENDING -> "pending";
+        };
+    }
+
+    private static String describe(JobReport.Call call) {
+        return String.format(
+                Locale.ROOT,
+                "%s %s, %d bytes: %s after %.3f ms",
+                Instant.EPOCH.plus(call.startMicros(), ChronoUnit.MICROS),
+                call.name(),
+                call.bytes(),
+                call.outcome(),
+                call.micros() / 1e3);
+    }
+}

@@ -1,0 +1,36 @@
+package io.commjob.sidecar.rendezvous;
+
+import io.commjob.control.Message.Peer;
+import io.commjob.sidecar.support.Words;
+import java.time.Duration;
+
+/**
+ * Tells when the other end of a connection has been silent for too long. Each side speaks ten times in a peer time-out
+ * and gives up after nine silent turns. That is 0.7 to 0.9 of the time-out after the peer stopped.
+ */
+public final class Pulse {
+    private static final int TURNS = 10;
+    private static final int SILENT_TURNS = 9;
+
+    private int silentTurns;
+
+    public static Duration interval(Duration peerTimeout) {
+        return peerTimeout.dividedBy(TURNS);
+    }
+
+    /** Names both ends, since silence does not tell which of the three has happened. */
+    public static String explainSilence(Peer silent, Peer listener, Duration peerTimeout) {
+        Duration silence = interval(peerTimeout).multipliedBy(SILENT_TURNS - 1);
+        return "%s has been silent for %s: its sidecar is frozen, its node is gone, or its link to %s is cut"
+                .formatted(Words.pod(silent), Words.time(silence), Words.pod(listener));
+    }
+
+    public void heard() {
+        silentTurns = 0;
+    }
+
+    /** Counts one turn, and returns whether the peer is to be given up. */
+    public boolean lostAfterTurn() {
+        return ++silentTurns >= SILENT_TURNS;
+    }
+}

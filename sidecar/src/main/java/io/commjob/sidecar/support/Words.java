@@ -1,0 +1,47 @@
+package io.commjob.sidecar.support;
+
+import io.commjob.control.Message.Peer;
+import java.time.Duration;
+import java.util.List;
+
+/** Phrases that several messages share. */
+public final class Words {
+    private static final int LISTED = 5;
+
+    private Words() {}
+
+    /** Such as "rank 4" or "ranks 4-7". */
+    public static String ranks(int first, int count) {
+        return count == 1 ? "rank " + first : "ranks " + first + "-" + (first + count - 1);
+    }
+
+    /** Such as "pod train-worker-2 (node n3, ranks 4-7)". */
+    public static String pod(Peer peer) {
+        return pod(peer.name(), peer.node(), peer.firstRank(), peer.ranks());
+    }
+
+    public static String pod(String name, String node, int firstRank, int ranks) {
+        return "pod " + name + " (node " + node + ", " + ranks(firstRank, ranks) + ")";
+    }
+
+    /** Such as "rank 5 (pod train-worker-2, node n3)". */
+    public static String rank(int rank, String pod, String node) {
+        return "rank " + rank + " (pod " + pod + ", node " + node + ")";
+    }
+
+    /** Such as "1, 2 and 3" or "1, 2, 3, 4, 5 and 20 more". */
+    public static String list(List<?> items) {
+        List<String> words =
+                items.stream().limit(LISTED + 1).map(String::valueOf).toList();
+        if (words.size() == 1) {
+            return words.getFirst();
+        }
+        String last = items.size() > words.size() ? (items.size() - LISTED) + " more" : words.getLast();
+        return String.join(", ", words.subList(0, words.size() - 1)) + " and " + last;
+    }
+
+    /** Such as "60 s" or "400 ms". */
+    public static String time(Duration time) {
+        return time.toSeconds() > 0 ? time.toSeconds() + " s" : time.toMillis() + " ms";
+    }
+}

@@ -1,0 +1,133 @@
+package io.commjob.sidecar.coordinator;
+
+import static io.commjob.sidecar.coordinator.SimulatedJob.ATTEMPT;
+import static io.commjob.sidecar.coordinator.SimulatedJob.peer;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.commjob.control.AttemptStatus;
+import io.commjob.control.AttemptStatus.State;
+import io.commjob.control.Cause;
+import io.commjob.control.Cause.Kind;
+import io.commjob.control.Message;
+import io.commjob.control.SidecarSettings.Rdma;
+import io.commjob.sidecar.coordinator.SimulatedJob.Pod;
+import io.commjob.sidecar.rendezvous.JobSecret;
+import java.util.List;
+import java.util.Objects;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CoordinatorTest {
+    private static final Message.Heartbeat OVER_TCP =
+            new Message.Heartbeat(true, List.of("tcp/eth0"), List.of("tcp/eth0"), 0);
+
+    @Test
+    void aThousandSidecarsMeetAndFinish() throws Exception {
+        try (SimulatedJob job = new SimulatedJob(1024)) {
+            long startNs = System.nanoTime();
+            List<Pod> pods = job.startAll();
+            System.out.printf("1,024 sidecars had the roster after %.1f s%n", (System.nanoTime() - startNs) / 1e9);
+            pods.forEach(pod -> pod.send(new Message.Done()));
+            for (Pod pod : pods) {
+                assertThat(pod.next(Message.End.class).cause()).isNull();
+            }
+            job.awaitStatus(status -> status.state() == State.SUCCEEDED);
+        }
+    }
+
+    @Test
+    void aPodThatLeavesBeforeTheStartIsMissedAndCanBeReplaced() throws Exception {
+        try (SimulatedJob job = new SimulatedJob(3)) {
+            Pod first = job.start(job.join(0));
+            Pod second = job.start(job.join(1));
+            job.awaitStatus(
+                    status -> "2 of 3 pods have joined; waiting for the pod with index 2".equals(status.waitingFor()));
+            second.die();
+            job.awaitStatus(status ->
+                    "1 of 3 pods have joined; waiting for the pods with indexes 1 and 2".equals(status.waitingFor()));
+            job.start(job.join(2));
+            job.start(job.join(1));
+            assertThat(first.next(Message.Roster.class).peers()).containsExactly(peer(0), peer(1), peer(2));
+        }
+    }
+
+    @Test
+    void otherJobsOldAttemptsAndDuplicatesNeitherJoinNorHarm() throws Exception {
+        try (SimulatedJob job = new SimulatedJob(2)) {
+            List<Pod> pods = job.startAll();
+            Pod wrongSecret = job.start(job.join(1), new JobSecret("uid", "the secret of another job"));
+            Pod otherJob = job.start(job.join(1), new JobSecret("other", "the secret of this job"));
+            Pod old = job.start(new Message.Join(ATTEMPT - 1, 1, job.join(1).terms(), peer(1), null, null));
+            Pod duplicate = job.start(job.join(1));
+
+            assertThat(wrongSecret.delay.get()).contains("cannot join the coordinator");
+            assertThat(otherJob.delay.get()).contains("cannot join the coordinator");
+            assertThat(old.delay.get()).isEqualTo("the coordinator is not running attempt 2");
+            assertThat(duplicate.delay.get()).isEqualTo("pod train-worker-1 already holds place 1 in attempt 3");
+            assertThat(job.coordinator.strangers()).isGreaterThanOrEqualTo(2);
+
+            pods.forEach(pod -> pod.send(new Message.Done()));
+            assertThat(pods.get(1).next(Message.End.class).cause()).isNull();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "2, 2, 4, UCX, '', 2, 'has the sidecar protocol version \"2\" while the first pod has \"1\"'",
+        "1, 2, 6, UCX, '', 2, 'has the world size \"6\"'",
+        "1, 2, 4, LIBFABRIC, '', 2, 'has the backend \"LIBFABRIC\"'",
+        "1, 2, 4, UCX, slice=64, 2, 'has the COMMJOB_ALGORITHMS \"slice=64\"'",
+        "1, 2, 4, UCX, '', 1, 'starts at rank 1, not 2'"
+    })
+    void podsThatDisagreeFailBeforeAnyRankStarts(
+            int protocol, int pods, int world, String backend, String algorithms, int firstRank, String message)
+            throws Exception {
+        try (SimulatedJob job = new SimulatedJob(2)) {
+            Pod first = job.start(job.join(0));
+            Message.Peer odd = new Message.Peer("odd", "worker", "n", "10.0.0.1", firstRank, 2, "");
+            job.start(new Message.Join(
+                    ATTEMPT, 1, new Message.Terms(protocol, pods, world, backend, algorithms), odd, null, null));
+            Cause cause = first.next(Message.End.class).cause();
+            assertThat(cause.kind()).isEqualTo(Kind.SETUP_FAILED);
+            assertThat(cause.message()).startsWith("pod odd " + message);
+        }
+    }
+
+    @Test
+    void aTerminationDrainsEveryPodAndIsNoSuccess() throws Exception {
+        try (SimulatedJob job = new SimulatedJob(2)) {
+            List<Pod> pods = job.startAll();
+            Cause evicted = Cause.ofPod(Kind.TERMINATED, "told to stop", 1, "train-worker-1");
+            pods.get(1).send(new Message.Fault(evicted, null, null));
+            for (Pod pod : pods) {
+                assertThat(pod.next(Message.Drain.class).cause()).isEqualTo(evicted);
+            }
+            pods.get(1)
+                    .send(new Message.Fault(Cause.ofPod(Kind.RANK_FAILED, "SIGTERM", 1, "train-worker-1"), null, null));
+            pods.get(1).send(new Message.Done());
+            pods.get(0).send(new Message.Done());
+            assertThat(pods.get(0).next(Message.End.class).cause()).isEqualTo(evicted);
+        }
+    }
+
+    @Test
+    void aLaneWithoutRdmaDegradesAJobThatPrefersIt() throws Exception {
+        try (SimulatedJob job = new SimulatedJob(2)) {
+            job.startAll().get(1).heartbeat = OVER_TCP;
+            AttemptStatus status = job.awaitStatus(seen -> Objects.nonNull(seen.degraded()));
+            assertThat(status.degraded()).contains("train-worker-1", "only over tcp/eth0");
+            assertThat(status.lanes()).containsExactly("tcp/eth0");
+            assertThat(status.state()).isEqualTo(State.RUNNING);
+        }
+    }
+
+    @Test
+    void aLaneWithoutRdmaFailsAJobThatRequiresIt() throws Exception {
+        try (SimulatedJob job = new SimulatedJob(2, Rdma.REQUIRED)) {
+            List<Pod> pods = job.startAll();
+            pods.get(1).send(OVER_TCP);
+            assertThat(pods.get(0).next(Message.End.class).cause().kind()).isEqualTo(Kind.RDMA_UNAVAILABLE);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package io.commjob.sidecar.coordinator;
+
+import static io.commjob.sidecar.coordinator.SimulatedJob.peer;
+import static java.util.function.IntUnaryOperator.identity;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.commjob.control.Cause;
+import io.commjob.control.Cause.Kind;
+import io.commjob.control.Message.Fault;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class FirstCauseTest {
+    private static final Fault LINK = new Fault(Cause.ofPod(Kind.LINK_FAILED, "link", 1, "p"), null, null);
+
+    private final FirstCause first = new FirstCause(List.of(peer(0), peer(1), peer(2)));
+
+    @Test
+    void aRankThatFailsByItselfIsTheCauseAtOnce() {
+        assertThat(first.offer(exit(3, null, null)))
+                .contains(exit(3, null, null).cause());
+    }
+
+    @Test
+    void aVictimThatIsReportedFirstGivesWayToItsCulprit() {
+        assertThat(first.offer(exit(0, 3, "rank 3 is gone"))).isEmpty();
+        assertThat(first.offer(exit(1, null, null)))
+                .as("a bystander that fails in the cascade")
+                .isEmpty();
+        assertThat(first.offer(exit(3, null, null)).orElseThrow().rank()).isEqualTo(3);
+    }
+
+    @Test
+    void aBrokenLinkGivesWayToTheDeathBehindIt() {
+        Cause death = Cause.ofPod(Kind.SIDECAR_LOST, "died", 1, "p");
+        assertThat(first.offer(LINK)).isEmpty();
+        assertThat(first.offer(new Fault(death, null, null))).contains(death);
+    }
+
+    @Test
+    void aBrokenLinkWithNothingBehindItIsTheCause() {
+        first.offer(LINK);
+        first.offer(exit(0, null, "aborted"));
+        assertThat(first.settle(identity())).isEqualTo(LINK.cause());
+    }
+
+    @Test
+    void blameIsFollowedToTheRankThatNeverFailed() {
+        first.offer(exit(0, 2, "rank 2 is gone"));
+        first.offer(exit(2, 5, "rank 5 exited with code 0"));
+        Cause cause = first.settle(identity());
+        assertThat(cause.kind()).isEqualTo(Kind.RANK_MISSING);
+        assertThat(cause.message())
+                .isEqualTo("rank 5 (pod train-worker-2, node n2) left others waiting: rank 5 exited with code 0");
+        assertThat(cause.exitCode())
+                .as("a victim's code must not match the job's fatal codes")
+                .isNull();
+    }
+
+    @Test
+    void aNeighbourThatWasItselfStalledIsNotBlamed() {
+        first.offer(exit(0, 2, "timed out"));
+        assertThat(first.settle(rank -> rank == 2 ? 4 : rank).rank()).isEqualTo(4);
+    }
+
+    @Test
+    void ranksThatBlameEachOtherLeaveTheFirstWithItsError() {
+        first.offer(exit(0, 1, "timed out"));
+        first.offer(exit(1, 0, "timed out too"));
+        assertThat(first.settle(identity()).message()).isEqualTo("rank 0 failed after a call failed: timed out");
+    }
+
+    private static Fault exit(int rank, Integer blamed, String error) {
+        return new Fault(
+                new Cause(Kind.RANK_FAILED, "rank " + rank + " failed", rank / 2, "p", rank, 1, null, ""),
+                blamed,
+                error);
+    }
+}

@@ -1,0 +1,33 @@
+package io.commjob.sidecar.pod;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.HexFormat;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class LauncherEventTest {
+    @Test
+    void lastLinesLoseTheirColoursAndControlCharacters() {
+        String hex = HexFormat.of().formatHex("\u001b[31mred\u001b[0m\u0007\r\nnext".getBytes(UTF_8));
+        assertThat(LauncherEvent.parse("exited 3 signal 11 " + hex))
+                .contains(new LauncherEvent.Exited(new Exit(3, true, 11, "red\nnext")));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "",
+                "hello 2",
+                "exited 1 code 1 abc",
+                "exited 99999999999 code 1 ",
+                "exited -2 code 1 ",
+                "unstartable zz",
+                "GET / HTTP/1.1"
+            })
+    void junkIsNoEvent(String line) {
+        assertThat(LauncherEvent.parse(line)).isEmpty();
+    }
+}
