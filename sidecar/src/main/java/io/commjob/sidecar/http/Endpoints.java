@@ -30,7 +30,7 @@ public final class Endpoints {
     private static final String JSON = "application/json";
 
     @SuppressWarnings("ArrayRecordComponent") // Replies are never compared.
-private record Reply(int code, String type, byte[] body) {
+    private record Reply(int code, String type, byte[] body) {
         static Reply text(int code, String line) {
             return new Reply(code, TEXT, (line + "\n").getBytes(UTF_8));
         }

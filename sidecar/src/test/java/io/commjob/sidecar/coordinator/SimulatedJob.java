@@ -16,6 +16,7 @@ import io.commjob.sidecar.rendezvous.Member;
 import io.commjob.sidecar.support.Loop;
 import io.commjob.sidecar.support.StatusBoard;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -55,7 +56,8 @@ final class SimulatedJob implements AutoCloseable {
                 SidecarSettings.Timeouts.of(
                         Duration.ofMinutes(10), Duration.ofSeconds(pods > 100 ? 60 : 10), Duration.ofMinutes(1)),
                 "");
-        coordinator = new Coordinator(settings, new InetSocketAddress("127.0.0.1", 0), SECRET, board);
+        coordinator =
+                new Coordinator(settings, new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), SECRET, board);
         coordinator.begin(ATTEMPT, () -> {});
     }
 
