@@ -71,7 +71,8 @@ static void end_partial_line(struct stream *stream) {
 
 static void remember_tail(struct stream *stream, const char *bytes, size_t length) {
     size_t added = length < TAIL_BYTES ? length : TAIL_BYTES;
-    size_t kept = stream->tail_bytes + added <= TAIL_BYTES ? stream->tail_bytes : TAIL_BYTES - added;
+    size_t room = TAIL_BYTES - added;
+    size_t kept = stream->tail_bytes < room ? stream->tail_bytes : room;
     memmove(stream->tail, stream->tail + stream->tail_bytes - kept, kept);
     for (size_t i = 0; i < added; i++) {
         char byte = bytes[length - added + i];
