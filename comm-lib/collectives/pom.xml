@@ -13,7 +13,23 @@
 
   <properties>
     <javac.warnings>-Xlint:-incubating</javac.warnings>
+    <jmh.version>1.37</jmh.version>
   </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.commjob</groupId>
+      <artifactId>commjob-client</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.openjdk.jmh</groupId>
+      <artifactId>jmh-core</artifactId>
+      <version>${jmh.version}</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
 
   <build>
     <plugins>
@@ -24,7 +40,31 @@
             <arg>--add-modules=jdk.incubator.vector</arg>
             <arg>-Werror</arg>
           </compilerArgs>
+          <annotationProcessorPaths combine.children="append">
+            <path>
+              <groupId>org.openjdk.jmh</groupId>
+              <artifactId>jmh-generator-annprocess</artifactId>
+              <version>${jmh.version}</version>
+            </path>
+          </annotationProcessorPaths>
         </configuration>
+      </plugin>
+      <!-- The sequential reference also checks the engine and the whole product. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>io/commjob/collectives/reference/**</include>
+                <include>io/commjob/collectives/Choices*</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -6,6 +6,7 @@ import io.commjob.collectives.Operator;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 
 /**
  * One call by all ranks of a group, with every detail drawn from a seed, so that any process can rebuild it.
@@ -29,6 +30,10 @@ public record Scenario(
 
     public Scenario withCount(int elements) {
         return new Scenario(kind, type, operator, ranks, root, elements, inPlace, seed);
+    }
+
+    public Scenario withInPlace(boolean some) {
+        return new Scenario(kind, type, operator, ranks, root, count, some, seed);
     }
 
     public boolean countsVary() {
@@ -80,19 +85,33 @@ public record Scenario(
 
     /** Where a block starts in a rank's input, in elements. */
     public int inputOffset(int rank, int block) {
-        return offset(rank, block, inputBlocks(rank));
+        return isPacked(inputBlocks(rank))
+                ? IntStream.range(0, block)
+                        .map(before -> inputCount(rank, before))
+                        .sum()
+                : offset(rank, block, inputBlocks(rank));
     }
 
     public int outputOffset(int rank, int block) {
-        return offset(rank, block, outputBlocks(rank));
+        return isPacked(outputBlocks(rank))
+                ? IntStream.range(0, block)
+                        .map(before -> outputCount(rank, before))
+                        .sum()
+                : offset(rank, block, outputBlocks(rank));
     }
 
     /** The elements in a rank's whole input, with any gaps. */
     public int inputLength(int rank) {
+        if (isPacked(inputBlocks(rank))) {
+            return inputOffset(rank, inputBlocks(rank));
+        }
         return inputBlocks(rank) == 1 ? inputCount(rank, 0) : inputBlocks(rank) * stride();
     }
 
     public int outputLength(int rank) {
+        if (isPacked(outputBlocks(rank))) {
+            return outputOffset(rank, outputBlocks(rank));
+        }
         return outputBlocks(rank) == 1 ? outputCount(rank, 0) : outputBlocks(rank) * stride();
     }
 
@@ -123,7 +142,12 @@ public record Scenario(
         };
     }
 
-    /** Where counts vary, blocks have gaps between them, and odd ranks keep theirs in reverse order. */
+    /** Whether blocks of varying counts lie end to end. */
+    private boolean isPacked(int blocks) {
+        return blocks > 1 && countsVary() && (seed & 3) == 0;
+    }
+
+    /** Otherwise such blocks have gaps between them, and odd ranks keep theirs in reverse order. */
     private int offset(int rank, int block, int blocks) {
         return blocks <= 1 ? 0 : stride() * (countsVary() && rank % 2 == 1 ? blocks - 1 - block : block);
     }

@@ -32,4 +32,11 @@ public final class Shapes {
         }
         return pods;
     }
+
+    /** The ranks in each pod of a job: one, or uneven numbers. */
+    public static int[] ranksPerPod(int ranks, SplittableRandom random) {
+        int[] counts = new int[ranks];
+        Arrays.stream(podOfRank(ranks, random)).forEach(pod -> counts[pod]++);
+        return Arrays.stream(counts).filter(count -> count > 0).toArray();
+    }
 }
