@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** One rank makes another call than the rest: all get an error that shows both calls, and none a result. */
 class MismatchTest {
-    private record Call(String text, Consumer<Communicator> make) {
+    record Call(String text, Consumer<Communicator> make) {
         @Override
         public String toString() {
             return text;
