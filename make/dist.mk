@@ -13,7 +13,7 @@ JARS := cli/target/runtime-classpath
 INJECTED += dist/inject/bin/commjob-launch
 
 .PHONY: dist
-dist: build/stamps/assembled $(INJECTED) ## Build dist/, which runs from any folder with nothing else installed
+dist: build/stamps/trained $(INJECTED) ## Build dist/, which runs from any folder with nothing else installed
 
 build/stamps:
 	@mkdir -p $@
@@ -33,6 +33,14 @@ build/stamps/assembled: $(JARS) dist/runtime/lib/server/classes.jsa dist/ucx/lib
     packaging/assemble packaging/start.c $(wildcard packaging/*.options) | build/stamps
 	packaging/assemble "$(DIST)"
 	@touch $@
+
+# AOT=no leaves the caches out, which saves time while you edit.
+build/stamps/trained: build/stamps/assembled packaging/train packaging/recorder packaging/training.yaml \
+    | dist/inject/bin/commjob-launch
+ifneq ($(AOT),no)
+	packaging/train "$(DIST)"
+	@touch $@
+endif
 
 dist/inject/bin/commjob-launch: $(wildcard comm-lib/c/launcher/Makefile comm-lib/c/launcher/*.[ch]) | tools-build
 	@mkdir -p $(@D)

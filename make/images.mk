@@ -13,8 +13,8 @@ $(OPERATOR_JAR): $(call sources_of,crds comm-lib/control operator) | tools-build
 
 $(LAYERS)/base.tar: dist/runtime/lib/server/classes.jsa toolchain/images.txt | tools-images
 $(LAYERS)/busybox.tar: | debian-test
-$(LAYERS)/cli.tar $(LAYERS)/example.tar: build/stamps/assembled
-$(LAYERS)/sidecar.tar: build/stamps/assembled $(INJECTED)
+$(LAYERS)/cli.tar $(LAYERS)/example.tar: build/stamps/assembled build/stamps/trained
+$(LAYERS)/sidecar.tar: build/stamps/assembled build/stamps/trained $(INJECTED)
 $(LAYERS)/operator.tar: $(OPERATOR_JAR)
 $(LAYERS)/pause.tar: e2e/cluster/pause.c | tools-build
 $(LAYERS)/%.tar: packaging/layer

@@ -1,23 +1,29 @@
 // Starts one of the Java programs of the folder that it lies in. A shell script would do, but the images have no shell.
-// PROGRAM names the folder under lib/ that holds the program's jars and its jvm.options.
+// PROGRAM names the folder under lib/ that holds the program's jars, its jvm.options and its AOT cache.
 #define _GNU_SOURCE
+#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { CANNOT_START = 127, OWN_ARGUMENTS = 5 };
+enum { CANNOT_START = 127, MOST_OWN_ARGUMENTS = 8 };
+
+// The time that packaging/assemble gives every jar: 2026-01-01T00:00:00Z.
+static const time_t JAR_TIME = 1767225600;
 
 _Noreturn static void fail(const char *action, const char *object) {
     (void)fprintf(stderr, "commjob: cannot %s %s: %s\n", action, object, strerror(errno));
     exit(CANNOT_START);
 }
 
-static char *join(const char *before, const char *home, const char *after) {
+static char *join(const char *before, const char *middle, const char *after) {
     char *text = NULL;
-    if (asprintf(&text, "%s%s%s", before, home, after) < 0) {
+    if (asprintf(&text, "%s%s%s", before, middle, after) < 0) {
         fail("allocate", "memory");
     }
     return text;
@@ -34,6 +40,33 @@ static const char *find_home(void) {
         if (slash != NULL) {
             *slash = '\0';
         }
+    }
+    return path;
+}
+
+static int is_jar(const struct dirent *entry) {
+    const char *suffix = strrchr(entry->d_name, '.');
+    return suffix != NULL && strcmp(suffix, ".jar") == 0;
+}
+
+// The JVM accepts an AOT cache only for the same jars, in the same order and with the same times. After refusing one it
+// complains, and starts more slowly than if it had been given none. So `as_built` tells whether a copy kept the times.
+static char *class_path(const char *folder, bool *as_built) {
+    struct dirent **jars = NULL;
+    int count = scandir(folder, &jars, is_jar, alphasort);
+    if (count < 0) {
+        fail("read", folder);
+    }
+    char *path = join("", "", "");
+    *as_built = true;
+    for (int i = 0; i < count; i++) {
+        char *jar = join(folder, "/", jars[i]->d_name);
+        struct stat about;
+        *as_built = *as_built && stat(jar, &about) == 0 && about.st_mtime == JAR_TIME;
+        char *longer = join(path, i == 0 ? "" : ":", jar);
+        free(path);
+        free(jar);
+        path = longer;
     }
     return path;
 }
@@ -64,17 +97,26 @@ int main(int argc, char **argv) {
         prepare_for_ucx();
     }
 
-    char **command = (char **)calloc(OWN_ARGUMENTS + (size_t)argc, sizeof(char *));
+    char **command = (char **)calloc(MOST_OWN_ARGUMENTS + (size_t)argc, sizeof(char *));
     if (command == NULL) {
         fail("allocate", "memory");
     }
-    command[0] = join("", home, "/runtime/bin/java");
-    command[1] = join("-Djava.library.path=", home, "/ucx");
-    command[2] = "-cp";
-    command[3] = join("", home, "/lib/" PROGRAM "/*");
-    command[4] = join("@", home, "/lib/" PROGRAM "/jvm.options");
+    char *folder = join("", home, "/lib/" PROGRAM);
+    char *cache = join("", folder, "/classes.aot");
+    bool as_built = false;
+    char **next = command;
+    *next++ = join("", home, "/runtime/bin/java");
+    *next++ = join("-Djava.library.path=", home, "/ucx");
+    *next++ = "-cp";
+    *next++ = class_path(folder, &as_built);
+    if (as_built && access(cache, R_OK) == 0) {
+        *next++ = join("-XX:AOTCache=", cache, "");
+        // A user's JVM options may rule the cache out. The JVM would say so on standard output, among a job's results.
+        *next++ = "-Xlog:aot*=off,cds*=off";
+    }
+    *next++ = join("@", folder, "/jvm.options");
     for (int i = 1; i < argc; i++) {
-        command[OWN_ARGUMENTS + i - 1] = argv[i];
+        *next++ = argv[i];
     }
     execv(command[0], command);
     fail("run", command[0]);

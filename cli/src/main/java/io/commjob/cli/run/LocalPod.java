@@ -116,7 +116,7 @@ final class LocalPod {
         boolean orderly = !launcher.isAlive() && launcher.exitValue() == 0;
         launcher.toHandle().destroyForcibly();
         launcher.waitFor(Duration.ofSeconds(10));
-        sidecar.kill(orderly ? Duration.ofSeconds(1) : Duration.ZERO);
+        sidecar.kill(orderly ? pod.settings().timeouts().peer() : Duration.ZERO);
         if (!orderly) {
             killOrphans();
         }
