@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 
 /** A throw-away cluster, made by {@code e2e/cluster/cluster}. It ends when closed, or when this JVM does. */
 public final class Cluster implements AutoCloseable {
@@ -75,6 +76,11 @@ public final class Cluster implements AutoCloseable {
         kubectl("create", "namespace", namespace.name()).output();
         Wait.untilAsserted(() -> namespace.get("serviceaccount/default"));
         return namespace;
+    }
+
+    /** Every process of the cluster, its pods' too, by the ids of the test's machine. */
+    public Stream<ProcessHandle> processes() {
+        return keeper.descendants();
     }
 
     /** A counter of the node's only cable, such as {@code tx_bytes}. */

@@ -1,0 +1,103 @@
+package io.commjob.e2e.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.commjob.e2e.harness.Cluster;
+import io.commjob.e2e.harness.Wait;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Which wire carries the data, on nodes that have no RDMA device. */
+@Execution(CONCURRENT)
+class LanesTest extends TrainingJobs {
+    private static final long PAYLOAD_BYTES = 16 << 20;
+
+    /** Holds the pod back until the test has changed its network. */
+    private static final String GATE = """
+            initContainers:
+              - name: gate
+                image: %s
+                command: [sh, -c, "until [ -e /shared/go ]; do sleep 0.2; done"]
+                volumeMounts: [{name: shared, mountPath: /shared}]
+            """.formatted(Cluster.TEST_IMAGE);
+
+    @Test
+    void requiredRdmaFailsTheJobBeforeAnyRankStarts() {
+        TrainingJob job = job().with("transport: {rdma: Required}").apply();
+
+        JsonNode status = namespace.awaitPhase("train", "Failed").path("status");
+
+        assertThat(status.path("reason").asText()).isEqualTo("RdmaUnavailable");
+        assertThat(status.path("attempt").asInt()).isZero();
+        assertThat(status.path("message").asText())
+                .containsPattern("train-(head|tail)-0.*node\\d")
+                .containsIgnoringCase("no RDMA device");
+        assertThat(job.folder().notes()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"UCX", "Libfabric"})
+    void preferredRdmaFallsBackToTcpAndSaysSo(String backend) {
+        TrainingJob job = job().with("transport: {rdma: Preferred, backend: %s}".formatted(backend))
+                .start();
+
+        JsonNode status = job.finish();
+
+        assertThat(status.path("transport").asText()).startsWith("tcp").endsWith("/eth0");
+        assertThat(job.awaitCondition("Degraded", "True").path("message").asText())
+                .containsIgnoringCase("no RDMA device");
+        Wait.untilAsserted(() -> assertThat(
+                        namespace.kubectl("events", "--for", "commjob/train").output())
+                .containsPattern("Warning +Degraded"));
+    }
+
+    @Test
+    void twoRailsShareALargeMessage() {
+        TrainingJob job = job().summing(PAYLOAD_BYTES)
+                .with("transport: {rdma: Disabled, interfaceName: net1, devices: [net1, net2]}")
+                .withPods(GATE)
+                .apply();
+        List<RunningPod> pods = List.of(job.pod(0), job.pod(1));
+        pods.get(0).wireTo(pods.get(1), "net1", "192.0.2");
+        pods.get(0).wireTo(pods.get(1), "net2", "198.51.100");
+
+        job.folder().tell("rest");
+        job.folder().tell("go");
+        job.folder().await(0, "resting", TrainingJob.ALL_RANKS);
+
+        for (RunningPod pod : pods) {
+            assertThat(List.of(pod.bytesSent("net1"), pod.bytesSent("net2")))
+                    .as("bytes on the rails of %s", pod.name())
+                    .allMatch(bytes -> bytes > PAYLOAD_BYTES * 3 / 10);
+            assertThat(pod.bytesSent("eth0")).isLessThan(PAYLOAD_BYTES / 10);
+        }
+        job.folder().withdraw("rest");
+        assertThat(job.finish().path("transport").asText()).isEqualTo("tcp/net1,tcp/net2");
+    }
+
+    @Test
+    void sidecarsOnOneNodeUseMemoryAndWakeAfterAnIdleMinute() throws InterruptedException {
+        TrainingJob job = job().summing(PAYLOAD_BYTES)
+                .with("transport: {rdma: Disabled, sameNodeMemory: true}")
+                .withPods("nodeSelector: {kubernetes.io/hostname: node1}");
+        job.folder().tell("rest");
+        job.start().folder().await(0, "resting", TrainingJob.ALL_RANKS);
+
+        // The idle time is what is tested: a wake-up that is lost between network namespaces shows only after it.
+        Thread.sleep(Duration.ofMinutes(1));
+        job.folder().withdraw("rest");
+
+        job.folder().await(0, "rested", TrainingJob.ALL_RANKS);
+        assertThat(List.of(job.pod(0), job.pod(1)))
+                .allSatisfy(pod -> assertThat(pod.bytesSent("eth0")).isLessThan(PAYLOAD_BYTES / 10));
+        JsonNode status = job.finish();
+        assertThat(status.path("transport").asText()).contains("cma");
+        assertThat(status.path("attempt").asInt()).isZero();
+    }
+}

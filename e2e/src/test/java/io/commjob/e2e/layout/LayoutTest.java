@@ -1,0 +1,155 @@
+package io.commjob.e2e.layout;
+
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import io.commjob.e2e.harness.Repository;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.FieldSource;
+
+/** Which module may use which, and which libraries. */
+class LayoutTest {
+    /** A module's folder, its package under io.commjob, and the packages that it may use beside the JDK's. */
+    record Module(String folder, String name, List<String> mayUse) {
+        Module(String folder, String name, String... mayUse) {
+            this(folder, name, List.of(mayUse));
+        }
+
+        String packages() {
+            return "io.commjob." + name + "..";
+        }
+
+        @Override
+        public String toString() {
+            return folder;
+        }
+    }
+
+    private static final String JACKSON = "com.fasterxml.jackson..";
+    private static final String MICROMETER = "io.micrometer..";
+    private static final String KUBERNETES_MODEL = "io.fabric8.kubernetes.api.model..";
+    private static final String TRANSPORT_INTERFACE = "io.commjob.engine.transport..";
+
+    static final List<Module> MODULES = List.of(
+            new Module("crds", "crds", KUBERNETES_MODEL, "io.fabric8..annotation..", JACKSON),
+            new Module("operator/lifecycle", "lifecycle", own("crds"), KUBERNETES_MODEL, JACKSON),
+            new Module(
+                    "operator/controller",
+                    "controller",
+                    own("lifecycle"),
+                    own("crds"),
+                    own("control"),
+                    "io.fabric8..",
+                    "io.javaoperatorsdk..",
+                    "io.quarkus..",
+                    "io.quarkiverse..",
+                    "io.smallrye..",
+                    "jakarta..",
+                    "org.eclipse.microprofile..",
+                    "org.jboss.logging..",
+                    "org.slf4j..",
+                    JACKSON,
+                    MICROMETER),
+            new Module("comm-lib/channel", "channel"),
+            new Module("comm-lib/control", "control", "com.google.gson.."),
+            new Module("comm-lib/client", "client", own("channel")),
+            new Module("comm-lib/collectives", "collectives"),
+            new Module("comm-lib/engine", "engine", own("channel"), own("collectives")),
+            new Module("comm-lib/transport", "transport", TRANSPORT_INTERFACE),
+            new Module("comm-lib/conformance", "conformance", TRANSPORT_INTERFACE, "org.junit..", "org.assertj.."),
+            new Module("comm-lib/ucx", "ucx", TRANSPORT_INTERFACE, own("transport"), "org.openucx.jucx.."),
+            new Module("comm-lib/libfabric", "libfabric", TRANSPORT_INTERFACE, own("transport")),
+            new Module(
+                    "sidecar",
+                    "sidecar",
+                    own("control"),
+                    own("engine"),
+                    own("collectives"),
+                    own("transport"),
+                    own("ucx"),
+                    own("libfabric"),
+                    MICROMETER),
+            new Module(
+                    "cli",
+                    "cli",
+                    own("lifecycle"),
+                    own("crds"),
+                    own("control"),
+                    own("client"),
+                    "picocli..",
+                    "org.yaml.snakeyaml..",
+                    KUBERNETES_MODEL,
+                    JACKSON),
+            new Module("examples/java", "examples", own("client")));
+
+    private static String own(String name) {
+        return "io.commjob." + name + "..";
+    }
+
+    @Test
+    void everyModuleHasItsRow() {
+        Stream<String> folders = Pattern.compile("<module>(.+)</module>")
+                .matcher(Repository.read("pom.xml"))
+                .results()
+                .map(match -> match.group(1));
+
+        assertThat(folders.filter(folder -> !folder.equals("e2e")))
+                .containsExactlyInAnyOrderElementsOf(
+                        MODULES.stream().map(Module::folder).toList());
+    }
+
+    @ParameterizedTest
+    @FieldSource("MODULES")
+    void usesOnlyWhatItsRowAllows(Module module) {
+        String[] allowed = Stream.concat(
+                        module.mayUse().stream(),
+                        Stream.of(module.packages(), "java..", "javax..", "jdk..", "com.sun..", "org.jspecify.."))
+                .toArray(String[]::new);
+        JavaClasses classes = classesOf(module.folder());
+
+        classes().should().resideInAPackage(module.packages()).check(classes);
+        classes().should().onlyDependOnClassesThat(resideInAnyPackage(allowed)).check(classes);
+        slices().matching("io.commjob.(**)").should().beFreeOfCycles().check(classes);
+    }
+
+    @Test
+    void lifecycleHasNoClockFileOrNetwork() {
+        noClasses()
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("java.net..", "java.nio.file..", "java.util.concurrent..")
+                .orShould()
+                .dependOnClassesThat()
+                .belongToAnyOf(Clock.class, System.class, Thread.class)
+                .orShould()
+                .callMethod(Instant.class, "now")
+                .check(classesOf("operator/lifecycle"));
+    }
+
+    @Test
+    void schedulesNeedNoNetwork() {
+        noClasses()
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("java.net..", "java.nio.channels..")
+                .check(classesOf("comm-lib/collectives"));
+    }
+
+    private static JavaClasses classesOf(String folder) {
+        Path classes = Repository.ROOT.resolve(folder).resolve("target/classes");
+        assertThat(classes).as("the classes that `make unit` compiles").isDirectory();
+        return new ClassFileImporter().importPath(classes);
+    }
+}
