@@ -24,6 +24,19 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.commjob</groupId>
+      <artifactId>commjob-collectives</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.commjob</groupId>
+      <artifactId>commjob-collectives</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.dataformat</groupId>
       <artifactId>jackson-dataformat-yaml</artifactId>
       <version>2.20.1</version>

@@ -1,0 +1,43 @@
+package io.commjob.e2e.api;
+
+import io.commjob.client.Session;
+import io.commjob.collectives.Kind;
+import io.commjob.collectives.reference.Mail;
+import io.commjob.collectives.reference.Scenario;
+import io.commjob.collectives.reference.Trial;
+import java.util.SplittableRandom;
+
+/** A rank that plays seeded trials of every collective, and of messages. Its arguments are the rounds, and the size of a slice. */
+public final class TrialRank {
+    private TrialRank() {}
+
+    public static void main(String[] args) {
+        int rounds = Integer.parseInt(args[0]);
+        int sliceBytes = Integer.parseInt(args[1]);
+        SplittableRandom random = new SplittableRandom(sliceBytes);
+        int trials = 0;
+        try (Session session = Session.open()) {
+            int size = session.size();
+            for (Kind kind : Kind.values()) {
+                for (int round = 0; round < rounds; round++) {
+                    int ranks = random.nextBoolean() ? size : random.nextInt(1, size + 1);
+                    Trial.draw(size, kind, ranks, sliceBytes, random.nextLong()).play(session);
+                    trials++;
+                }
+                // Whatever was drawn, all ranks also move several slices.
+                Scenario scenario = Scenario.draw(kind, size, 0, random.nextLong());
+                Trial.among(
+                                size,
+                                scenario.withCount(
+                                        2 * sliceBytes / scenario.type().bytes() + 1))
+                        .play(session);
+                trials++;
+            }
+            for (int round = 0; round < rounds; round++) {
+                new Mail(size, 2 * size, sliceBytes, random.nextLong()).play(session);
+                trials++;
+            }
+        }
+        System.out.println("passed " + trials + " trials");
+    }
+}
