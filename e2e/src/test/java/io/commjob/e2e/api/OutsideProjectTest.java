@@ -22,7 +22,7 @@ class OutsideProjectTest {
               <properties>
                 <maven.compiler.release>25</maven.compiler.release>
               </properties>
-              <dependencies>%s</dependencies>
+              <dependencies>DEPENDENCY</dependencies>
             </project>
             """;
 
@@ -39,7 +39,7 @@ class OutsideProjectTest {
         install("comm-lib/client", "commjob-client");
         Files.writeString(
                 project.resolve("pom.xml"),
-                POM.formatted(ApiManual.blocks("xml").getFirst()));
+                POM.replace("DEPENDENCY", ApiManual.blocks("xml").getFirst()));
         Files.writeString(
                 Files.createDirectories(project.resolve("src/main/java")).resolve("Hello.java"), ApiManual.program());
 
