@@ -17,5 +17,14 @@ public final class Limits {
     /** The largest operand that a client should put in the bounce area. */
     public static final int BOUNCED_BYTES = 64 << 10;
 
+    /** The pieces of one put or get. */
+    public static final int PIECES = 2048;
+
+    /** The regions that one rank exposes. */
+    public static final int REGIONS = 10_000;
+
+    /** The regions that one rank is attached to. */
+    public static final int ATTACHMENTS = 100_000;
+
     private Limits() {}
 }

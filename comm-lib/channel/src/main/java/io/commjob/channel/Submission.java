@@ -60,6 +60,34 @@ public final class Submission {
     /** Does nothing. Its reply shows that every earlier record has been read. */
     public static final short PING = 13;
 
+    /** Exposes the input, which must lie in the arena, to {@code communicator}. The reply's value is its handle. */
+    public static final short EXPOSE = 14;
+
+    /** Revokes the region with the handle {@code value}, and replies once no transfer can touch it. */
+    public static final short REVOKE = 15;
+
+    /**
+     * Attaches to the region with the handle {@code value}. The reply has its bytes as the value, its owner as the source,
+     * its type, and the attachment's number as the offset.
+     */
+    public static final short ATTACH = 16;
+
+    /**
+     * Writes pieces of the input to the region of attachment {@code value}. The fragments hold, for each piece, its offset
+     * in the operand, its offset in the region and its count, in elements and of 64 bits. The reply's value is the bytes
+     * moved. With {@link #FLAG_NO_WAIT}, a refusal is also kept for the next flush.
+     */
+    public static final short PUT = 17;
+
+    /** As {@link #PUT}, but reads from the region into the output. */
+    public static final short GET = 18;
+
+    /** Replies after all earlier transfers of attachment {@code value}. */
+    public static final short FLUSH = 19;
+
+    /** Flushes attachment {@code value}, and ends it. */
+    public static final short DETACH = 20;
+
     public static final int REQUEST_AT = 8;
     public static final int COMMUNICATOR_AT = 12;
     public static final int KIND_AT = 16;
@@ -90,6 +118,11 @@ public final class Submission {
     public static final int FLAG_OUTPUT_TABLE = 4;
     public static final int FLAG_NO_WAIT = 8;
     public static final int FLAG_FAILED = 16;
+
+    /** After a put or get, and all before it, the region's owner is sent an empty message with {@code tag}. */
+    public static final int FLAG_NOTIFY = 32;
+
+    public static final int PIECE_BYTES = 24;
 
     public static final int NO_PARENT = -1;
     public static final int ANY_SOURCE = -1;

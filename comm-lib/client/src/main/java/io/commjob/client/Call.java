@@ -41,6 +41,8 @@ final class Call implements BooleanSupplier {
     boolean quarantined;
     volatile boolean pending;
 
+    private final MemorySegment piece = MemorySegment.ofArray(new long[Submission.PIECE_BYTES / Long.BYTES]);
+
     Call(int number) {
         this.number = number;
     }
@@ -68,6 +70,13 @@ final class Call implements BooleanSupplier {
         request = null;
         failure = null;
         quarantined = false;
+    }
+
+    /** Attaches the table of a put or get that has one piece, at the start of its buffer. */
+    void attachPiece(long regionOffset, long count) {
+        piece.setAtIndex(JAVA_LONG, 1, regionOffset);
+        piece.setAtIndex(JAVA_LONG, 2, count);
+        attached = piece;
     }
 
     void write(MemorySegment file, long at) {

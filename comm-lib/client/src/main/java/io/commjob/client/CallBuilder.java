@@ -63,6 +63,42 @@ final class CallBuilder {
         return call;
     }
 
+    /** A call on the region or attachment with this number. */
+    Call naming(short type, long number) {
+        Call call = begin(type, null, null);
+        call.value = number;
+        return call;
+    }
+
+    /** A put or get of a whole buffer. */
+    Call transfer(short type, long attachment, Buffer buffer, long offset) {
+        Call call = transfer(type, attachment, buffer);
+        call.attachPiece(offset, buffer.count());
+        return call;
+    }
+
+    Call transfer(short type, long attachment, Buffer buffer, Batch batch) {
+        Call call = transfer(type, attachment, buffer);
+        call.attached = batch.table;
+        call.outputHasGaps = true;
+        if (batch.tag >= 0) {
+            call.flags = Submission.FLAG_NOTIFY;
+            call.tag = batch.tag;
+        }
+        return call;
+    }
+
+    /** Whether calls can still be made. */
+    boolean isOpen() {
+        return !closed && connection.isOpen();
+    }
+
+    private Call transfer(short type, long attachment, Buffer buffer) {
+        Call call = type == Submission.PUT ? begin(type, buffer, null) : begin(type, null, buffer);
+        call.value = attachment;
+        return call;
+    }
+
     private Call begin(short type, @Nullable Buffer input, @Nullable Buffer output) {
         connection.checkOpen();
         if (closed) {

@@ -26,7 +26,7 @@ public final class CommJobException extends RuntimeException {
         ABORTED(Errors.ABORTED),
         /** The receive was cancelled. */
         CANCELLED(Errors.CANCELLED),
-        /** The session, communicator or buffer was closed. */
+        /** The session, communicator or buffer was closed, or the region revoked. */
         CLOSED(Errors.CLOSED),
         /** A stated limit was reached. */
         LIMIT(Errors.LIMIT);

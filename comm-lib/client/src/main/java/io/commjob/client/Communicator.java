@@ -256,7 +256,7 @@ public final class Communicator implements AutoCloseable {
     }
 
     /**
-     * Receives the oldest message that fits source and tag. It must be of the buffer's type and no longer than the
+     * Receives the oldest message that fits source and tag. Unless it is empty, it must be of the buffer's type and no longer than the
      * buffer, whose rest stays as it is.
      */
     public Status receive(Buffer buffer, int source, int tag) {
@@ -290,6 +290,25 @@ public final class Communicator implements AutoCloseable {
         Call call = calls.message(Submission.PROBE, null, null, source, tag);
         call.flags = Submission.FLAG_NO_WAIT;
         return Optional.of(find(call)).filter(status -> status.source() >= 0);
+    }
+
+    /** Lets this communicator's ranks put to and get from an allocated buffer, or a slice of one. It involves no other rank. */
+    public Region expose(Buffer buffer) {
+        if (buffer.allocation == null) {
+            throw CommJobException.invalid("Only a buffer in the arena can be exposed: allocate it from the session.");
+        }
+        return new Region(connection, calls, connection.run(calls.message(Submission.EXPOSE, buffer, null, 0, 0)));
+    }
+
+    /** Opens a region by its {@link Region#handle}. It asks the owner's sidecar, not the owner. */
+    public RemoteRegion attach(long handle) {
+        Call call = calls.naming(Submission.ATTACH, handle);
+        try {
+            connection.perform(call);
+            return new RemoteRegion(connection, calls, call.offset, call.status());
+        } finally {
+            connection.end(call);
+        }
     }
 
     /** A collective: makes a communicator of the same group. */
@@ -340,11 +359,7 @@ public final class Communicator implements AutoCloseable {
     }
 
     private Request start(Call call) {
-        Request request = new Request(connection, 1);
-        if (connection.start(call, request)) {
-            request.serveInBackground();
-        }
-        return request;
+        return Request.start(connection, call);
     }
 
     private Request startBoth(Buffer input, int destination, int sendTag, Buffer output, int source, int receiveTag) {

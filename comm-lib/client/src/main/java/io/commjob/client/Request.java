@@ -128,6 +128,14 @@ public final class Request {
         return awaitAnyNs(requests, nanos(timeout));
     }
 
+    static Request start(Connection connection, Call call) {
+        Request request = new Request(connection, 1);
+        if (connection.start(call, request)) {
+            request.serveInBackground();
+        }
+        return request;
+    }
+
     void adopt(Call call) {
         call.request = this;
         synchronized (lock) {

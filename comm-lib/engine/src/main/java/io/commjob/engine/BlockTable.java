@@ -1,9 +1,5 @@
 package io.commjob.engine;
 
-import static java.lang.invoke.MethodHandles.byteArrayViewVarHandle;
-
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.Comparator;
 import java.util.stream.IntStream;
 
@@ -11,16 +7,15 @@ import java.util.stream.IntStream;
 final class BlockTable {
     static final int BYTES_PER_RANK = 2 * Long.BYTES;
 
-    private static final VarHandle LONGS = byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-
     private BlockTable() {}
 
-    static void read(byte[] source, int at, long[] table, int ranks, int elementBytes, long bufferBytes, String side)
+    static void read(
+            Descriptor source, int at, long[] table, int ranks, int elementBytes, long bufferBytes, String side)
             throws Refusal {
         long capacity = bufferBytes / elementBytes;
         for (int rank = 0; rank < ranks; rank++) {
-            long count = (long) LONGS.get(source, at + rank * BYTES_PER_RANK);
-            long offset = (long) LONGS.get(source, at + rank * BYTES_PER_RANK + Long.BYTES);
+            long count = source.attachedLong(at / Long.BYTES + 2 * rank);
+            long offset = source.attachedLong(at / Long.BYTES + 2 * rank + 1);
             if (count < 0 || offset < 0 || (count > 0 && offset > capacity - count)) {
                 throw Refusal.invalid("Block " + rank + ", of " + count + " elements at offset " + offset
                         + ", lies outside the " + side + " of " + capacity + " elements.");

@@ -7,7 +7,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One rank's collective or point-to-point call. It is answered once and released once; the two are apart only when it
+ * One rank's call that involves others. It is answered once and released once; the two are apart only when it
  * fails while its memory is still in use.
  */
 final class Call extends Chain.Link<Call> {
@@ -34,6 +34,12 @@ final class Call extends Chain.Link<Call> {
     int peer;
 
     int tag;
+    /** How many a put or get has, in the table of its operand. */
+    int pieces;
+
+    /** Whether it only lends a region to a put or get: no rank has made it, and none hears of it. */
+    boolean standsIn;
+
     boolean inPlace;
 
     /** Whether it is a receive or probe that waits for a message. */
@@ -46,7 +52,7 @@ final class Call extends Chain.Link<Call> {
     long submittedNs;
     long timeoutNs;
 
-    /** How much of the output it writes, or the length of its message. */
+    /** How much of the output it writes, the length of its message, or what a put or get moves. */
     long resultBytes;
 
     private final Parts parts;
@@ -75,7 +81,18 @@ final class Call extends Chain.Link<Call> {
         inPlace = false;
         unmatched = false;
         answered = false;
+        standsIn = false;
         resultBytes = 0;
+    }
+
+    void standIn(Region region, int putOrGet) {
+        session = region.session;
+        member = region.owner;
+        operation = putOrGet;
+        peer = -1;
+        standsIn = true;
+        answered = true;
+        (putOrGet == Operation.PUT ? output : input).share(region.memory);
     }
 
     /** Room for the table of the input (0) or the output (1). */
@@ -95,7 +112,10 @@ final class Call extends Chain.Link<Call> {
     }
 
     long bytes() {
-        return operation == Operation.RECEIVE && answered ? resultBytes : Math.max(input.bytes, output.bytes);
+        boolean moved = operation == Operation.PUT
+                || operation == Operation.GET
+                || (operation == Operation.RECEIVE && answered);
+        return moved ? resultBytes : Math.max(input.bytes, output.bytes);
     }
 
     /** The job's rank at the other end of a message, or -1. */
@@ -109,10 +129,16 @@ final class Call extends Chain.Link<Call> {
                 : Operation.describeMessage(operation, jobPeer(), tag, member.context.name);
     }
 
+    /** For a call that is no collective. */
+    String timedOut() {
+        return "Rank " + member.local.rank + "'s " + describe() + " timed out after " + Job.seconds(timeoutNs);
+    }
+
     void succeed() {
         Replies.Draft reply = answer(Outcome.COMPLETED);
         parts.statistics.completed(operation, bytes(), parts.nowNs - submittedNs);
         reply.value = resultBytes;
+        reply.offset = sequence;
         reply.source = peer;
         reply.tag = tag;
         reply.element = signature.typeCode;

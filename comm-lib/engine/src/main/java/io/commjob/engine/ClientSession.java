@@ -91,6 +91,7 @@ final class ClientSession {
         communicators.clear();
         leases.forEachLong(rank.arena::end);
         leases.clear();
+        rank.recallFreedRegions();
     }
 
     void leaveLastWords(Failure failure) {

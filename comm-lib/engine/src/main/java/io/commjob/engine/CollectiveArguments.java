@@ -85,13 +85,13 @@ final class CollectiveArguments {
         int element = call.signature.type().bytes();
         if (input == Shape.BLOCK_PER_RANK) {
             long[] table = call.table(0, 2 * ranks);
-            BlockTable.read(descriptor.attached, 0, table, ranks, element, call.input.bytes, "input");
+            BlockTable.read(descriptor, 0, table, ranks, element, call.input.bytes, "input");
             call.input.table = table;
             checkOwnBlock(call, table, output, call.output, "output");
         }
         if (output == Shape.BLOCK_PER_RANK) {
             long[] table = call.table(1, 2 * ranks);
-            BlockTable.read(descriptor.attached, outputAt, table, ranks, element, call.output.bytes, "output");
+            BlockTable.read(descriptor, outputAt, table, ranks, element, call.output.bytes, "output");
             call.output.table = table;
             call.resultBytes = BlockTable.checkDisjoint(table, ranks);
             checkOwnBlock(call, table, input, call.input, "input");

@@ -59,6 +59,7 @@ final class CollectiveRun extends Run implements Collective {
 
     @Override
     void ended() {
+        succeedAll();
         context.collectives.onRunEnded();
     }
 

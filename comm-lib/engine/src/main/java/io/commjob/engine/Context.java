@@ -17,6 +17,8 @@ final class Context {
     final CollectiveQueue collectives;
     final CollectiveWatch collectiveWatch;
     final MessageWatch messageWatch;
+    final Regions regions;
+    final Holds holds;
 
     /** The runs that move its data. */
     final Chain<Run> runs = new Chain<>();
@@ -44,6 +46,8 @@ final class Context {
         collectives = new CollectiveQueue(parts, this);
         collectiveWatch = new CollectiveWatch(parts, this);
         messageWatch = new MessageWatch(parts, this);
+        regions = new Regions(parts, this);
+        holds = new Holds(parts, this);
     }
 
     void bind(Identity identity) {
@@ -124,9 +128,11 @@ final class Context {
             case ABORT -> fail(frame.failure());
             case PROBE -> collectiveWatch.onProbe(frame);
             case WATCH, GONE -> messageWatch.onFrame(frame);
-            case DATA, ASK, GRANT -> {
+            case HOLD, ACCESS, RELEASE -> regions.onFrame(frame);
+            case HELD, RECALL -> holds.onFrame(frame);
+            case DATA, ASK, GRANT, RECEIPT -> {
                 if (frame.sequence < 0) {
-                    parts.pointToPoint.onFrame(this, frame);
+                    parts.transfers.onFrame(frame);
                 } else {
                     collectives.onFrame(frame);
                 }
@@ -152,6 +158,8 @@ final class Context {
         }
         collectives.failAll(cause);
         collectiveWatch.tellProber(cause);
+        regions.failAll(cause);
+        holds.failAll(cause);
         for (Member member : members) {
             parts.pointToPoint.failAll(member, cause);
         }
@@ -165,7 +173,11 @@ final class Context {
     void leave(Member member, String how) {
         member.left = how;
         parts.pointToPoint.onLeave(member);
-        Call unfinished = member.collectives.isEmpty() ? member.offers.first() : member.collectives.first();
+        regions.onLeave(member);
+        Call unfinished = holds.onLeave(member);
+        if (unfinished == null) {
+            unfinished = member.collectives.isEmpty() ? member.offers.first() : member.collectives.first();
+        }
         for (Run run = runs.first(); run != null; run = run.next) {
             unfinished = run.callOf(member) != null ? run.callOf(member) : unfinished;
         }
@@ -183,6 +195,8 @@ final class Context {
     boolean tick() {
         boolean waits = failure == null && collectiveWatch.tick();
         waits |= failure == null && messageWatch.tick();
+        waits |= regions.tick();
+        waits |= holds.tick();
         return waits;
     }
 
@@ -194,7 +208,7 @@ final class Context {
                 return false;
             }
         }
-        return isBound() || failure != null;
+        return regions.isEmpty() && (isBound() || failure != null);
     }
 
     /** Lets go of the frames that it still keeps. */
@@ -215,7 +229,7 @@ final class Context {
                 tell(frame.pod, cause);
                 parts.links.decline(frame);
             }
-            case ASK, PROBE, OFFER, ACCEPT, WATCH -> tell(frame.pod, cause);
+            case ASK, PROBE, OFFER, ACCEPT, WATCH, HOLD, ACCESS, RECALL -> tell(frame.pod, cause);
             default -> {}
         }
     }

@@ -8,9 +8,14 @@ import io.commjob.channel.RingReader;
 import io.commjob.channel.Slot;
 import io.commjob.channel.Submission;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 
 /** A submission, copied out of shared memory so that the client cannot change it between its check and its use. */
 final class Descriptor {
+    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
     private final MemorySegment copy = MemorySegment.ofArray(new long[Slot.BYTES / Long.BYTES]);
     short type;
     byte[] attached = new byte[0];
@@ -68,6 +73,10 @@ final class Descriptor {
 
     long operandField(int operandAt, int fieldAt) {
         return copy.get(JAVA_LONG, operandAt + fieldAt);
+    }
+
+    long attachedLong(int index) {
+        return (long) LONGS.get(attached, index * Long.BYTES);
     }
 
     MemorySegment attachment() {

@@ -67,6 +67,16 @@ final class Dispatcher {
         }
         switch (descriptor.type) {
             case Submission.COLLECTIVE, Submission.SEND, Submission.RECEIVE, Submission.PROBE -> communicate(session);
+            case Submission.ATTACH,
+                    Submission.PUT,
+                    Submission.GET,
+                    Submission.FLUSH,
+                    Submission.DETACH,
+                    Submission.REVOKE -> communicate(session);
+            case Submission.EXPOSE -> {
+                Member owner = member(session);
+                session.replies.done(request, owner.context.regions.expose(session, owner, descriptor));
+            }
             case Submission.ALLOCATE -> allocate(session, request);
             case Submission.CREATE -> session.replies.done(request, create(session));
             default -> {
@@ -81,10 +91,10 @@ final class Dispatcher {
         Call call = parts.calls.take();
         call.begin(session, member, descriptor);
         try {
-            if (descriptor.type == Submission.COLLECTIVE) {
-                CollectiveArguments.bind(call, descriptor);
-            } else {
-                MessageArguments.bind(call, descriptor);
+            switch (descriptor.type) {
+                case Submission.COLLECTIVE -> CollectiveArguments.bind(call, descriptor);
+                case Submission.SEND, Submission.RECEIVE, Submission.PROBE -> MessageArguments.bind(call, descriptor);
+                default -> RegionArguments.bind(call, descriptor);
             }
         } catch (Refusal refusal) {
             call.release();
@@ -92,14 +102,19 @@ final class Dispatcher {
             throw member.context.failure == null ? refusal : new Refusal(member.context.failure);
         }
         call.accept();
-        if (member.context.failure != null) {
-            call.fail(member.context.failure);
-        } else if (descriptor.type == Submission.COLLECTIVE) {
-            member.context.collectives.submit(call);
-        } else if (descriptor.type == Submission.SEND) {
-            parts.pointToPoint.send(call);
-        } else {
-            parts.pointToPoint.receive(call, descriptor.has(Submission.FLAG_NO_WAIT));
+        Context context = member.context;
+        if (context.failure != null) {
+            call.fail(context.failure);
+            return;
+        }
+        switch (descriptor.type) {
+            case Submission.COLLECTIVE -> context.collectives.submit(call);
+            case Submission.SEND -> parts.pointToPoint.send(call);
+            case Submission.RECEIVE, Submission.PROBE ->
+                parts.pointToPoint.receive(call, descriptor.has(Submission.FLAG_NO_WAIT));
+            case Submission.ATTACH -> context.holds.attach(call, descriptor.value());
+            case Submission.REVOKE -> context.regions.revoke(call, descriptor.value());
+            default -> context.holds.submit(call, descriptor.value(), descriptor.type == Submission.DETACH);
         }
     }
 
@@ -148,6 +163,7 @@ final class Dispatcher {
                     throw new Refusal(Errors.CLOSED, "The buffer has been closed, or is not of this session.");
                 }
                 session.rank.arena.end(descriptor.value());
+                session.rank.recallFreedRegions();
             }
             case Submission.RELEASE -> {
                 Member member = member(session);

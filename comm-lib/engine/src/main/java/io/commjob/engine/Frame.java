@@ -50,6 +50,18 @@ final class Frame extends Chain.Link<Frame> {
         WATCH,
         /** The answer to a watch, behind all messages of that rank. */
         GONE,
+        /** The group's rank {@code source} asks for the hold {@code sequence} on the region {@code value}. */
+        HOLD,
+        /** The answer: the region's type, and its bytes as {@code value}, or -1 if there is no such region. */
+        HELD,
+        /** A holder starts the transfer {@code sequence}: operation {@code key} on region {@code value}, with its pieces. */
+        ACCESS,
+        /** That transfer, a put, is in the region. */
+        RECEIPT,
+        /** Let go of the hold {@code sequence}. */
+        RECALL,
+        /** The hold {@code sequence} on the region {@code value} has ended, after all its transfers. */
+        RELEASE,
         /** The communicator has failed. */
         ABORT,
         /** Only returns credit. */

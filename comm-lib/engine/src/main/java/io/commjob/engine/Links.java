@@ -4,6 +4,7 @@ import io.commjob.engine.memory.Native;
 import io.commjob.engine.memory.NativePool;
 import io.commjob.engine.transport.Transport;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -111,6 +112,13 @@ final class Links {
         long address = memory.allocate(Frame.HEADER_BYTES + payload.length);
         Native.MEMORY.asSlice(address + Frame.HEADER_BYTES).copyFrom(MemorySegment.ofArray(payload));
         depart(pod, frame, address, Frame.HEADER_BYTES + payload.length);
+    }
+
+    void send(int pod, Frame frame, long[] payload, int count) {
+        int bytes = Frame.HEADER_BYTES + count * Long.BYTES;
+        long address = memory.allocate(bytes);
+        MemorySegment.copy(payload, 0, Native.MEMORY, ValueLayout.JAVA_LONG, address + Frame.HEADER_BYTES, count);
+        depart(pod, frame, address, bytes);
     }
 
     void send(int pod, Frame frame, Failure failure) {

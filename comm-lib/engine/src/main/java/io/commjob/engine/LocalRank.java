@@ -2,6 +2,9 @@ package io.commjob.engine;
 
 import io.commjob.channel.Errors;
 import io.commjob.engine.memory.RankArena;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import org.agrona.collections.Long2LongHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +15,8 @@ final class LocalRank {
     final int rank;
     final RankArena arena;
     final Recorder recorder = new Recorder();
+    final Set<Region> regions = new HashSet<>();
+    int holds;
     boolean attached;
     long waitedNs;
 
@@ -24,6 +29,15 @@ final class LocalRank {
     LocalRank(int rank, RankArena arena) {
         this.rank = rank;
         this.arena = arena;
+    }
+
+    /** Revokes, without waiting, the regions whose buffers have been closed. */
+    void recallFreedRegions() {
+        for (Region region : List.copyOf(regions)) {
+            if (region.memory.isFreed()) {
+                region.owner.context.regions.recall(region);
+            }
+        }
     }
 
     /** How many communicators it has made with this hash of group and tag, the new one included. */

@@ -61,11 +61,11 @@ final class MessageWatch {
             waits |= examine(context.members.get(i).offers);
         }
         for (Run run = context.runs.first(); run != null; run = run.next) {
-            if (run instanceof TransferRun transfer) {
+            Call call = run.calls.getFirst();
+            if (!(run instanceof CollectiveRun) && !call.standsIn) {
                 waits = true;
-                Call call = transfer.calls.getFirst();
-                if (parts.nowNs - transfer.progressNs() >= call.timeoutNs) {
-                    context.fail(transfer.stalled(timedOut(call)));
+                if (parts.nowNs - run.progressNs() >= call.timeoutNs) {
+                    context.fail(run.stalled(call.timedOut()));
                     break;
                 }
             }
@@ -88,7 +88,7 @@ final class MessageWatch {
             long waitedNs = parts.nowNs - call.submittedNs;
             if (waitedNs >= call.timeoutNs) {
                 String peer = call.peer < 0 ? "" : " waiting for " + parts.job.describe(call.jobPeer());
-                context.fail(new Failure(Errors.TIMEOUT, timedOut(call) + peer + ".", call.jobPeer()));
+                context.fail(new Failure(Errors.TIMEOUT, call.timedOut() + peer + ".", call.jobPeer()));
                 return false;
             }
             if (waitedNs >= CollectiveWatch.PATIENCE_NS && call.peer >= 0 && !watched.get(call.peer)) {
@@ -112,10 +112,5 @@ final class MessageWatch {
             }
             call = next;
         }
-    }
-
-    private static String timedOut(Call call) {
-        return "Rank " + call.member.local.rank + "'s " + call.describe() + " timed out after "
-                + Job.seconds(call.timeoutNs);
     }
 }

@@ -12,7 +12,7 @@ final class Operand {
     long address;
     long bytes;
 
-    /** For a buffer with a block for each rank in a variable-count call: each one's bytes, then its offset. */
+    /** For a buffer with a block for each rank in a variable-count call: each one's bytes, then its offset. For a put or get, its {@link Pieces}. */
     long @Nullable [] table;
 
     private @Nullable Lease lease;
@@ -44,6 +44,21 @@ final class Operand {
             address = found.address() + offset;
         }
         bytes = size;
+    }
+
+    /** Takes the same memory as another, with a pin of its own. */
+    void share(Operand other) {
+        lease = other.lease;
+        address = other.address;
+        bytes = other.bytes;
+        if (lease != null) {
+            lease.pin();
+        }
+    }
+
+    /** Whether its owner has closed the buffer. */
+    boolean isFreed() {
+        return lease != null && lease.hasEnded();
     }
 
     boolean isStreamed() {

@@ -19,6 +19,8 @@ final class Parts {
     final Scheduler scheduler;
     final Contexts contexts;
     final PointToPoint pointToPoint;
+    final Transfers transfers = new Transfers(this);
+    final Pool<AccessRun> accesses = new Pool<>(64, () -> new AccessRun(this));
     final Statistics statistics = new Statistics();
     final Pool<Call> calls = new Pool<>(1024, () -> new Call(this));
 

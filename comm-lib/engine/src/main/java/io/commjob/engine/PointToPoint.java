@@ -16,9 +16,9 @@ final class PointToPoint {
 
     private final Parts parts;
     private final Long2ObjectHashMap<Call> offers = new Long2ObjectHashMap<>();
-    private final Long2ObjectHashMap<TransferRun> transfers = new Long2ObjectHashMap<>();
+
     private final Pool<TransferRun> runs;
-    private long offersMade;
+
     private int unmatchedOffers;
 
     PointToPoint(Parts parts) {
@@ -35,8 +35,7 @@ final class PointToPoint {
         }
         int pod = context.jobPodOf(call.peer);
         boolean eager = !call.input.isStreamed() && parts.links.takeCredit(pod, call.input.bytes);
-        // Unique in the job, and never a collective's number.
-        call.sequence = -(++offersMade * parts.job.pods() + parts.job.self);
+        call.sequence = parts.transfers.newId();
         Frame frame = parts.links.compose(eager ? Frame.Type.MESSAGE : Frame.Type.OFFER, context.id, call.sequence);
         frame.signature.set(call.signature);
         frame.source = call.member.rank;
@@ -88,10 +87,10 @@ final class PointToPoint {
 
     /** Fails a receive or an offer that has no match. */
     void withdraw(Call call, Failure cause) {
-        if (call.operation == Operation.SEND) {
-            takeOffer(call.sequence);
-        } else {
+        if (call.unmatched) {
             call.member.receives.remove(call);
+        } else {
+            takeOffer(call.sequence);
         }
         call.fail(cause);
     }
@@ -111,14 +110,7 @@ final class PointToPoint {
                     withdraw(send, frame.failure());
                 }
             }
-            default -> {
-                TransferRun transfer = transfers.get(frame.sequence);
-                if (transfer != null) {
-                    transfer.onFrame(frame);
-                } else if (frame.type == Frame.Type.GRANT) {
-                    parts.links.decline(frame);
-                }
-            }
+            default -> throw new IllegalStateException("A frame of type " + frame.type + " is no message.");
         }
     }
 
@@ -136,7 +128,7 @@ final class PointToPoint {
     }
 
     void onTransferOver(TransferRun transfer, boolean reusable) {
-        transfers.remove(transfer.sequence);
+        parts.transfers.remove(transfer.sequence);
         if (reusable) {
             runs.giveBack(transfer);
         }
@@ -192,7 +184,7 @@ final class PointToPoint {
 
     private void start(long id, @Nullable Call send, @Nullable Call receive, int otherPod) {
         TransferRun transfer = runs.take();
-        transfers.put(id, transfer);
+        parts.transfers.add(id, transfer);
         transfer.start(id, send, receive, otherPod);
     }
 
@@ -241,7 +233,7 @@ final class PointToPoint {
     private static @Nullable Failure misfit(Call receive, Frame message) {
         Signature sent = message.signature;
         Signature wanted = receive.signature;
-        if (sent.typeCode == wanted.typeCode && sent.blockBytes <= receive.output.bytes) {
+        if (sent.blockBytes == 0 || (sent.typeCode == wanted.typeCode && sent.blockBytes <= receive.output.bytes)) {
             return null;
         }
         Context context = receive.member.context;

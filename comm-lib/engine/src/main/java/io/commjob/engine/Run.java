@@ -56,7 +56,12 @@ abstract class Run extends Chain.Link<Run> {
 
     abstract void onFrame(Frame frame);
 
-    /** After its calls have succeeded. */
+    /** Whether it goes on after its last slice, until a call of {@link #endIfDone}. */
+    boolean awaitsMore() {
+        return false;
+    }
+
+    /** Once all its data has moved: answers its calls. */
     abstract void ended();
 
     /** Once nothing holds the memory of a run that has failed. */
@@ -93,16 +98,22 @@ abstract class Run extends Chain.Link<Run> {
         active.remove(slice);
         parts.scheduler.recycle(slice);
         noteProgress();
-        if (nextSlice < slices) {
-            launch();
-        } else if (active.isEmpty()) {
+        launch();
+        endIfDone();
+    }
+
+    final void endIfDone() {
+        if (nextSlice == slices && active.isEmpty() && !awaitsMore()) {
             context.runs.remove(this);
-            for (int i = 0; i < calls.size(); i++) {
-                calls.get(i).succeed();
-            }
-            calls.clear();
             ended();
         }
+    }
+
+    final void succeedAll() {
+        for (int i = 0; i < calls.size(); i++) {
+            calls.get(i).succeed();
+        }
+        calls.clear();
     }
 
     /** Its calls are answered later, from the scheduler: steps of it may be on the stack. */
@@ -133,7 +144,10 @@ abstract class Run extends Chain.Link<Run> {
     }
 
     final @Nullable Call callOf(Member member) {
-        return calls.stream().filter(call -> call.member == member).findFirst().orElse(null);
+        return calls.stream()
+                .filter(call -> call.member == member && !call.standsIn)
+                .findFirst()
+                .orElse(null);
     }
 
     /** The job's ranks that the oldest slice waits for: those of another pod, or one here that owes it a copy. */

@@ -86,6 +86,7 @@ final class TransferRun extends Run {
 
     @Override
     void ended() {
+        succeedAll();
         finish(true);
     }
 

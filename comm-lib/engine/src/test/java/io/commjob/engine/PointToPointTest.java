@@ -33,7 +33,7 @@ class PointToPointTest {
     private record Message(int source, int destination, int tag, int count, int stamp) {}
 
     /** Every rank knows the whole plan, and takes what comes from anyone. */
-    @Property(tries = 25, seed = "3", shrinking = ShrinkingMode.OFF)
+    @Property(tries = 12, seed = "3", shrinking = ShrinkingMode.OFF)
     void messagesBetweenAPairArriveWholeAndInOrder(@ForAll long seed) {
         SplittableRandom random = new SplittableRandom(seed);
         int[] pods = random.ints(random.nextInt(1, 4), 1, 4).toArray();

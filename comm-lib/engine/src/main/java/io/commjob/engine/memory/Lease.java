@@ -40,6 +40,10 @@ public final class Lease {
         }
     }
 
+    public boolean hasEnded() {
+        return ended;
+    }
+
     /** Counts a failed call whose transfers may still touch this memory, or takes one off again. */
     public void quarantine(boolean on) {
         quarantines += on ? 1 : -1;
