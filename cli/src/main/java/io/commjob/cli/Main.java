@@ -1,6 +1,7 @@
 package io.commjob.cli;
 
 import io.commjob.cli.bench.BenchCommand;
+import io.commjob.cli.doctor.DoctorCommand;
 import io.commjob.cli.inspect.StatusCommand;
 import io.commjob.cli.inspect.TraceCommand;
 import io.commjob.cli.run.RunCommand;
@@ -26,6 +27,7 @@ import picocli.CommandLine.ScopeType;
             BenchCommand.class,
             StatusCommand.class,
             TraceCommand.class,
+            DoctorCommand.class,
         })
 public final class Main {
     private Main() {}

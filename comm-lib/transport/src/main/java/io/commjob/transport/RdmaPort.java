@@ -19,6 +19,11 @@ public record RdmaPort(String device, String number, Path folder) {
                 .toList();
     }
 
+    /** Every port that this machine's sysfs lists, whether or not this process may use it. */
+    public static List<RdmaPort> all() {
+        return all(Path.of("/"));
+    }
+
     /** The ports of this machine that can carry traffic for this process. */
     public static List<RdmaPort> usable() {
         Path root = Path.of("/");
@@ -30,6 +35,11 @@ public record RdmaPort(String device, String number, Path folder) {
     /** The name that UCX and the verbs tools use, such as {@code mlx5_0:1}. */
     public String name() {
         return device + ":" + number;
+    }
+
+    /** Such as {@code mlx5_0:1 ACTIVE, InfiniBand, 200 Gb/sec (4X HDR)}. */
+    public String description() {
+        return name() + " " + state() + ", " + read(folder.resolve("link_layer")) + ", " + read(folder.resolve("rate"));
     }
 
     /** The state in the kernel's words, such as {@code DOWN}. */

@@ -19,6 +19,8 @@ public record RdmaPreflight(List<String> ports, Optional<Problem> problem) {
     /** What a transport locks for each port besides the engine's memory: its queues and their buffers. */
     private static final long QUEUE_BYTES_PER_PORT = 64L << 20;
 
+    private static final long STAGING_BYTES_PER_RANK = 4L << 20;
+    private static final long ENGINE_BYTES = 8L << 20;
     private static final int CAP_IPC_LOCK = 14;
 
     public enum Cause {
@@ -36,8 +38,9 @@ public record RdmaPreflight(List<String> ports, Optional<Problem> problem) {
         }
     }
 
-    /** Checks for a sidecar that will register this many bytes: all its arenas and the engine's own buffers. */
-    public static RdmaPreflight check(long registeredBytes) {
+    /** Checks for a sidecar that serves this many ranks, each with an arena of this size. */
+    public static RdmaPreflight check(int ranks, long arenaBytes) {
+        long registeredBytes = ranks * (arenaBytes + STAGING_BYTES_PER_RANK) + ENGINE_BYTES;
         return check(Path.of("/"), registeredBytes, Libc.lockedMemoryLimit());
     }
 

@@ -20,11 +20,6 @@ import java.util.stream.Collectors;
 
 /** Opens the transport that the job asks for. */
 final class Transports {
-    /** What is registered beside the arenas: each rank's staging space, and the engine's own buffers. */
-    private static final long EXTRA_BYTES_PER_RANK = 4L << 20;
-
-    private static final long ENGINE_BYTES = 8L << 20;
-
     private Transports() {}
 
     /** Why this pod cannot have the RDMA that it wants, with the remedy. With RDMA disabled, nothing is looked at. */
@@ -32,8 +27,9 @@ final class Transports {
         if (settings.wire().rdma() == Rdma.DISABLED) {
             return Optional.empty();
         }
-        long registered = settings.shape().ranks() * (settings.arenaBytes() + EXTRA_BYTES_PER_RANK) + ENGINE_BYTES;
-        return RdmaPreflight.check(registered).problem().map(problem -> problem.finding() + "; " + problem.remedy());
+        return RdmaPreflight.check(settings.shape().ranks(), settings.arenaBytes())
+                .problem()
+                .map(problem -> problem.finding() + "; " + problem.remedy());
     }
 
     static Transport open(SidecarSettings settings, PodIdentity identity, boolean rdma) {

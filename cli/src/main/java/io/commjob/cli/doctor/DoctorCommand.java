@@ -1,0 +1,60 @@
+package io.commjob.cli.doctor;
+
+import io.commjob.cli.UserError;
+import io.commjob.lifecycle.Units;
+import io.commjob.transport.RdmaPort;
+import io.commjob.transport.RdmaPreflight;
+import java.math.BigDecimal;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code commjob doctor}: the sidecar's RDMA preflight, for wherever this process runs. */
+@Command(
+        name = "doctor",
+        sortOptions = false,
+        description = {
+            "Say whether RDMA can be used here and, if not, why not and what to do.",
+            "For a pod: kubectl exec POD -c commjob -- commjob doctor"
+        })
+public final class DoctorCommand implements Callable<Integer> {
+    private static final int MAX_RANKS = 256;
+    private static final BigDecimal MAX_ARENA_BYTES = BigDecimal.valueOf(1L << 50);
+
+    @Option(
+            names = "--ranks-per-pod",
+            paramLabel = "R",
+            defaultValue = "${env:COMMJOB_RANKS:-1}",
+            description = "How many ranks the sidecar would serve (default: this sidecar's, or 1).")
+    int ranks;
+
+    @Option(
+            names = "--shared-memory",
+            paramLabel = "SIZE",
+            defaultValue = "${env:COMMJOB_ARENA_BYTES:-256Mi}",
+            description = "The arena of each rank (default: this sidecar's, or 256Mi).")
+    String sharedMemory = "";
+
+    @Override
+    public Integer call() {
+        if (ranks < 1 || ranks > MAX_RANKS) {
+            throw new UserError("--ranks-per-pod must be from 1 to " + MAX_RANKS + ", not " + ranks);
+        }
+        long arenaBytes = Units.quantity(sharedMemory)
+                .filter(bytes -> bytes.signum() > 0 && bytes.compareTo(MAX_ARENA_BYTES) <= 0)
+                .orElseThrow(() ->
+                        new UserError("--shared-memory must be a size such as 256Mi, not \"" + sharedMemory + "\""))
+                .longValue();
+
+        RdmaPort.all().forEach(port -> System.out.println("Port " + port.description()));
+        RdmaPreflight preflight = RdmaPreflight.check(ranks, arenaBytes);
+        if (preflight.problem().isEmpty()) {
+            System.out.println("RDMA can be used, through " + String.join(", ", preflight.ports()) + ".");
+            return 0;
+        }
+        RdmaPreflight.Problem problem = preflight.problem().get();
+        System.out.println("RDMA cannot be used: " + problem.finding() + ".");
+        System.out.println("Remedy: " + problem.remedy() + ".");
+        return 1;
+    }
+}
