@@ -1,0 +1,221 @@
+// Times MPI's collectives on float32 exactly as `commjob bench` times ours; docs/performance.md gives the method.
+//
+//   mpi-bench NAME[,NAME...] WARMUP_MS BYTES...
+//
+// Rank 0 prints one JSON object for each name and size.
+#define _GNU_SOURCE
+#include "method.h"
+#include <mpi.h>
+#include <stdint.h>
+#include <unistd.h>
+
+enum { PERIOD = 8191, RANK_STRIDE = 2503, EXACT_UP_TO = 1 << 24, OVERLAP_SLEEP_MICROS = 500000, OVERLAP_ROUNDS = 3 };
+
+enum collective { ALLREDUCE, OVERLAP, BROADCAST, ALLGATHER, REDUCESCATTER, ALLTOALL, COLLECTIVES };
+static const char *const NAMES[COLLECTIVES] = {"allreduce", "overlap",       "broadcast",
+                                               "allgather", "reducescatter", "alltoall"};
+
+// One size of one collective at this rank. Counts are in elements; each call of a batch has a slot of its own.
+struct measurement {
+    enum collective collective;
+    long total, block, input_count, output_count, output_at, slot;
+    float *memory;
+    long calls_made, wrong;
+};
+
+static int rank;
+static int ranks;
+static float inputs[PERIOD];
+static float sums[PERIOD];
+
+static long start_of(long of_rank) {
+    return of_rank * RANK_STRIDE;
+}
+
+static long whole_cache_lines(long count) {
+    const long per_line = CACHE_LINE / sizeof(float);
+    return (count + per_line - 1) / per_line * per_line;
+}
+
+// Whole numbers small enough for their sum to be exact in any order.
+static void make_patterns(void) {
+    for (uint64_t i = 0; i < PERIOD; i++) {
+        inputs[i] = (float)((i * i * UINT64_C(2654435761)) % (uint64_t)(EXACT_UP_TO / ranks));
+    }
+    for (long i = 0; i < PERIOD; i++) {
+        for (long from = 0; from < ranks; from++) {
+            sums[i] += inputs[(i + start_of(from)) % PERIOD];
+        }
+    }
+}
+
+static void fill(float *target, long count, long start) {
+    for (long at = 0, length = 0; at < count; at += length) {
+        const long from = (start + at) % PERIOD;
+        length = least(PERIOD - from, count - at);
+        memcpy(target + at, inputs + from, (size_t)length * sizeof(float));
+    }
+}
+
+static long count_wrong(const float *actual, long count, const float *pattern, long start) {
+    long wrong = 0;
+    for (long at = 0, length = 0; at < count; at += length) {
+        const long from = (start + at) % PERIOD;
+        length = least(PERIOD - from, count - at);
+        if (memcmp((const void *)(actual + at), (const void *)(pattern + from), (size_t)length * sizeof(float)) != 0) {
+            for (long i = 0; i < length; i++) {
+                wrong += actual[at + i] != pattern[from + i];
+            }
+        }
+    }
+    return wrong;
+}
+
+static double sleep_beside_allreduce(const float *input, float *output, int count) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallreduce(input, output, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD, &request);
+    const double asleep_at = now_micros();
+    usleep(OVERLAP_SLEEP_MICROS);
+    const double slept = now_micros() - asleep_at;
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    return slept;
+}
+
+// Returns the microseconds that do not count.
+static double call(const struct measurement *m, float *input, float *output) {
+    const int total = (int)m->total;
+    const int block = (int)m->block;
+    switch (m->collective) {
+    case ALLREDUCE:
+        MPI_Allreduce(input, output, total, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+        break;
+    case OVERLAP:
+        return sleep_beside_allreduce(input, output, total);
+    case BROADCAST:
+        MPI_Bcast(rank == 0 ? input : output, total, MPI_FLOAT, 0, MPI_COMM_WORLD);
+        break;
+    case ALLGATHER:
+        MPI_Allgather(input, block, MPI_FLOAT, output, block, MPI_FLOAT, MPI_COMM_WORLD);
+        break;
+    case REDUCESCATTER:
+        MPI_Reduce_scatter_block(input, output, block, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+        break;
+    default:
+        MPI_Alltoall(input, block, MPI_FLOAT, output, block, MPI_FLOAT, MPI_COMM_WORLD);
+    }
+    return 0;
+}
+
+static long check(const struct measurement *m, const float *output, long number) {
+    switch (m->collective) {
+    case ALLREDUCE:
+    case OVERLAP:
+        return count_wrong(output, m->total, sums, number);
+    case BROADCAST:
+        return count_wrong(output, m->output_count, inputs, number);
+    case REDUCESCATTER:
+        return count_wrong(output, m->block, sums, number + (rank * m->block));
+    default: {
+        const long offset = m->collective == ALLTOALL ? rank * m->block : 0;
+        long wrong = 0;
+        for (long from = 0; from < ranks; from++) {
+            wrong += count_wrong(output + (from * m->block), m->block, inputs, start_of(from) + offset + number);
+        }
+        return wrong;
+    }
+    }
+}
+
+// Returns this rank's microseconds for each call.
+static double run_round(struct measurement *m, long calls) {
+    for (long i = 0; i < calls; i++) {
+        fill(m->memory + (i * m->slot), m->input_count, start_of(rank) + m->calls_made + i);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    double start = now_micros();
+    for (long i = 0; i < calls; i++) {
+        start += call(m, m->memory + (i * m->slot), m->memory + (i * m->slot) + m->output_at);
+    }
+    const double micros = now_micros() - start;
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (long i = 0; i < calls; i++) {
+        m->wrong += check(m, m->memory + (i * m->slot) + m->output_at, m->calls_made + i);
+    }
+    m->calls_made += calls;
+    return micros / (double)calls;
+}
+
+static struct measurement lay_out(enum collective collective, long bytes) {
+    struct measurement m = {.collective = collective, .total = bytes / (long)sizeof(float)};
+    m.block = m.total < ranks ? 1 : m.total / ranks;
+    if (collective == ALLGATHER || collective == REDUCESCATTER || collective == ALLTOALL) {
+        m.total = m.block * ranks;
+    }
+    m.input_count = collective == ALLGATHER ? m.block : m.total;
+    m.output_count = collective == REDUCESCATTER ? m.block : m.total;
+    if (collective == BROADCAST) {
+        *(rank == 0 ? &m.output_count : &m.input_count) = 0;
+    }
+    m.output_at = whole_cache_lines(m.input_count);
+    m.slot = m.output_at + whole_cache_lines(m.output_count);
+    return m;
+}
+
+static long measure(enum collective collective, long bytes, double warm_up_micros) {
+    struct measurement m = lay_out(collective, bytes);
+    const long call_bytes = m.total * (long)sizeof(float);
+    const long iterations = collective == OVERLAP ? OVERLAP_ROUNDS : iterations_for(call_bytes);
+    const long batch = collective == OVERLAP ? 1 : batch_for(call_bytes);
+    m.memory = allocate(batch * m.slot * (long)sizeof(float));
+
+    const double warm_at = now_micros() + (collective == OVERLAP ? 0 : warm_up_micros);
+    for (int cold = 1; cold; MPI_Allreduce(MPI_IN_PLACE, &cold, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD)) {
+        run_round(&m, batch);
+        cold = now_micros() < warm_at;
+    }
+    static double micros[MAX_ITERATIONS];
+    int rounds = 0;
+    for (long done = 0; done < iterations; done += batch) {
+        micros[rounds++] = run_round(&m, least(batch, iterations - done));
+    }
+    MPI_Allreduce(MPI_IN_PLACE, micros, rounds, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &m.wrong, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+    if (rank == 0) {
+        report(NAMES[collective], call_bytes, micros, rounds, m.wrong);
+    }
+    free(m.memory);
+    return m.wrong;
+}
+
+static enum collective named(const char *name) {
+    for (int collective = 0; collective < COLLECTIVES; collective++) {
+        if (strcmp(name, NAMES[collective]) == 0) {
+            return (enum collective)collective;
+        }
+    }
+    (void)fprintf(stderr, "mpi-bench: cannot time \"%s\"\n", name);
+    exit(EXIT_FAILURE);
+}
+
+int main(int argc, char **argv) {
+    if (argc <= FIRST_SIZE_ARGUMENT) {
+        (void)fputs("usage: mpi-bench NAME[,NAME...] WARMUP_MS BYTES...\n", stderr);
+        return EXIT_FAILURE;
+    }
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    make_patterns();
+    const double warm_up_micros = strtod(argv[2], NULL) * 1e3;
+    long wrong = 0;
+    for (char *names = argv[1]; names != NULL;) {
+        const enum collective collective = named(strsep(&names, ","));
+        for (int i = FIRST_SIZE_ARGUMENT; i < argc; i++) {
+            const int factor = i == FIRST_SIZE_ARGUMENT ? FIRST_WARM_UP_FACTOR : 1;
+            const long bytes = clamp(strtol(argv[i], NULL, 10), sizeof(float), INT32_MAX);
+            wrong += measure(collective, bytes, warm_up_micros * factor);
+        }
+    }
+    MPI_Finalize();
+    return wrong == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,57 @@
+package io.commjob.e2e.bench;
+
+import java.util.List;
+import java.util.Locale;
+
+/** Something that is timed. Its commands print one JSON object for each cell of a workload, in order. */
+enum Contender {
+    COMMJOB("CommJob"),
+    ORDINARY("ordinary buffers"),
+    BFLOAT16("bfloat16"),
+    TORCH("PyTorch on CommJob"),
+    UCX("Open MPI, UCX"),
+    OB1("Open MPI, ob1"),
+    UCC("Open MPI, UCC"),
+    GLOO("Gloo"),
+    SOCKET("raw socket"),
+    MEMCPY("memory copy");
+
+    static final List<Contender> PEERS = List.of(UCX, OB1, UCC, GLOO);
+
+    private final String title;
+
+    Contender(String title) {
+        this.title = title;
+    }
+
+    String title() {
+        return title;
+    }
+
+    boolean isPeer() {
+        return PEERS.contains(this);
+    }
+
+    boolean isLimit() {
+        return this == SOCKET || this == MEMCPY;
+    }
+
+    List<List<String>> commands(Workload work) {
+        return switch (this) {
+            case COMMJOB -> LocalRun.bench(work);
+            case ORDINARY -> LocalRun.bench(work, "--buffers", "ordinary");
+            case BFLOAT16 -> LocalRun.bench(work, "--type", "bfloat16");
+            case TORCH -> List.of(LocalRun.torch(work, "commjob"));
+            case GLOO -> List.of(LocalRun.torch(work, "gloo"));
+            case UCX -> List.of(OpenMpi.onUcx(work));
+            case OB1 -> List.of(OpenMpi.onOb1(work));
+            case UCC -> List.of(OpenMpi.withUcc(work));
+            case SOCKET, MEMCPY -> List.of(Words.of(Places.BUILT.resolve("limits"), work.arguments(toString())));
+        };
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

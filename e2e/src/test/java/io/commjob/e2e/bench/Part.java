@@ -1,0 +1,77 @@
+package io.commjob.e2e.bench;
+
+import static io.commjob.e2e.bench.Cell.KIB;
+import static io.commjob.e2e.bench.Cell.MIB;
+import static io.commjob.e2e.bench.Contender.BFLOAT16;
+import static io.commjob.e2e.bench.Contender.COMMJOB;
+import static io.commjob.e2e.bench.Contender.GLOO;
+import static io.commjob.e2e.bench.Contender.MEMCPY;
+import static io.commjob.e2e.bench.Contender.OB1;
+import static io.commjob.e2e.bench.Contender.ORDINARY;
+import static io.commjob.e2e.bench.Contender.SOCKET;
+import static io.commjob.e2e.bench.Contender.UCC;
+import static io.commjob.e2e.bench.Contender.UCX;
+
+import java.util.List;
+import java.util.Locale;
+
+/** The parts of the benchmark, and what each runs unless told otherwise. */
+enum Part {
+    ALLREDUCE,
+    COLLECTIVES,
+    TORCH,
+    DDP,
+    OVERLAP,
+    GROWTH;
+
+    static final List<Part> DEFAULT = List.of(ALLREDUCE, COLLECTIVES, TORCH, DDP, OVERLAP, GROWTH);
+
+    List<Shape> shapes() {
+        return switch (this) {
+            case ALLREDUCE -> List.of(new Shape(2, 1), new Shape(1, 4), new Shape(2, 2));
+            case COLLECTIVES -> List.of(new Shape(2, 2));
+            default -> List.of(new Shape(2, 1));
+        };
+    }
+
+    List<String> collectives() {
+        return switch (this) {
+            case ALLREDUCE, TORCH, GROWTH -> List.of("allreduce");
+            case COLLECTIVES -> Targets.OTHER_COLLECTIVES;
+            case DDP, OVERLAP -> List.of(toString());
+        };
+    }
+
+    List<Long> sizes() {
+        return switch (this) {
+            case ALLREDUCE, TORCH -> List.of(8L, KIB, 64 * KIB, MIB, 16 * MIB, 64 * MIB);
+            case COLLECTIVES -> List.of(MIB, 16 * MIB, 64 * MIB);
+            case DDP -> List.of(16 * MIB);
+            case OVERLAP -> List.of(64 * MIB);
+            case GROWTH -> List.of(64 * MIB, 640 * MIB);
+        };
+    }
+
+    Contender subject() {
+        return this == TORCH || this == DDP ? Contender.TORCH : COMMJOB;
+    }
+
+    List<Contender> others(Shape shape) {
+        return switch (this) {
+            case ALLREDUCE -> List.of(UCX, OB1, UCC, GLOO, ORDINARY, BFLOAT16, shape.pods() > 1 ? SOCKET : MEMCPY);
+            case COLLECTIVES, OVERLAP -> Contender.PEERS;
+            case TORCH, DDP -> List.of(GLOO);
+            case GROWTH -> List.of();
+        };
+    }
+
+    /** A part that is about a ratio of a hundred, or has no peer, needs fewer. */
+    int rounds() {
+        return this == OVERLAP || this == GROWTH ? 1 : 5;
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

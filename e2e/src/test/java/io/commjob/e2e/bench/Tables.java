@@ -1,0 +1,97 @@
+package io.commjob.e2e.bench;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.OptionalDouble;
+import java.util.function.Function;
+
+/** Timings as Markdown that also reads well in a terminal. */
+final class Tables {
+    private final Timings timings;
+    private final List<Cell> cells;
+    private final StringBuilder text = new StringBuilder();
+
+    private Tables(Timings timings, String collective) {
+        this.timings = timings;
+        cells = timings.work().cells().stream()
+                .filter(cell -> cell.collective().equals(collective))
+                .toList();
+    }
+
+    /** One table for each collective. */
+    static String of(Timings timings) {
+        return timings.work().collectives().stream()
+                .map(collective -> new Tables(timings, collective).table(collective))
+                .collect(joining("\n"));
+    }
+
+    /** Compares the subject's last size with its first. */
+    static String growth(Timings timings) {
+        Cell small = timings.work().cells().getFirst();
+        Cell large = timings.work().cells().getLast();
+        double ratio = (timings.median(timings.subject(), large) / large.bytes())
+                / (timings.median(timings.subject(), small) / small.bytes());
+        return format(
+                "With %s, a byte of %s takes %.2f times as long as a byte of %s. Target: %s.%n",
+                timings.work().shape(), large.size(), ratio, small.size(), verdict(ratio, Targets.GROWTH));
+    }
+
+    private String table(String collective) {
+        row(collective + ", " + timings.work().shape() + ", µs", Cell::size);
+        text.append("|---|").append("--:|".repeat(cells.size())).append('\n');
+        for (Contender contender : timings.contenders()) {
+            row(contender.title(), cell -> micros(timings.median(contender, cell)));
+        }
+        if (timings.contenders().stream().anyMatch(Contender::isPeer)) {
+            row("**over the best peer**", cell -> format("**%.2f**", ratio(cell).ofMedians()));
+            row(
+                    "spread",
+                    cell -> format(
+                            "%.2f–%.2f", ratio(cell).lowest(), ratio(cell).highest()));
+            if (cells.stream().anyMatch(cell -> target(cell).isPresent())) {
+                row(
+                        "target",
+                        cell -> target(cell).isPresent()
+                                ? verdict(ratio(cell).ofMedians(), target(cell).getAsDouble())
+                                : "");
+            }
+        }
+        timings.contenders().stream().filter(Contender::isLimit).forEach(this::distanceTo);
+        return text.toString();
+    }
+
+    private void distanceTo(Contender limit) {
+        row(
+                "over the " + limit.title(),
+                cell -> format("%,.1f", timings.median(timings.subject(), cell) / timings.median(limit, cell)));
+    }
+
+    private Timings.Ratio ratio(Cell cell) {
+        return timings.ratio(cell).orElseThrow();
+    }
+
+    private OptionalDouble target(Cell cell) {
+        return Targets.of(timings.subject(), timings.work().shape(), cell);
+    }
+
+    private void row(String label, Function<Cell, String> entry) {
+        text.append(format("| %-36s |", label));
+        cells.forEach(cell -> text.append(format(" %11s |", entry.apply(cell))));
+        text.append('\n');
+    }
+
+    private static String verdict(double ratio, double target) {
+        return format("%.2f %s", target, ratio <= target ? "met" : "missed");
+    }
+
+    private static String micros(double micros) {
+        return format(micros < 1 ? "%.3f" : micros < 100 ? "%.1f" : "%,.0f", micros);
+    }
+
+    @SuppressWarnings("AnnotateFormatMethod")
+    private static String format(String pattern, Object... values) {
+        return String.format(Locale.ROOT, pattern, values);
+    }
+}

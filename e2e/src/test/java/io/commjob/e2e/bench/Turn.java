@@ -1,0 +1,95 @@
+package io.commjob.e2e.bench;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Runs one contender once, and refuses its times unless its results were right and came over the agreed wire. */
+final class Turn {
+    private static final Duration DEADLINE = Duration.ofMinutes(5);
+    private static final Duration GRACE = Duration.ofSeconds(15);
+    private static final Path OUTPUT = Places.BUILT.resolve("last-output.txt");
+    private static final Path ERRORS = Places.BUILT.resolve("last-errors.txt");
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private Turn() {}
+
+    /** Returns each cell's microseconds. */
+    static Map<Cell, Double> take(Contender contender, Workload work) throws IOException, InterruptedException {
+        long bytesBefore = loopbackBytes();
+        List<JsonNode> lines = new ArrayList<>();
+        for (List<String> command : contender.commands(work)) {
+            lines.addAll(run(command));
+        }
+        long crossed = loopbackBytes() - bytesBefore;
+        if (work.shape().pods() > 1 && contender != Contender.MEMCPY && crossed < work.largestSize()) {
+            throw new IOException(contender.title() + " sent only " + crossed + " bytes over TCP");
+        }
+        return read(contender, work.cells(), lines);
+    }
+
+    static Map<Cell, Double> read(Contender contender, List<Cell> cells, List<JsonNode> lines) throws IOException {
+        if (lines.size() != cells.size()) {
+            throw new IOException(contender.title() + " reported " + lines.size() + " of " + cells.size() + " results");
+        }
+        Map<Cell, Double> micros = new LinkedHashMap<>();
+        for (int i = 0; i < cells.size(); i++) {
+            JsonNode line = lines.get(i);
+            if (line.path("wrong").asLong(-1) != 0 || line.path("medianMicros").asDouble() <= 0) {
+                throw new IOException(contender.title() + " got a wrong result: " + line);
+            }
+            micros.put(cells.get(i), line.path("medianMicros").asDouble());
+        }
+        return micros;
+    }
+
+    private static List<JsonNode> run(List<String> command) throws IOException, InterruptedException {
+        Process process = new ProcessBuilder(command)
+                .redirectInput(new File("/dev/null"))
+                .redirectOutput(OUTPUT.toFile())
+                .redirectError(ERRORS.toFile())
+                .start();
+        boolean ended = process.waitFor(DEADLINE);
+        if (!ended) {
+            stop(process);
+        }
+        if (!ended || process.exitValue() != 0) {
+            throw new IOException(String.join(" ", command)
+                    + (ended ? " failed:\n" : " did not end:\n")
+                    + Files.readString(OUTPUT)
+                    + Files.readString(ERRORS));
+        }
+        List<JsonNode> lines = new ArrayList<>();
+        for (String line : Files.readAllLines(OUTPUT)) {
+            if (line.startsWith("{")) {
+                lines.add(JSON.readTree(line));
+            }
+        }
+        return lines;
+    }
+
+    private static void stop(Process process) throws InterruptedException {
+        List<ProcessHandle> descendants = process.descendants().toList();
+        process.destroy();
+        process.waitFor(GRACE);
+        process.destroyForcibly();
+        descendants.forEach(ProcessHandle::destroyForcibly);
+    }
+
+    /** The benchmark has a network of its own, so all of this is the contender's. */
+    private static long loopbackBytes() throws IOException {
+        return Files.readAllLines(Path.of("/proc/net/dev")).stream()
+                .map(line -> line.strip().split("[:\\s]+", -1))
+                .filter(words -> words[0].equals("lo"))
+                .mapToLong(words -> Long.parseLong(words[1]))
+                .sum();
+    }
+}

@@ -1,0 +1,28 @@
+package io.commjob.e2e.bench;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+
+/** What each contender runs in one turn. */
+record Workload(Shape shape, List<String> collectives, List<Long> sizes, Duration warmUp) {
+    /** In the order in which they are run and reported. */
+    List<Cell> cells() {
+        return collectives.stream()
+                .flatMap(collective -> sizes.stream().map(bytes -> new Cell(collective, bytes)))
+                .toList();
+    }
+
+    long largestSize() {
+        return Collections.max(sizes);
+    }
+
+    /** The command line that the peers' programs share. */
+    List<String> arguments(String what) {
+        return Words.of(what, warmUp.toMillis(), sizes);
+    }
+
+    List<String> arguments() {
+        return arguments(String.join(",", collectives));
+    }
+}

@@ -1,0 +1,25 @@
+BENCH_SOURCES := e2e/src/test/java/io/commjob/e2e/bench
+BENCH_CFLAGS := -std=c17 -O2 -Wall -Wextra -Werror
+BENCH_PROGRAMS := build/bench/mpi-bench build/bench/limits build/bench/classes/io/commjob/e2e/bench/Compare.class
+COMPARE := e2e/bench/isolate java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp 'build/bench/classes:dist/lib/cli/*' \
+  io.commjob.e2e.bench.Compare
+
+.PHONY: bench
+bench: dist $(BENCH_PROGRAMS) tools-python ## Compare with Open MPI, UCC and Gloo; BENCH=--help lists the options
+	@$(COMPARE) $(BENCH)
+
+build/bench/mpi-bench: e2e/bench/mpi-bench.c e2e/bench/method.h toolchain/peers.txt | tools-build tools-peers
+	@mkdir -p $(@D)
+	OMPI_CC=$(NATIVE_CC) "$$COMMJOB_TOOLS/peers/bin/mpicc" $(BENCH_CFLAGS) -o $@ $<
+
+build/bench/limits: e2e/bench/limits.c e2e/bench/method.h | tools-build
+	@mkdir -p $(@D)
+	$(NATIVE_CC) $(BENCH_CFLAGS) -o $@ $<
+
+# Maven lints these sources with the rest of e2e/; javac alone is quicker between two runs.
+build/bench/classes/io/commjob/e2e/bench/Compare.class: $(filter-out %Test.java,$(wildcard $(BENCH_SOURCES)/*.java)) | dist
+	@javac -proc:none -d build/bench/classes -cp 'dist/lib/cli/*' $^
+
+# mpi-bench.c needs mpi.h.
+lint-c: tools-peers
+lint-c: export C_INCLUDE_PATH = $(shell echo "$$COMMJOB_TOOLS/peers/include")
