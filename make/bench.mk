@@ -5,7 +5,7 @@ COMPARE := e2e/bench/isolate java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp '
   io.commjob.e2e.bench.Compare
 
 .PHONY: bench
-bench: dist $(BENCH_PROGRAMS) tools-python ## Compare with Open MPI, UCC and Gloo; BENCH=--help lists the options
+bench: dist $(BENCH_PROGRAMS) $(if $(wildcard toolchain/python.txt),tools-python) ## Compare with Open MPI, UCC and Gloo; BENCH=--help lists the options
 	@$(COMPARE) $(BENCH)
 
 build/bench/mpi-bench: e2e/bench/mpi-bench.c e2e/bench/method.h toolchain/peers.txt | tools-build tools-peers

@@ -25,7 +25,7 @@ final class LocalRun {
                         "env",
                         "GLOO_SOCKET_IFNAME=lo",
                         Places.tool("python", "python"),
-                        Places.ROOT.resolve("comm-lib/python/bench/torch_bench.py"),
+                        Places.ROOT.resolve("e2e/bench/torch_bench.py"),
                         backend,
                         work.arguments()));
     }

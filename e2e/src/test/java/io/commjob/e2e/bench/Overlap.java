@@ -45,8 +45,12 @@ public final class Overlap {
         world.allReduce(Buffer.wrap(wrong), Op.SUM);
         Arrays.sort(micros);
         if (world.rank() == 0) {
-            String line = "{\"collective\":\"overlap\",\"bytes\":%d,\"medianMicros\":%.3f,\"wrong\":%d}%n";
-            System.out.printf(Locale.ROOT, line, input.bytes(), micros[ROUNDS / 2], wrong[0]);
+            System.out.printf(
+                    Locale.ROOT,
+                    "{\"collective\":\"overlap\",\"bytes\":%d,\"medianMicros\":%.3f,\"wrong\":%d}%n",
+                    input.bytes(),
+                    micros[ROUNDS / 2],
+                    wrong[0]);
         }
     }
 
