@@ -88,6 +88,7 @@ class LayoutTest {
                     own("crds"),
                     own("control"),
                     own("client"),
+                    own("transport"),
                     "picocli..",
                     "org.yaml.snakeyaml..",
                     KUBERNETES_MODEL,
