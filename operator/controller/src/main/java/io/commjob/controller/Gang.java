@@ -5,7 +5,13 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Scheduling;
 import io.commjob.lifecycle.JobPlan;
+import io.commjob.lifecycle.PodPlan;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.Collection;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What Kueue and Volcano need in order to admit all of a job's pods or none. */
@@ -45,6 +51,21 @@ final class Gang {
             Json.object(metadata, "annotations").put("scheduling.k8s.io/group-name", Names.unique(job, ""));
             Json.putDefault(Json.object(pod, "spec"), "schedulerName", "volcano");
         }
+    }
+
+    /**
+     * Of the missing pods, those that may be created now. Kueue counts a placed pod until it has ended, and would delete
+     * an early replacement as one too many.
+     */
+    List<PodPlan> withRoomFor(List<PodPlan> missing, Collection<Pod> pods) {
+        Set<String> held = pods.stream()
+                .filter(pod -> kueueGroup.equals(pod.getMetadata().getLabels().get(KUEUE_GROUP)))
+                .filter(pod -> pod.getSpec().getNodeName() != null && !new PodObserver(pod).finished())
+                .map(pod -> pod.getMetadata().getLabels().get(Names.POD_INDEX))
+                .collect(Collectors.toSet());
+        return missing.stream()
+                .filter(place -> !held.contains(Integer.toString(place.index())))
+                .toList();
     }
 
     Optional<ObjectNode> volcanoPodGroup() {

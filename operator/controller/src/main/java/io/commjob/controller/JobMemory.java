@@ -3,6 +3,8 @@ package io.commjob.controller;
 import io.commjob.lifecycle.Obstacle;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the operator remembers of a job between reconciliations. It saves requests; losing it changes no outcome. */
@@ -10,8 +12,12 @@ final class JobMemory {
     private static final Duration LONGEST_RETRY = Duration.ofSeconds(15);
 
     final String uid;
-    /** The last attempt for which the Service, the Secret and the like were made sure of. */
-    int supportedAttempt = -1;
+    /** The attempt for which the two fields below hold. */
+    int attempt = -1;
+
+    boolean templatesChecked;
+    /** The kinds of supporting object, such as secrets, that are known to exist. */
+    final Set<String> supported = new HashSet<>();
     /** Why the last creation failed. */
     @Nullable
     Obstacle obstacle;

@@ -2,8 +2,10 @@ package io.commjob.controller;
 
 import static java.util.Objects.requireNonNull;
 
+import io.commjob.control.Cause;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Phase;
+import io.commjob.lifecycle.Reason;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -21,6 +23,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The operator's own metrics. A job's series last as long as the job, and only the leader has any. */
@@ -48,6 +51,14 @@ final class JobMetrics {
                     .tag("phase", phase.text())
                     .register(registry);
         }
+        // From 0, since Prometheus cannot see the increase that creates a series.
+        Stream.of(Reason.POD_FAILED, Reason.POD_DISRUPTED, Reason.NODE_LOST)
+                .map(Reason::text)
+                .forEach(this::restarts);
+        Stream.of(Cause.Kind.values())
+                .filter(Cause.Kind::retriable)
+                .map(Cause.Kind::reason)
+                .forEach(this::restarts);
         timeToStart = Timer.builder("commjob.attempt.start.duration")
                 .description("Time from the beginning of an attempt until its ranks run")
                 .serviceLevelObjectives(IntStream.of(1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600)
@@ -73,11 +84,7 @@ final class JobMetrics {
         }
         CommJobStatus.Failure failure = after.lastFailure();
         if (failure != null && after.attempt() > before.attempt() && failure.attempt() >= before.attempt()) {
-            Counter.builder("commjob.restarts")
-                    .description("Restarts by cause, whether or not they count against backoffLimit")
-                    .tag("reason", failure.reason())
-                    .register(registry)
-                    .increment();
+            restarts(failure.reason()).increment();
         }
     }
 
@@ -86,6 +93,13 @@ final class JobMetrics {
         if (series != null) {
             series.meters().forEach(registry::remove);
         }
+    }
+
+    private Counter restarts(String reason) {
+        return Counter.builder("commjob.restarts")
+                .description("Restarts by cause, whether or not they count against backoffLimit")
+                .tag("reason", reason)
+                .register(registry);
     }
 
     private Series register(ResourceID id, CommJobStatus first) {

@@ -189,16 +189,13 @@ public final class JobReconciler implements Reconciler<StoredJob> {
     }
 
     /** Returns when to try again, if something stood in the way. */
-    private Optional<Duration> create(ObservedJob job, CommJobStatus status, List<PodPlan> missing, JobMemory memory) {
+    private Optional<Duration> create(ObservedJob job, CommJobStatus status, List<PodPlan> wanted, JobMemory memory) {
+        List<PodPlan> missing = new Gang(job.stored(), job.plan(), status)
+                .withRoomFor(wanted, job.pods().values());
         Obstacle before = memory.obstacle;
         memory.obstacle = missing.isEmpty()
                 ? null
-                : provisioner.create(
-                        job.stored(),
-                        job.plan(),
-                        status,
-                        missing.subList(0, Math.min(missing.size(), PODS_PER_ROUND)),
-                        memory);
+                : provisioner.create(job, status, missing.subList(0, Math.min(missing.size(), PODS_PER_ROUND)), memory);
         if (memory.obstacle == null) {
             memory.succeeded();
         }

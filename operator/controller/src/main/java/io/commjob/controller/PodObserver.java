@@ -82,7 +82,7 @@ final class PodObserver {
                 .map(scheduled -> time(scheduled.getLastTransitionTime()));
     }
 
-    private boolean finished() {
+    boolean finished() {
         return "Failed".equals(status.getPhase()) || "Succeeded".equals(status.getPhase());
     }
 
@@ -162,15 +162,26 @@ final class PodObserver {
                         Reason.CONTAINER_CONFIG_ERROR,
                         name + " cannot start its container " + container.getName() + detail(waiting.getMessage()));
             }
-            ContainerStateTerminated last = container.getLastState() == null
-                    ? null
-                    : container.getLastState().getTerminated();
-            if (last != null && !Boolean.TRUE.equals(container.getStarted())) {
+            ContainerStateTerminated last = lastCrash(container);
+            if (last != null) {
                 return new Obstacle(
                         Reason.SIDECAR_FAILING, "the sidecar " + container.getName() + " of " + name + " " + how(last));
             }
         }
         return null;
+    }
+
+    /** How a native sidecar that is down last ended. Only those restart, since the pod's policy is Never. */
+    private static @Nullable ContainerStateTerminated lastCrash(ContainerStatus container) {
+        boolean restarts =
+                container.getName().equals(Names.SIDECAR) || requireNonNullElse(container.getRestartCount(), 0) > 0;
+        if (!restarts || Boolean.TRUE.equals(container.getStarted())) {
+            return null;
+        }
+        ContainerStateTerminated current = stateOf(container).getTerminated();
+        return current != null || container.getLastState() == null
+                ? current
+                : container.getLastState().getTerminated();
     }
 
     private Optional<PodCondition> condition(String type, String value) {

@@ -10,7 +10,9 @@ import io.commjob.lifecycle.Reason;
 import io.commjob.lifecycle.RolePlan;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import jakarta.inject.Singleton;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -28,14 +30,21 @@ final class Provisioner {
 
     /** Returns what stood in the way, if anything did. */
     @Nullable
-    Obstacle create(StoredJob job, JobPlan plan, CommJobStatus status, List<PodPlan> pods, JobMemory memory) {
+    Obstacle create(ObservedJob observed, CommJobStatus status, List<PodPlan> pods, JobMemory memory) {
+        StoredJob job = observed.stored();
+        JobPlan plan = observed.plan();
         PodFactory factory = new PodFactory(settings, job, plan, status);
+        if (memory.attempt != status.attempt()) {
+            memory.attempt = status.attempt();
+            memory.templatesChecked = false;
+            memory.supported.clear();
+        }
         try {
-            if (memory.supportedAttempt != status.attempt()) {
+            if (!memory.templatesChecked) {
                 checkLaterRoles(job, plan, status, factory);
-                createSupport(job, plan, status);
-                memory.supportedAttempt = status.attempt();
+                memory.templatesChecked = true;
             }
+            createSupport(observed, status, memory.supported);
             // One first: what refuses it would mostly refuse them all.
             Consumer<PodPlan> create = pod -> createPod(job, factory, pod, status.attempt(), false);
             create.accept(pods.getFirst());
@@ -59,27 +68,35 @@ final class Provisioner {
         }
     }
 
-    private void createSupport(StoredJob job, JobPlan plan, CommJobStatus status) {
-        ObjectNode service = SupportObjects.service(job);
-        if (!create("services", service)) {
-            requireOwned("services", service, job);
-        }
-        create("secrets", SupportObjects.secret(job));
+    private void createSupport(ObservedJob observed, CommJobStatus status, Set<String> done) {
+        StoredJob job = observed.stored();
+        Map<String, ObjectNode> objects = new LinkedHashMap<>();
+        objects.put("services", SupportObjects.service(job));
+        objects.put("secrets", SupportObjects.secret(job));
         if (settings.networkPolicies()) {
-            create("networkpolicies", SupportObjects.networkPolicy(job));
+            objects.put("networkpolicies", SupportObjects.networkPolicy(job));
         }
-        new Gang(job, plan, status).volcanoPodGroup().ifPresent(group -> create("podgroups", group));
-    }
+        new Gang(job, observed.plan(), status).volcanoPodGroup().ifPresent(group -> objects.put("podgroups", group));
 
-    private boolean create(String plural, ObjectNode object) {
-        try {
-            return api.create(plural, object, false);
-        } catch (KubernetesClientException e) {
-            throw refusal(
-                    object.get("kind").asText() + " "
-                            + object.at("/metadata/name").asText(),
-                    e);
-        }
+        boolean madeBefore = status.attempt() > 0 || !observed.pods().isEmpty();
+        objects.keySet().removeAll(done);
+        objects.forEach((plural, object) -> {
+            try {
+                // The others have names that no one else uses.
+                if (!api.create(plural, object, false) && plural.equals("services")) {
+                    requireOwned(plural, object, job);
+                }
+            } catch (KubernetesClientException e) {
+                // A full quota refuses an object before the API server sees that it exists.
+                if (!madeBefore || !isQuota(e)) {
+                    throw refusal(
+                            object.get("kind").asText() + " "
+                                    + object.at("/metadata/name").asText(),
+                            e);
+                }
+            }
+            done.add(plural);
+        });
     }
 
     private void createPod(StoredJob job, PodFactory factory, PodPlan place, int attempt, boolean dryRun) {
@@ -129,10 +146,13 @@ final class Provisioner {
         if (passing) {
             return e;
         }
-        boolean quota = message.contains("exceeded quota") || message.contains("failed quota");
         return new Refusal(
-                quota ? Reason.QUOTA_EXCEEDED : Reason.ADMISSION_REFUSED,
+                isQuota(e) ? Reason.QUOTA_EXCEEDED : Reason.ADMISSION_REFUSED,
                 what + " cannot be created: " + message.replaceFirst("^\\S+ \".*?\" is forbidden: ", ""));
+    }
+
+    private static boolean isQuota(KubernetesClientException e) {
+        return message(e).contains("exceeded quota") || message(e).contains("failed quota");
     }
 
     private static String message(KubernetesClientException e) {

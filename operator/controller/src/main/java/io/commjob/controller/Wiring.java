@@ -1,6 +1,5 @@
 package io.commjob.controller;
 
-import com.fasterxml.jackson.core.StreamReadConstraints;
 import io.javaoperatorsdk.operator.api.config.LeaderElectionConfiguration;
 import io.javaoperatorsdk.operator.api.config.LeaderElectionConfigurationBuilder;
 import io.javaoperatorsdk.operator.api.monitoring.Metrics;
@@ -13,9 +12,6 @@ import jakarta.inject.Singleton;
 /** The beans that configure java-operator-sdk and the Kubernetes client. */
 @Singleton
 final class Wiring {
-    /** The API server stores documents up to 10,000 levels deep, and one that the client refused would stop the informer. */
-    private static final int JSON_DEPTH = 20_000;
-
     @Produces
     @Singleton
     LeaderElectionConfiguration leaderElection(Settings settings) {
@@ -31,10 +27,8 @@ final class Wiring {
 
     @Produces
     @Singleton
-    KubernetesClientObjectMapperCustomizer deepDocuments() {
-        return mapper -> mapper.getFactory()
-                .setStreamReadConstraints(StreamReadConstraints.builder()
-                        .maxNestingDepth(JSON_DEPTH)
-                        .build());
+    @SuppressWarnings("deprecation") // Quarkus builds the factory, so its builder is out of reach.
+    KubernetesClientObjectMapperCustomizer depthLimit() {
+        return mapper -> mapper.getFactory().setInputDecorator(new DepthLimit());
     }
 }
