@@ -16,6 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Run with -Dupdate to rewrite the files from the model. */
 class GeneratedFilesTest {
+    private static final String MARK = "<!-- The rest of this page is generated from the CRD. -->\n";
     private static JsonNode crd;
 
     @BeforeAll
@@ -30,6 +31,13 @@ class GeneratedFilesTest {
                 Path.of(file),
                 "# Generated from the model in crds/src/main; do not edit.\n"
                         + CrdGenerator.YAML.writeValueAsString(crd));
+    }
+
+    @Test
+    void committedReferenceIsTheGeneratedOne() throws IOException {
+        Path page = Path.of("../docs/commjob.md");
+        String text = Files.readString(page);
+        check(page, text.substring(0, text.indexOf(MARK)) + MARK + Reference.of(crd));
     }
 
     @Test

@@ -1,0 +1,63 @@
+package io.commjob.crds;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.File;
+import java.io.IOException;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Each release adds a copy of its CRD to src/test/released, and every later CRD must accept what those did. */
+class CompatibilityTest {
+    private static final String SPEC = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
+
+    static File[] releases() {
+        return new File("src/test/released").listFiles();
+    }
+
+    @ParameterizedTest
+    @MethodSource("releases")
+    void breaksNoRelease(File release) throws IOException {
+        assertThat(Breakages.between(CrdGenerator.YAML.readTree(release), current()))
+                .isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            ''                                        | {required: [roles, transport]}                 | spec requires more
+            ''                                        | {x-kubernetes-validations: [{rule: 'false'}]}  | spec has a new rule
+            /properties/scheduling                    | {properties: {}}                               | spec.scheduling.gang is gone
+            /properties/peerTimeout                   | {default: 5s}                                  | spec.peerTimeout changed its default
+            /properties/peerTimeout                   | {type: integer}                                | spec.peerTimeout changed its type
+            /properties/peerTimeout                   | {pattern: s$}                                  | spec.peerTimeout has a new pattern
+            /properties/roles/items/properties/pods   | {maximum: 100}                                 | spec.roles[].pods has a lower maximum
+            /properties/roles                         | {minItems: 2}                                  | spec.roles has a higher minItems
+            /properties/roles/items/properties/launch | {enum: [PerRank]}                              | spec.roles[].launch allows fewer values
+            """)
+    void noticesABreakingChange(String field, String change, String expected) throws IOException {
+        assertThat(Breakages.between(current(), changed(field, change))).contains("v1alpha1." + expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            /properties                               | {priority: {type: integer}}
+            /properties/roles                         | {maxItems: 64, x-kubernetes-validations: []}
+            /properties/roles/items/properties/launch | {enum: [PerPod, PerRank, PerNode], description: other words}
+            """)
+    void allowsGrowth(String field, String change) throws IOException {
+        assertThat(Breakages.between(current(), changed(field, change))).isEmpty();
+    }
+
+    private static JsonNode current() throws IOException {
+        return CrdGenerator.YAML.readTree(new File("commjobs.commjob.io.yaml"));
+    }
+
+    private static JsonNode changed(String field, String change) throws IOException {
+        JsonNode crd = current();
+        ((ObjectNode) crd.at(SPEC + field)).setAll((ObjectNode) CrdGenerator.YAML.readTree(change));
+        return crd;
+    }
+}

@@ -1,0 +1,488 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: commjobs.commjob.io
+spec:
+  group: commjob.io
+  names:
+    kind: CommJob
+    plural: commjobs
+    shortNames:
+      - cjob
+    singular: commjob
+  scope: Namespaced
+  versions:
+    - name: v1alpha1
+      schema:
+        openAPIV3Schema:
+          properties:
+            spec:
+              description: What to run. Only runPolicy may change while the job runs; the roles' templates may also change while it is suspended.
+              properties:
+                collectiveTimeout:
+                  default: 10m
+                  description: How long a call may wait without progress before it fails and names the rank that it waited for.
+                  maxLength: 32
+                  type: string
+                  x-kubernetes-validations:
+                    - message: "must be a positive duration such as 30s, 10m or 1h30m"
+                      rule: "self.matches('^([0-9]{1,5}(ms|s|m|h)){1,4}$') && duration(self) > duration('0s')"
+                peerTimeout:
+                  default: 10s
+                  description: "The time within which a frozen sidecar, a vanished node or a cut link ends the attempt."
+                  maxLength: 32
+                  type: string
+                  x-kubernetes-validations:
+                    - message: "must be a positive duration such as 30s, 10m or 1h30m"
+                      rule: "self.matches('^([0-9]{1,5}(ms|s|m|h)){1,4}$') && duration(self) > duration('0s')"
+                roles:
+                  description: "The groups of identical pods. Ranks are numbered role by role, pod by pod."
+                  items:
+                    properties:
+                      launch:
+                        default: PerRank
+                        description: "PerRank runs the command once for each rank. PerPod runs it once, and it starts the ranks (torchrun, mp.spawn)."
+                        enum:
+                          - PerPod
+                          - PerRank
+                        type: string
+                      name:
+                        description: The role's name. Its pods have the host names <job>-<role>-<index>.
+                        maxLength: 59
+                        pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                        type: string
+                      pods:
+                        description: How many pods the role has.
+                        maximum: 8192
+                        minimum: 1
+                        type: integer
+                      ranksPerPod:
+                        default: 1
+                        description: How many ranks each pod holds.
+                        maximum: 256
+                        minimum: 1
+                        type: integer
+                      sharedMemory:
+                        description: Replaces the job's sharedMemory for this role.
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                          - message: "must be a quantity from 1Mi to 1Ti, such as 256Mi"
+                            rule: "type(self) == int ? self >= 1048576 && self <= 1099511627776 : isQuantity(self) && !quantity(self).isLessThan(quantity('1Mi')) && !quantity(self).isGreaterThan(quantity('1Ti'))"
+                        maxLength: 32
+                      template:
+                        description: "A pod template, as in a Job. Its first container is the app, and needs a command. restartPolicy is always Never."
+                        x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                        required:
+                          - spec
+                        properties:
+                          spec:
+                            description: The pod's spec. Fields that are not listed here reach the pod unchanged.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            required:
+                              - containers
+                            properties:
+                              containers:
+                                description: "The app, then any helpers. Helpers are stopped when the job ends."
+                                type: array
+                                x-kubernetes-validations:
+                                  - rule: size(self) > 0
+                                    message: "containers needs at least one container, the app"
+                                  - rule: "size(self) == 0 || has(self[0].command) && size(self[0].command) > 0"
+                                    message: "the first container needs a command: the launcher cannot see the image's ENTRYPOINT, so repeat it here"
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  required:
+                                    - name
+                                  properties:
+                                    name:
+                                      type: string
+                                      description: The container's name.
+                                    command:
+                                      type: array
+                                      items:
+                                        type: string
+                                      description: The program to run. The app must have one.
+                      transport:
+                        description: This role's exceptions to the job's transport.
+                        properties:
+                          resources:
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              maxLength: 32
+                              x-kubernetes-validations:
+                                - rule: "type(self) == int ? self >= 0 : isQuantity(self) && !quantity(self).isLessThan(quantity('0'))"
+                                  message: "must be a quantity such as 1, 500m or 2Gi"
+                            description: "Replaces the job's transport.resources for this role; {} asks for none."
+                            maxProperties: 16
+                            type: object
+                        type: object
+                    required:
+                      - name
+                      - pods
+                      - template
+                    type: object
+                  maxItems: 32
+                  type: array
+                  x-kubernetes-validations:
+                    - message: roles needs at least one role
+                      rule: size(self) > 0
+                    - message: "roles must have different names: rename one"
+                      rule: "self.all(a, self.exists_one(b, b.name == a.name))"
+                    - message: a job has at most 8192 pods
+                      rule: "self.map(r, r.pods).sum() <= 8192"
+                    - message: a job has at most 65536 ranks
+                      rule: "self.map(r, r.pods * r.ranksPerPod).sum() <= 65536"
+                    - message: "the roles' order, name, pods and ranksPerPod cannot change: create a new job"
+                      rule: "self.map(r, r.name) == oldSelf.map(r, r.name) && self.map(r, r.pods) == oldSelf.map(r, r.pods) && self.map(r, r.ranksPerPod) == oldSelf.map(r, r.ranksPerPod)"
+                runPolicy:
+                  default: {}
+                  description: "Restarts, deadlines, suspension and clean-up."
+                  properties:
+                    activeDeadlineSeconds:
+                      description: The job fails this long after its startTime. Resuming a suspended job starts the clock anew.
+                      maximum: 315360000
+                      minimum: 1
+                      type: integer
+                    backoffLimit:
+                      default: 3
+                      description: "How many times the job restarts after a failure. Eviction, preemption, deletion of a pod and suspension are not counted."
+                      maximum: 2147483647
+                      minimum: 0
+                      type: integer
+                    fatalExitCodes:
+                      description: "Exit codes of a rank that fail the job at once, with no restart. Death by signal N counts as 128 + N."
+                      items:
+                        type: integer
+                      maxItems: 255
+                      type: array
+                      x-kubernetes-validations:
+                        - message: exit codes are from 1 to 255
+                          rule: "self.all(code, code >= 1 && code <= 255)"
+                    keepPods:
+                      default: Always
+                      description: "When the stopped pods, and so their logs, are kept after the job ends."
+                      enum:
+                        - Always
+                        - Never
+                        - OnFailure
+                      type: string
+                    startupDeadlineSeconds:
+                      description: "The job fails if an attempt is not Running after this long. By default it waits, and says what for."
+                      maximum: 315360000
+                      minimum: 1
+                      type: integer
+                    suspend:
+                      default: false
+                      description: While true the job has no pods. Running ranks get SIGTERM and their grace period; resuming starts a new attempt.
+                      type: boolean
+                    ttlSecondsAfterFinished:
+                      description: "The job is deleted, with its pods, this long after it ends. By default it stays."
+                      maximum: 2147483647
+                      minimum: 0
+                      type: integer
+                  type: object
+                scheduling:
+                  description: "Gang scheduling: all pods are placed, or none."
+                  properties:
+                    gang:
+                      description: Kueue makes the pods a pod group. Volcano adds a PodGroup and sets schedulerName.
+                      enum:
+                        - Kueue
+                        - Volcano
+                      type: string
+                    queue:
+                      description: "Kueue's LocalQueue, or Volcano's Queue."
+                      maxLength: 63
+                      pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
+                      type: string
+                  required:
+                    - gang
+                  type: object
+                  x-kubernetes-validations:
+                    - message: "Kueue needs a queue: name a LocalQueue"
+                      rule: self.gang != 'Kueue' || has(self.queue)
+                sharedMemory:
+                  default: 256Mi
+                  description: "The arena of each rank: what it can allocate for zero-copy buffers. It is charged to the sidecar."
+                  x-kubernetes-int-or-string: true
+                  x-kubernetes-validations:
+                    - message: "must be a quantity from 1Mi to 1Ti, such as 256Mi"
+                      rule: "type(self) == int ? self >= 1048576 && self <= 1099511627776 : isQuantity(self) && !quantity(self).isLessThan(quantity('1Mi')) && !quantity(self).isGreaterThan(quantity('1Ti'))"
+                  maxLength: 32
+                stallWarning:
+                  description: "How long a call may wait before the job is reported as Stalled. A stall ends nothing. By default a minute, or a third of collectiveTimeout if that is less."
+                  maxLength: 32
+                  type: string
+                  x-kubernetes-validations:
+                    - message: "must be a positive duration such as 30s, 10m or 1h30m"
+                      rule: "self.matches('^([0-9]{1,5}(ms|s|m|h)){1,4}$') && duration(self) > duration('0s')"
+                transport:
+                  default: {}
+                  description: "How the sidecars reach each other. It covers calls through CommJob only: an app that uses NCCL keeps its own devices."
+                  properties:
+                    backend:
+                      default: UCX
+                      description: The library that moves the data.
+                      enum:
+                        - Libfabric
+                        - UCX
+                      type: string
+                    claims:
+                      description: Names from the template's resourceClaims that go to the sidecar.
+                      items:
+                        type: string
+                        maxLength: 253
+                      maxItems: 16
+                      type: array
+                    devices:
+                      description: "The devices that may carry data, such as mlx5_0:1. By default, all that the sidecar sees."
+                      items:
+                        type: string
+                        maxLength: 253
+                      maxItems: 16
+                      type: array
+                    env:
+                      additionalProperties:
+                        type: string
+                      description: UCX_* and FI_* variables for the sidecar. They win over CommJob's own tuning.
+                      maxProperties: 64
+                      type: object
+                      x-kubernetes-validations:
+                        - message: "only UCX_* and FI_* variables can be set here: put others in the template"
+                          rule: "self.all(name, name.startsWith('UCX_') || name.startsWith('FI_'))"
+                    interfaceName:
+                      description: "The network interface on which peers connect. By default the pod's own address, or net1 when networks is set."
+                      maxLength: 15
+                      type: string
+                    lockMemory:
+                      default: false
+                      description: "Whether the sidecar runs as root with IPC_LOCK and no other capability, so that it can register its arenas on nodes whose container runtime limits locked memory. Only the privileged Pod Security level allows it."
+                      type: boolean
+                    networks:
+                      description: "Multus networks to attach, each as name or namespace/name."
+                      items:
+                        type: string
+                        maxLength: 253
+                      maxItems: 16
+                      type: array
+                    rdma:
+                      default: Preferred
+                      description: Required fails the job rather than use TCP. Preferred falls back to TCP and sets the Degraded condition. Disabled never touches an RDMA device.
+                      enum:
+                        - Disabled
+                        - Preferred
+                        - Required
+                      type: string
+                    resources:
+                      additionalProperties:
+                        x-kubernetes-int-or-string: true
+                        maxLength: 32
+                        x-kubernetes-validations:
+                          - rule: "type(self) == int ? self >= 0 : isQuantity(self) && !quantity(self).isLessThan(quantity('0'))"
+                            message: "must be a quantity such as 1, 500m or 2Gi"
+                      description: "Resources for the sidecar alone, as both request and limit: a device such as rdma/hca, or huge pages. cpu and memory replace the chart's values; the arenas are added to memory."
+                      maxProperties: 16
+                      type: object
+                    sameNodeMemory:
+                      default: false
+                      description: "Whether sidecars on one node move data through memory. It sets hostIPC and hostPID, which only the privileged Pod Security level allows."
+                      type: boolean
+                  type: object
+              required:
+                - roles
+              type: object
+              x-kubernetes-validations:
+                - message: "roles cannot change while the job runs: set runPolicy.suspend first to change a template, or create a new job"
+                  rule: oldSelf.runPolicy.suspend || self.roles == oldSelf.roles
+                - message: "only runPolicy and, while suspended, the roles' templates can change: create a new job"
+                  rule: self.transport == oldSelf.transport && self.sharedMemory == oldSelf.sharedMemory && self.collectiveTimeout == oldSelf.collectiveTimeout && self.peerTimeout == oldSelf.peerTimeout && has(self.stallWarning) == has(oldSelf.stallWarning) && has(self.scheduling) == has(oldSelf.scheduling) && (!has(self.stallWarning) || self.stallWarning == oldSelf.stallWarning) && (!has(self.scheduling) || self.scheduling == oldSelf.scheduling)
+            status:
+              description: What the operator last observed and decided.
+              properties:
+                assigned:
+                  description: "What the operator chose for this job's pods, so that a replacement matches the others after an upgrade."
+                  properties:
+                    firstHostPort:
+                      description: "With hostNetwork, the first of the job's block of 16 host ports."
+                      type: integer
+                    sidecarImage:
+                      description: The sidecar's image.
+                      type: string
+                  required:
+                    - sidecarImage
+                  type: object
+                attempt:
+                  description: "The current attempt, from 0. Ranks see it as COMMJOB_ATTEMPT."
+                  type: integer
+                attemptStartTime:
+                  description: When the current attempt began. During a back-off it lies ahead.
+                  type: string
+                  format: date-time
+                completionTime:
+                  description: When the job succeeded or failed.
+                  type: string
+                  format: date-time
+                conditions:
+                  description: "Running, Succeeded, Failed, Suspended, Stalled and Degraded."
+                  items:
+                    properties:
+                      lastTransitionTime:
+                        description: When the status last changed.
+                        type: string
+                        format: date-time
+                      message:
+                        description: "Why, in a sentence."
+                        type: string
+                      observedGeneration:
+                        description: The generation of the spec that this condition answers.
+                        type: integer
+                      reason:
+                        description: "Why, in one word."
+                        type: string
+                      status:
+                        description: True or False.
+                        type: string
+                      type:
+                        description: The condition's name.
+                        type: string
+                    required:
+                      - lastTransitionTime
+                      - message
+                      - reason
+                      - status
+                      - type
+                    type: object
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                lastFailure:
+                  description: The first cause of the latest attempt that ended early.
+                  properties:
+                    attempt:
+                      description: The attempt that ended.
+                      type: integer
+                    exitCode:
+                      description: "Its exit code, or 128 + N for signal N."
+                      type: integer
+                    message:
+                      description: "What happened, with the rank's last lines of stderr where there are any."
+                      type: string
+                    pod:
+                      description: The pod at fault.
+                      type: string
+                    rank:
+                      description: The rank at fault.
+                      type: integer
+                    reason:
+                      description: The kind of cause.
+                      type: string
+                    time:
+                      description: When the operator learned of it.
+                      type: string
+                      format: date-time
+                  required:
+                    - message
+                    - reason
+                    - time
+                  type: object
+                message:
+                  description: "Why it stands there, naming the rank or pod concerned."
+                  type: string
+                observedGeneration:
+                  description: The generation of the spec that this status answers.
+                  type: integer
+                phase:
+                  description: Where the job stands. Succeeded and Failed never change.
+                  enum:
+                    - Failed
+                    - Pending
+                    - Restarting
+                    - Running
+                    - Starting
+                    - Succeeded
+                    - Suspended
+                  type: string
+                ranks:
+                  description: The world size.
+                  type: integer
+                reason:
+                  description: "Why it stands there, in one word."
+                  type: string
+                restarts:
+                  description: The restarts that count against backoffLimit.
+                  type: integer
+                roles:
+                  description: "The pods of each role, counted by state."
+                  items:
+                    properties:
+                      failed:
+                        description: Pods that ended in any other way.
+                        type: integer
+                      name:
+                        description: The role's name.
+                        type: string
+                      pending:
+                        description: Pods whose app container has not started.
+                        type: integer
+                      running:
+                        description: Pods whose app container runs.
+                        type: integer
+                      succeeded:
+                        description: Pods whose app container exited with 0.
+                        type: integer
+                    required:
+                      - name
+                    type: object
+                  type: array
+                startTime:
+                  description: "When the job was first seen unsuspended, or last resumed."
+                  type: string
+                  format: date-time
+                transport:
+                  description: "The lanes between pods, as the endpoints report them."
+                  type: string
+              type: object
+          required:
+            - spec
+          type: object
+          x-kubernetes-validations:
+            - message: "shorten the job's name or the role's name: the host name <job>-<role>-<pod index> must be at most 63 characters"
+              rule: "self.spec.roles.all(r, size(self.metadata.name) + size(r.name) + size(string(r.pods - 1)) + 2 <= 63)"
+            - message: "the job's name must start with a letter and hold no dot, because it names a Service"
+              rule: "self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')"
+          description: A set of pods whose processes call collectives through a sidecar.
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Reason
+          type: string
+          jsonPath: .status.reason
+        - name: Ranks
+          type: integer
+          jsonPath: .status.ranks
+        - name: Restarts
+          type: integer
+          jsonPath: .status.restarts
+        - name: Transport
+          type: string
+          jsonPath: .status.transport
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Attempt
+          type: integer
+          jsonPath: .status.attempt
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.message
+          priority: 1
