@@ -1,0 +1,40 @@
+groups:
+  - name: commjob
+    rules:
+      - alert: CommJobStalled
+        expr: max by (namespace, commjob) (commjob_job_stalled) == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: A call of {{ $labels.namespace }}/{{ $labels.commjob }} is stuck.
+          description: The job's Stalled condition names the rank that the call waits for.
+
+      - alert: CommJobFellBackToTcp
+        expr: max by (namespace, commjob) (commjob_job_degraded * commjob_job_running) == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.commjob }} prefers RDMA and runs on TCP."
+          description: The job's Degraded condition names the pod and the cause.
+
+      # A late rank finds the others ready, so it waits least. A rank that takes part in no collective is left out.
+      - alert: CommJobStraggler
+        expr: |
+          quantile by (namespace, commjob) (0.5, rate(commjob_rank_wait_seconds_total[5m]) > 0)
+            - on (namespace, commjob) group_right ()
+          max by (namespace, commjob, rank, pod, node) (rate(commjob_rank_wait_seconds_total[5m]) > 0)
+            > 0.2
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Rank {{ $labels.rank }} holds up {{ $labels.namespace }}/{{ $labels.commjob }}.
+          description: >-
+            The median rank spends {{ $value | humanizePercentage }} of its time waiting for
+            pod {{ $labels.pod }} on node {{ $labels.node }}.
+
+      - alert: CommJobRestartLoop
+        expr: sum by (namespace, commjob) (increase(commjob_job_restarts_total[30m])) >= 3
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.commjob }} keeps restarting."
+          description: The job's status.lastFailure gives the latest cause.
