@@ -1,0 +1,136 @@
+package io.commjob.e2e.operator;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.commjob.e2e.harness.Namespace;
+import io.commjob.e2e.harness.OnCluster;
+import io.commjob.e2e.harness.Repository;
+import io.commjob.e2e.harness.Wait;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+
+@OnCluster
+@Execution(ExecutionMode.CONCURRENT)
+class MistakesTest {
+    private static Manifest job() {
+        return Manifest.gated("j", 1);
+    }
+
+    @Test
+    void theApiServerRefusesThemInWordsThatSayWhatToChange(Namespace ns) {
+        Map<Manifest, String> mistakes = Map.ofEntries(
+                Map.entry(job().spec("roles: []"), "roles needs at least one role"),
+                Map.entry(job().and(job()), "roles must have different names"),
+                Map.entry(job().role("pods: 0"), "pods in body should be greater than or equal to 1"),
+                Map.entry(job().role("ranksPerPod: 257"), "ranksPerPod in body should be less than or equal to 256"),
+                Map.entry(job().role("pods: 257, ranksPerPod: 256"), "at most 65536 ranks"),
+                Map.entry(job().role("pods: 8192").and(job().role("name: b")), "at most 8192 pods"),
+                Map.entry(job().role("replicas: 2"), "unknown field \"spec.roles[0].replicas\""),
+                Map.entry(job().pod("containers: []"), "at least one container"),
+                Map.entry(job().pod("containers: [{name: app, image: x}]"), "needs a command"),
+                Map.entry(Manifest.gated("n".repeat(59), 11), "at most 63 characters"),
+                Map.entry(Manifest.gated("a.b", 1), "hold no dot"),
+                Map.entry(job().spec("collectiveTimeout: half an hour"), "positive duration such as"),
+                Map.entry(job().spec("peerTimeout: 0s"), "positive duration such as"),
+                Map.entry(job().spec("sharedMemory: 1GB"), "quantity from 1Mi"),
+                Map.entry(job().spec("sharedMemory: 256m"), "quantity from 1Mi"),
+                Map.entry(job().spec("transport: {resources: {rdma/hca: one}}"), "must be a quantity"),
+                Map.entry(job().spec("transport: {env: {LD_PRELOAD: x}}"), "only UCX_* and FI_*"),
+                Map.entry(job().spec("scheduling: {gang: Kueue}"), "name a LocalQueue"),
+                Map.entry(job().policy("fatalExitCodes: [0]"), "from 1 to 255"));
+
+        mistakes.forEach(
+                (manifest, words) -> assertThat(ns.tryApply(manifest.toString()).err())
+                        .as("%s", manifest)
+                        .contains(words));
+        assertThat(ns.list("commjobs")).isEmpty();
+    }
+
+    @Test
+    void theManualsExamplesHaveNone(Namespace ns) {
+        for (String page : List.of("docs/commjob.md", "docs/migrating.md")) {
+            String example = Repository.read(page).split("```(yaml)?\n", -1)[1];
+            ns.kubectl("apply", "--dry-run=server", "-f", "-").input(example).output();
+        }
+    }
+
+    @Test
+    void onlyTheRunPolicyChangesWhileTheJobRuns(Namespace ns) {
+        job().applyIn(ns);
+
+        assertThat(ns.tryApply(job().role("pods: 2").toString()).err()).contains("pods and ranksPerPod cannot change");
+        assertThat(ns.tryApply(job().pod("nodeSelector: {a: b}").toString()).err())
+                .contains("set runPolicy.suspend first");
+        assertThat(ns.tryApply(job().app("image: other").toString()).err()).contains("set runPolicy.suspend first");
+        assertThat(ns.tryApply(job().spec("stallWarning: 1m").toString()).err()).contains("only runPolicy");
+
+        job().policy("backoffLimit: 9, suspend: true").applyIn(ns);
+        assertThat(ns.tryApply(job().policy("suspend: true").role("pods: 2").toString())
+                        .err())
+                .contains("pods and ranksPerPod cannot change");
+    }
+
+    @Test
+    void aTypoInAnyTemplateFailsTheJobBeforeItHasAPod(Namespace ns) {
+        job().and(job().role("name: second").app("workingdir: /tmp")).applyIn(ns);
+
+        JsonNode status = Jobs.await(ns, "j", "Failed");
+
+        assertThat(status.path("reason").asText()).isEqualTo("InvalidSpec");
+        assertThat(status.path("message").asText()).contains("role second", "spec.containers[0].workingdir");
+        assertThat(ns.podNames()).isEmpty();
+    }
+
+    @Test
+    void anUnreadableJobFailsAlone(Namespace ns) {
+        Manifest.gated("port", 1).app("ports: [{containerPort: 99999999999}]").applyIn(ns);
+        Manifest.gated("env", 1).app("env: {A: b}").applyIn(ns);
+        Manifest.gated("mount", 1)
+                .app("volumeMounts: [{name: absent, mountPath: /x}]")
+                .applyIn(ns);
+        String deep = Manifest.gated("deep", 1)
+                .pod("nest: HERE")
+                .toString()
+                .replace("\"HERE\"", "{\"a\":".repeat(3000) + "1" + "}".repeat(3000));
+        ns.kubectl("create", "--output=name", "-f", "-").input(deep).output();
+        job().applyIn(ns);
+
+        assertThat(Jobs.awaitReason(ns, "port", "InvalidSpec")).contains("containerPort");
+        assertThat(Jobs.awaitReason(ns, "env", "InvalidSpec")).contains("env must be a list");
+        assertThat(Jobs.awaitReason(ns, "mount", "InvalidSpec")).contains("volumeMounts[0].name");
+        Wait.untilAsserted(() -> assertThat(ns.kubectl("get", "commjob/deep", "--output=jsonpath={.status.message}")
+                        .output())
+                .contains("levels deep"));
+        Jobs.awaitPods(ns, "j-w-0");
+    }
+
+    @Test
+    void whatIsNotTheJobsIsNeitherAdoptedNorDeleted(Namespace ns) {
+        ns.kubectl("create", "service", "clusterip", "j", "--clusterip=None").output();
+        job().applyIn(ns);
+        assertThat(Jobs.awaitReason(ns, "j", "NameConflict")).contains("Service named j");
+        assertThat(ns.get("service/j").path("metadata").has("ownerReferences")).isFalse();
+
+        String uid = ns.get("commjob/j").at("/metadata/uid").asText();
+        ns.apply("""
+                apiVersion: v1
+                kind: Pod
+                metadata:
+                  name: j-w-0
+                  labels: {commjob.io/job-name: j, commjob.io/job-uid: %s, commjob.io/pod-index: "0"}
+                spec: {schedulingGates: [{name: example.com/hold}], containers: [{name: app, image: x}]}
+                """.formatted(uid));
+        JsonNode stranger = ns.get("pod/j-w-0");
+        ns.kubectl("delete", "service/j").output();
+        Jobs.awaitStatus(ns, "j", status -> status.path("message").asText().contains("Pod named j-w-0"));
+
+        Jobs.patch(ns, "commjob/j", "spec: {runPolicy: {suspend: true}}");
+        Jobs.await(ns, "j", "Suspended");
+        ns.kubectl("delete", "commjob/j", "--cascade=foreground").output();
+        assertThat(ns.get("pod/j-w-0")).isEqualTo(stranger);
+    }
+}
