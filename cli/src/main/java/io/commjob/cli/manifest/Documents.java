@@ -90,7 +90,8 @@ final class Documents {
     }
 
     private static String describe(IOException failure) {
-        if (failure instanceof JsonProcessingException json && json.getLocation() instanceof JsonLocation at) {
+        if (failure instanceof JsonProcessingException json && json.getLocation() != null) {
+            JsonLocation at = json.getLocation();
             return "at line " + at.getLineNr() + ", "
                     + firstLine(json.getOriginalMessage()).replaceFirst(" \\(start marker.*", "");
         }

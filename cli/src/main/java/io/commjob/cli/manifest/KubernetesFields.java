@@ -58,8 +58,8 @@ public final class KubernetesFields {
             return map.getActualTypeArguments()[1];
         }
         return Stream.of(((Class<?>) owner).getDeclaredFields())
-                .filter(field -> field.getAnnotation(JsonProperty.class) instanceof JsonProperty json
-                        && json.value().equals(name))
+                .filter(field -> field.isAnnotationPresent(JsonProperty.class)
+                        && field.getAnnotation(JsonProperty.class).value().equals(name))
                 .map(Field::getGenericType)
                 .findFirst()
                 .orElseThrow(() -> new UserError("unknown field " + path + "." + name));

@@ -10,6 +10,7 @@ import io.commjob.crds.CommJob;
 import io.commjob.lifecycle.JobPlan;
 import io.commjob.lifecycle.JobReader;
 import io.commjob.lifecycle.Units;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -82,6 +83,12 @@ final class JobFlags {
     @Option(names = "--backoff-limit", paramLabel = "N", description = "How often a failed job restarts (default: 0).")
     private @Nullable Integer backoffLimit;
 
+    @Option(
+            names = "--max-backoff",
+            paramLabel = "TIME",
+            description = "The longest wait before a restart, up to 1m (default: 1m).")
+    private String maxBackoff = "1m";
+
     @Parameters(paramLabel = "COMMAND", description = "What each rank runs.")
     private List<String> command = new ArrayList<>();
 
@@ -95,6 +102,10 @@ final class JobFlags {
             throw new UserError("the job has " + plan.podCount() + " pods, and one machine runs at most " + MAX_PODS);
         }
         return plan;
+    }
+
+    Duration longestBackOff() {
+        return Units.duration(duration("--max-backoff", maxBackoff)).orElseThrow();
     }
 
     private ObjectNode fromFile(String path) {

@@ -33,6 +33,7 @@ final class LocalJob {
     private final Blueprint blueprint;
     private final JobPlan job;
     private final Console console;
+    private final Duration longestBackOff;
     private final Narrator narrator;
     private final Reports reports = new Reports();
     private final Map<Integer, LocalPod> pods = new TreeMap<>();
@@ -40,7 +41,8 @@ final class LocalJob {
     private final Interrupts interrupts = new Interrupts(changes::release);
     private @Nullable Ports announced;
 
-    LocalJob(Blueprint blueprint, Console console) {
+    LocalJob(Blueprint blueprint, Console console, Duration longestBackOff) {
+        this.longestBackOff = longestBackOff;
         this.blueprint = blueprint;
         this.job = blueprint.job();
         this.console = console;
@@ -76,7 +78,8 @@ final class LocalJob {
                 states.add(pod.tend());
             }
             var report = reports.latest(pods, status == null ? 0 : status.attempt());
-            Decision decision = Lifecycle.decide(new Snapshot(job, 0, status, states, report, null), Instant.now());
+            Decision decision =
+                    Lifecycle.decide(new Snapshot(job, 0, status, states, report, null), Instant.now(), longestBackOff);
             boolean changed = !decision.status().equals(status);
             status = decision.status();
             narrator.observe(status);

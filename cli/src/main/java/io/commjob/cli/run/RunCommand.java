@@ -2,6 +2,7 @@ package io.commjob.cli.run;
 
 import io.commjob.lifecycle.JobPlan;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,11 +29,12 @@ public final class RunCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         JobPlan plan = job.plan();
+        Duration longestBackOff = job.longestBackOff();
         Installation installation = Installation.find();
         Console console = new Console(verbose);
         AppTemplate.notesOn(plan).forEach(console::say);
         try (Workspace workspace = Workspace.create(plan, installation, console)) {
-            return new LocalJob(new Blueprint(plan, installation, workspace, prefix), console).run();
+            return new LocalJob(new Blueprint(plan, installation, workspace, prefix), console, longestBackOff).run();
         }
     }
 }

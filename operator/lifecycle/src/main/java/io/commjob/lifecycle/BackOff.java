@@ -4,7 +4,7 @@ import java.time.Duration;
 
 /** How long a restart waits: not at all the first time, then 1 s, doubling up to a minute. */
 final class BackOff {
-    private static final Duration LONGEST = Duration.ofMinutes(1);
+    static final Duration LONGEST = Duration.ofMinutes(1);
     /** An attempt that lasted this long was no crash loop. */
     private static final Duration HEALTHY_RUN = Duration.ofMinutes(10);
 

@@ -35,8 +35,10 @@ public final class Lifecycle {
     private final @Nullable Report report;
     private final @Nullable Obstacle obstacle;
     private final Actions actions;
+    private final Duration longestBackOff;
 
-    private Lifecycle(Snapshot snapshot, Instant now) {
+    private Lifecycle(Snapshot snapshot, Instant now, Duration longestBackOff) {
+        this.longestBackOff = longestBackOff;
         this.job = snapshot.job();
         this.now = now;
         this.roster = new Roster(job, snapshot.pods());
@@ -50,7 +52,12 @@ public final class Lifecycle {
 
     /** Call it again whenever the snapshot changes, and at the decision's {@code wakeAt}. */
     public static Decision decide(Snapshot snapshot, Instant now) {
-        return new Lifecycle(snapshot, now.truncatedTo(ChronoUnit.MILLIS)).run();
+        return decide(snapshot, now, BackOff.LONGEST);
+    }
+
+    /** The same, with another limit on the wait before a restart. */
+    public static Decision decide(Snapshot snapshot, Instant now, Duration longestBackOff) {
+        return new Lifecycle(snapshot, now.truncatedTo(ChronoUnit.MILLIS), longestBackOff).run();
     }
 
     /** The decision for a stored job whose spec cannot be read. */
@@ -176,7 +183,7 @@ public final class Lifecycle {
                 counted ? BackOff.delay(status.restarts, Duration.between(attemptStart(), now)) : Duration.ZERO;
         status.restarts += counted ? 1 : 0;
         status.attempt++;
-        status.attemptStartTime = now.plus(delay);
+        status.attemptStartTime = now.plus(delay.compareTo(longestBackOff) < 0 ? delay : longestBackOff);
         status.enter(Phase.RESTARTING, ending.reason(), ending.message());
         status.event(true, ending.reason(), ending.message() + "; restarting as attempt " + status.attempt);
     }

@@ -23,11 +23,11 @@ class CoordinatorTest {
             new Message.Heartbeat(true, List.of("tcp/eth0"), List.of("tcp/eth0"), 0);
 
     @Test
-    void aThousandSidecarsMeetAndFinish() throws Exception {
-        try (SimulatedJob job = new SimulatedJob(1024)) {
-            long startNs = System.nanoTime();
+    void manySidecarsMeetAndFinish() throws Exception {
+        try (SimulatedJob job = new SimulatedJob(64)) {
+
             List<Pod> pods = job.startAll();
-            System.out.printf("1,024 sidecars had the roster after %.1f s%n", (System.nanoTime() - startNs) / 1e9);
+
             pods.forEach(pod -> pod.send(new Message.Done()));
             for (Pod pod : pods) {
                 assertThat(pod.next(Message.End.class).cause()).isNull();

@@ -1,0 +1,115 @@
+package io.commjob.e2e.run;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.commjob.e2e.harness.Command;
+import io.commjob.e2e.harness.Repository;
+import io.commjob.e2e.harness.Running;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** {@code make bench-sidecar}: what a sidecar costs, in a job of 2 pods with 2 ranks each. */
+class CostBenchmark {
+    private static final Duration WARM_UP = Duration.ofSeconds(20);
+    private static final Duration BUSY = Duration.ofSeconds(60);
+    private static final Duration IDLE = Duration.ofSeconds(30);
+    private static final Duration SCRAPE_INTERVAL = Duration.ofSeconds(15);
+    private static final int STARTS = 5;
+
+    @Test
+    @Timeout(600)
+    void measure(@TempDir Path folder) throws IOException, InterruptedException {
+        Command commjob = Command.commjob().env("JAVA_TOOL_OPTIONS", "-Xlog:gc:file=" + folder + "/gc-%p.log");
+        try (Scoreboard board = new Scoreboard();
+                ScriptedJob job = new ScriptedJob(commjob, folder, 2, 2, "", "ready flood await=end")) {
+            job.awaitReady(0);
+            List<Long> sidecars = List.of(job.sidecar(0), job.sidecar(1));
+            scrapeFor(job, WARM_UP);
+
+            board.add(
+                    "garbage collections in a minute of allreduces",
+                    "",
+                    0,
+                    growth(sidecars, pid -> collections(folder, pid), () -> scrapeFor(job, BUSY)));
+            board.add(
+                    "resident memory beside the arenas",
+                    "MiB",
+                    128,
+                    sidecars.stream()
+                            .map(pid -> (Processes.status(pid, "RssAnon") + Processes.status(pid, "RssFile")) / 1024.0)
+                            .toList());
+
+            job.cue("stop");
+            scrapeFor(job, WARM_UP);
+            board.add(
+                    "share of a core while the ranks are idle",
+                    "%",
+                    1,
+                    growth(sidecars, Processes::cpuNs, () -> scrapeFor(job, IDLE)).stream()
+                            .map(ns -> 100.0 * ns / IDLE.toNanos())
+                            .toList());
+
+            List<Long> starts = new ArrayList<>();
+            for (int i = 0; i < STARTS; i++) {
+                starts.add(msToReady(sidecars.getFirst(), Files.createDirectory(folder.resolve("pod" + i))));
+            }
+            board.add("from the start of the process to ready", "ms", 1000, starts);
+            job.cue("end");
+            job.stop();
+        }
+    }
+
+    private static List<Long> growth(List<Long> pids, LongUnaryOperator measure, Runnable meanwhile) {
+        List<Long> before = pids.stream().map(measure::applyAsLong).toList();
+        meanwhile.run();
+        return IntStream.range(0, pids.size())
+                .mapToObj(i -> measure.applyAsLong(pids.get(i)) - before.get(i))
+                .toList();
+    }
+
+    /** Lets the time pass, and scrapes the metrics as Prometheus would. */
+    private static void scrapeFor(ScriptedJob job, Duration time) {
+        long endNs = System.nanoTime() + time.toNanos();
+        for (long leftNs = time.toNanos(); leftNs > 0; leftNs = endNs - System.nanoTime()) {
+            job.get(0, "/metrics");
+            job.get(1, "/metrics");
+            LockSupport.parkNanos(Math.min(leftNs, SCRAPE_INTERVAL.toNanos()));
+        }
+    }
+
+    private static long collections(Path folder, long pid) {
+        String log = Processes.read(folder.resolve("gc-" + pid + ".log"));
+        assertThat(log).contains("Using ");
+        return log.lines().filter(line -> line.contains("Pause")).count();
+    }
+
+    /** Starts a sidecar like the model, in an empty directory into which it must copy the launcher and the clients. */
+    private static long msToReady(long model, Path directory) throws InterruptedException {
+        Command sidecar = Command.of(Repository.DIST + "/bin/commjob-sidecar");
+        for (String entry :
+                Processes.read(Path.of("/proc/" + model + "/environ")).split("\0", -1)) {
+            if (entry.startsWith("COMMJOB_")) {
+                sidecar.env(entry.substring(0, entry.indexOf('=')), entry.substring(entry.indexOf('=') + 1));
+            }
+        }
+        sidecar.env("COMMJOB_DIR", directory.toString()).env("COMMJOB_ORDER_FILE", directory + "/order");
+        long startNs = System.nanoTime();
+        try (Running running = sidecar.start()) {
+            while (!Files.exists(directory.resolve("ports.json"))) {
+                assertThat(running.handle().isAlive()).as(running::err).isTrue();
+                Thread.sleep(5);
+            }
+            return (System.nanoTime() - startNs) / 1_000_000;
+        }
+    }
+}

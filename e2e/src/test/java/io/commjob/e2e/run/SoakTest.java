@@ -1,0 +1,132 @@
+package io.commjob.e2e.run;
+
+import static io.commjob.e2e.harness.Running.signal;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.function.ToLongFunction;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Injects seeded random faults into self-checking jobs. {@code -Dsoak.faults} sets how many, and {@code -Dsoak.seed}
+ * which. Each job spares one sidecar, whose memory and descriptors must stay flat over all the attempts.
+ */
+@RunsJobs
+class SoakTest {
+    private static final int FAULTS = Integer.getInteger("soak.faults", 10);
+    private static final long SEED = Long.getLong("soak.seed", 1);
+    private static final int PODS = 3;
+    private static final int RANKS_PER_POD = 2;
+    private static final String FLAGS = "--backoff-limit 100000 --max-backoff 1ms --peer-timeout 6s";
+
+    /** Start-up, the compiler and the heap's growth are over after this many attempts. */
+    private static final int WARM_ATTEMPTS = 20;
+
+    private enum Fault {
+        KILL_RANK,
+        TERMINATE_RANK,
+        EXIT_WITH_ERROR,
+        EXIT_WITH_ZERO,
+        STOP_RANK,
+        KILL_SIDECAR,
+        FREEZE_SIDECAR,
+        KILL_LAUNCHER,
+        EVICT_POD;
+
+        boolean hitsPod() {
+            return compareTo(KILL_SIDECAR) >= 0;
+        }
+    }
+
+    private record Use(long descriptors, long threads, long memoryKib) {
+        static Use of(long pid) {
+            return new Use(
+                    Processes.descriptors(pid),
+                    Processes.status(pid, "Threads"),
+                    Processes.status(pid, "RssAnon") + Processes.status(pid, "RssShmem"));
+        }
+    }
+
+    @ParameterizedTest(name = "sparing pod {0}")
+    @ValueSource(ints = {0, PODS - 1})
+    @Timeout(value = 2, unit = TimeUnit.HOURS)
+    void everyFaultIsBlamedOnItsCulpritAndLeavesNoTrace(int spared, @TempDir Path cues) throws InterruptedException {
+        Random random = new Random(SEED * PODS + spared);
+        List<Fault> deck = new ArrayList<>();
+        List<Use> uses = new ArrayList<>();
+        try (ScriptedJob job = new ScriptedJob(cues, PODS, RANKS_PER_POD, FLAGS, "ready timeout=8000 loop")) {
+            job.awaitReady(0);
+            long witness = job.sidecar(spared);
+            for (int attempt = 0; attempt < FAULTS / 2; attempt++) {
+                if (deck.isEmpty()) {
+                    deck.addAll(List.of(Fault.values()));
+                    Collections.shuffle(deck, random);
+                }
+                Fault fault = deck.removeLast();
+                int pod = fault.hitsPod() ? (spared + 1 + random.nextInt(PODS - 1)) % PODS : random.nextInt(PODS);
+                int rank = pod * RANKS_PER_POD + random.nextInt(RANKS_PER_POD);
+                Thread.sleep(random.nextInt(300));
+
+                inject(fault, job, attempt, rank);
+                String cause = job.running
+                        .awaitOutput("^commjob: attempt " + attempt + " failed: (.*)\n")
+                        .group(1);
+                assertThat(cause)
+                        .as("seed %d, attempt %d: %s at rank %d", SEED, attempt, fault, rank)
+                        .matches(
+                                fault.hitsPod()
+                                        ? "(the (sidecar|launcher) of )?" + job.pod(pod) + "\\b.*"
+                                        : "rank " + rank + " \\(.*");
+                job.awaitReady(attempt + 1);
+                uses.add(Use.of(witness));
+            }
+            assertThat(job.sidecar(spared)).isEqualTo(witness);
+            job.stop();
+        }
+        System.out.printf(
+                "%d faults, sparing pod %d: from %s to %s%n", uses.size(), spared, uses.getFirst(), uses.getLast());
+        assertFlat(uses);
+    }
+
+    private static void inject(Fault fault, ScriptedJob job, int attempt, int rank) {
+        switch (fault) {
+            case KILL_RANK -> signal("KILL", job.rank(attempt, rank));
+            case TERMINATE_RANK -> signal("TERM", job.rank(attempt, rank));
+            case EXIT_WITH_ERROR -> job.cue("exit-" + attempt + "-" + rank, "5");
+            case EXIT_WITH_ZERO -> job.cue("exit-" + attempt + "-" + rank, "0");
+            case STOP_RANK -> signal("STOP", job.rank(attempt, rank));
+            case KILL_SIDECAR -> signal("KILL", job.sidecar(job.podOf(rank)));
+            case FREEZE_SIDECAR -> signal("STOP", job.sidecar(job.podOf(rank)));
+            case KILL_LAUNCHER -> signal("KILL", job.launcher(job.podOf(rank)));
+            case EVICT_POD -> signal("TERM", job.launcher(job.podOf(rank)));
+        }
+    }
+
+    /** Connections linger for a moment, so the least of the late samples is held against the most of the early ones. */
+    private static void assertFlat(List<Use> uses) {
+        int warm = uses.size() >= 2 * WARM_ATTEMPTS ? WARM_ATTEMPTS : 0;
+        int window = Math.max(2, uses.size() / 10);
+        List<Use> early = uses.subList(warm, warm + window);
+        List<Use> late = uses.subList(uses.size() - window, uses.size());
+        assertThat(growth(early, late, Use::descriptors))
+                .as("descriptors in %s", uses)
+                .isLessThanOrEqualTo(4);
+        assertThat(growth(early, late, Use::threads)).as("threads in %s", uses).isLessThanOrEqualTo(4);
+        assertThat(growth(early, late, Use::memoryKib))
+                .as("memory in %s", uses)
+                .isLessThanOrEqualTo(warm > 0 ? 8192 : 32_768);
+    }
+
+    private static long growth(List<Use> early, List<Use> late, ToLongFunction<Use> measure) {
+        return late.stream().mapToLong(measure).min().orElseThrow()
+                - early.stream().mapToLong(measure).max().orElseThrow();
+    }
+}
