@@ -99,12 +99,24 @@ public final class Buffer implements AutoCloseable {
         return new Buffer(segment, other, allocation, false);
     }
 
+    /** An element of int32 or a narrower integer type; a bool is 0 or 1. */
     public int getInt(long index) {
-        return typed(DataType.INT32).getAtIndex(ValueLayout.JAVA_INT_UNALIGNED, index);
+        return switch (type) {
+            case INT8, BOOL -> segment.get(ValueLayout.JAVA_BYTE, index);
+            case UINT8 -> Byte.toUnsignedInt(segment.get(ValueLayout.JAVA_BYTE, index));
+            case INT16 -> segment.getAtIndex(ValueLayout.JAVA_SHORT_UNALIGNED, index);
+            default -> typed(DataType.INT32).getAtIndex(ValueLayout.JAVA_INT_UNALIGNED, index);
+        };
     }
 
+    /** A narrower integer type keeps the low bits, and a bool is true for all but 0. */
     public void setInt(long index, int value) {
-        typed(DataType.INT32).setAtIndex(ValueLayout.JAVA_INT_UNALIGNED, index, value);
+        switch (type) {
+            case INT8, UINT8 -> segment.set(ValueLayout.JAVA_BYTE, index, (byte) value);
+            case BOOL -> segment.set(ValueLayout.JAVA_BOOLEAN, index, value != 0);
+            case INT16 -> segment.setAtIndex(ValueLayout.JAVA_SHORT_UNALIGNED, index, (short) value);
+            default -> typed(DataType.INT32).setAtIndex(ValueLayout.JAVA_INT_UNALIGNED, index, value);
+        }
     }
 
     public long getLong(long index) {
@@ -115,12 +127,23 @@ public final class Buffer implements AutoCloseable {
         typed(DataType.INT64).setAtIndex(ValueLayout.JAVA_LONG_UNALIGNED, index, value);
     }
 
+    /** An element of float32, float16 or bfloat16. */
     public float getFloat(long index) {
+        if (type == DataType.FLOAT16 || type == DataType.BFLOAT16) {
+            short bits = segment.getAtIndex(ValueLayout.JAVA_SHORT_UNALIGNED, index);
+            return type == DataType.FLOAT16 ? Float.float16ToFloat(bits) : Float.intBitsToFloat(bits << 16);
+        }
         return typed(DataType.FLOAT32).getAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, index);
     }
 
+    /** A 16-bit type takes the nearest value, and the even one on a tie. */
     public void setFloat(long index, float value) {
-        typed(DataType.FLOAT32).setAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, index, value);
+        if (type == DataType.FLOAT16 || type == DataType.BFLOAT16) {
+            short bits = type == DataType.FLOAT16 ? Float.floatToFloat16(value) : toBfloat16(value);
+            segment.setAtIndex(ValueLayout.JAVA_SHORT_UNALIGNED, index, bits);
+        } else {
+            typed(DataType.FLOAT32).setAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, index, value);
+        }
     }
 
     public double getDouble(long index) {
@@ -156,6 +179,11 @@ public final class Buffer implements AutoCloseable {
         return this == other
                 || (segment.isNative() && other.segment.isNative())
                 || segment.asOverlappingSlice(other.segment).isPresent();
+    }
+
+    private static short toBfloat16(float value) {
+        int bits = Float.floatToIntBits(value);
+        return (short) ((bits + 0x7FFF + (bits >>> 16 & 1)) >>> 16);
     }
 
     private MemorySegment typed(DataType expected) {

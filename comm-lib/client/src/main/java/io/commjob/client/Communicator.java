@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A call works in place if input and output are the same memory, or if the smaller of the two is exactly this rank's
  * block of the larger. Any other overlap is refused. An argument that only the root uses may be null elsewhere. Each
- * method that ends in Async starts the call of the same name, and reports its errors through the {@link Request}.
+ * method that ends in Async starts the call of the same name, and throws at once only for a closed, read-only or wrongly typed argument; other errors come through the {@link Request}.
  */
 public final class Communicator implements AutoCloseable {
     /** As the source of a receive or probe. */
@@ -237,12 +237,12 @@ public final class Communicator implements AutoCloseable {
         return start(calls.collective(Codes.KIND_SCAN, input, output, op, 0));
     }
 
-    /** Combines the inputs of the ranks below this one. Rank 0's output stays as it is. */
-    public void exclusiveScan(Buffer input, Buffer output, Op op) {
+    /** Combines the inputs of the ranks below this one. Rank 0's output stays as it is, and may be null. */
+    public void exclusiveScan(Buffer input, @Nullable Buffer output, Op op) {
         connection.run(calls.collective(Codes.KIND_EXSCAN, input, output, op, 0));
     }
 
-    public Request exclusiveScanAsync(Buffer input, Buffer output, Op op) {
+    public Request exclusiveScanAsync(Buffer input, @Nullable Buffer output, Op op) {
         return start(calls.collective(Codes.KIND_EXSCAN, input, output, op, 0));
     }
 
@@ -283,6 +283,10 @@ public final class Communicator implements AutoCloseable {
     /** Waits for a message that fits source and tag, and leaves it to be received. */
     public Status probe(int source, int tag) {
         return find(calls.message(Submission.PROBE, null, null, source, tag));
+    }
+
+    public Request probeAsync(int source, int tag) {
+        return start(calls.message(Submission.PROBE, null, null, source, tag));
     }
 
     /** As {@link #probe}, but empty if no such message has come. */
@@ -339,6 +343,10 @@ public final class Communicator implements AutoCloseable {
             calls.closed = true;
             connection.tidy(Submission.RELEASE, calls.handle, 0);
         }
+    }
+
+    boolean isClosed() {
+        return calls.closed;
     }
 
     private Communicator derive(Group members) {

@@ -59,18 +59,18 @@ public final class Request {
         return awaitNs(nanos(timeout));
     }
 
-    /** Waits for a receive or send-receive, and describes its message. */
+    /** Waits for a receive, send-receive or probe, and describes its message. */
     public Status status() {
         await();
         Status message = status;
         if (message == null) {
-            throw CommJobException.invalid("Only a receive has a status.");
+            throw CommJobException.invalid("Only a receive or a probe has a status.");
         }
         return message;
     }
 
     /**
-     * Cancels a receive that no message has matched; waiting for it then throws with {@link Reason#CANCELLED}.
+     * Cancels a receive or probe that no message has matched; waiting for it then throws with {@link Reason#CANCELLED}.
      *
      * @return false if it has been matched or is no receive, and so goes on
      */
@@ -140,7 +140,7 @@ public final class Request {
         call.request = this;
         synchronized (lock) {
             confined |= call.input.isConfined() || call.output.isConfined();
-            if (call.type == Submission.RECEIVE) {
+            if (call.type == Submission.RECEIVE || call.type == Submission.PROBE) {
                 receive = call;
             }
         }

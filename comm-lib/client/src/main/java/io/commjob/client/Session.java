@@ -95,10 +95,10 @@ public final class Session implements AutoCloseable {
         return attempt;
     }
 
-    /** The communicator of all ranks. The first call in a session makes it, with the tag "world". */
+    /** The communicator of all ranks. The first call in a session makes it, with the tag "world"; so does the first after it was closed. */
     public Communicator world() {
         synchronized (worldLock) {
-            if (world == null) {
+            if (world == null || world.isClosed()) {
                 world = communicator(processSet(ProcessSets.WORLD), "world");
             }
             return world;

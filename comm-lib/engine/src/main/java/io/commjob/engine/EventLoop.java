@@ -1,13 +1,12 @@
 package io.commjob.engine;
 
 import io.commjob.engine.transport.Transport;
+import java.nio.file.Path;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 
 /** The engine's one thread: polls everything in turn, and when nothing happens it yields, then sleeps. */
 final class EventLoop {
-    /** Waking up costs tens of microseconds, so the loop stays awake between calls that follow closely. */
-    private static final long AWAKE_NS = TimeUnit.MICROSECONDS.toNanos(1000);
 
     private static final int TICK_MS = 50;
     private static final int IDLE_MS = 250;
@@ -19,6 +18,7 @@ final class EventLoop {
     private final Transport transport;
     private final Sessions sessions;
     private final ConcurrentLinkedQueue<Runnable> commands = new ConcurrentLinkedQueue<>();
+    private final Wakefulness wakefulness = new Wakefulness(CpuLimit.cores(Path.of("/")), System.nanoTime());
     private volatile boolean stopped;
     private long tickedNs;
     private long workedNs;
@@ -49,7 +49,8 @@ final class EventLoop {
             parts.nowNs = System.nanoTime();
             if (doWork() > 0) {
                 workedNs = parts.nowNs;
-            } else if (parts.nowNs - workedNs < AWAKE_NS) {
+                wakefulness.worked(workedNs);
+            } else if (wakefulness.staysAwake(parts.nowNs)) {
                 Thread.yield();
             } else {
                 sleep();

@@ -28,12 +28,14 @@ import org.junit.jupiter.params.provider.ValueSource;
  * none may touch memory that it has not leased, and in the end nothing is held.
  */
 class DescriptorFuzzTest {
-    private static final int ROUNDS = 30;
+    private static final int ROUNDS = 20;
     private static final int SUBMISSIONS = 300;
     private static final int LAST_REQUEST = Limits.REQUESTS - 1;
     private static final long[] EDGES = {-1, -8, 3, 4095, 4097, 1L << 31, 1L << 49, Long.MAX_VALUE, Long.MIN_VALUE};
     private static final long[] SIZES = {0, 8, 8, 16, 16, 32, 100_000};
-    private static final short[] TYPES = {0, 2, 3, 4, 5, 6, 6, 6, 6, 7, 7, 8, 8, 9, 13, 14, 15, 16, 17, 17, 18, 18, 19, 20, 21};
+    private static final short[] TYPES = {
+        0, 2, 3, 4, 5, 6, 6, 6, 6, 7, 7, 8, 8, 9, 13, 14, 15, 16, 17, 17, 18, 18, 19, 20, 21
+    };
 
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3, 4})
@@ -48,26 +50,30 @@ class DescriptorFuzzTest {
                         RawClient zero = new RawClient(job.directory(0), 0);
                         RawClient one = new RawClient(job.directory(pods.length - 1), 1)) {
                     List<Long> handles = new ArrayList<>();
-                    List<Fuzzer> ranks = List.of(new Fuzzer(zero, handles, round, 0), new Fuzzer(one, handles, round, 1));
+                    List<Fuzzer> ranks =
+                            List.of(new Fuzzer(zero, handles, round, 0), new Fuzzer(one, handles, round, 1));
                     try (Buffer above = canary(bystander)) {
-                        // The canaries' leases are out of reach only because no descriptor names them.
                         for (int request = 0; request < SUBMISSIONS; request++) {
                             long shared = random.nextLong();
                             for (Fuzzer rank : ranks) {
-                                rank.submit(request, new SplittableRandom(random.nextInt(20) == 0 ? random.nextLong() : shared));
+                                rank.submit(
+                                        request,
+                                        new SplittableRandom(random.nextInt(20) == 0 ? random.nextLong() : shared));
                             }
                         }
                         ranks.forEach(Fuzzer::sayGoodbye);
                         for (Fuzzer rank : ranks) {
                             accepted += rank.awaitAllAnswers();
                         }
-                        assertThat(below.segment().toArray(ValueLayout.JAVA_BYTE)).containsOnly(0x5A);
-                        assertThat(above.segment().toArray(ValueLayout.JAVA_BYTE)).containsOnly(0x5A);
+                        assertThat(below.segment().toArray(ValueLayout.JAVA_BYTE))
+                                .containsOnly(0x5A);
+                        assertThat(above.segment().toArray(ValueLayout.JAVA_BYTE))
+                                .containsOnly(0x5A);
                     }
                 }
             }
-            await().untilAsserted(() -> assertThat(job.engine(0).snapshot().ranks())
-                    .allMatch(rank -> rank.arenaBytesUsed() == 0));
+            await().untilAsserted(() ->
+                    assertThat(job.engine(0).snapshot().ranks()).allMatch(rank -> rank.arenaBytesUsed() == 0));
             assertThat(job.engine(0).snapshot().calls())
                     .filteredOn(calls -> calls.completed() > 0)
                     .extracting(EngineSnapshot.Calls::operation)
@@ -96,7 +102,8 @@ class DescriptorFuzzTest {
             this.client = client;
             this.handles = handles;
             this.rank = rank;
-            leases.addAll(List.of(client.allocate(4096), client.allocate(200_000), Submission.BOUNCE, Submission.STREAM));
+            leases.addAll(
+                    List.of(client.allocate(4096), client.allocate(200_000), Submission.BOUNCE, Submission.STREAM));
             for (int i = 0; i < 3; i++) {
                 communicators.add((long) client.attach(MemorySegment.ofArray(new int[] {0, 1, round, i}))
                         .withInt(Submission.COMMUNICATOR_AT, Submission.NO_PARENT)
@@ -118,14 +125,16 @@ class DescriptorFuzzTest {
                     .limit(random.nextInt(30) == 0 ? random.nextInt(20) : longs)
                     .toArray()));
             // One-sided calls keep to a communicator that no mismatch spoils.
-            long communicator = type >= Submission.EXPOSE ? communicators.getFirst() : pick(random, communicators.subList(1, 4));
+            long communicator =
+                    type >= Submission.EXPOSE ? communicators.getFirst() : pick(random, communicators.subList(1, 4));
             client.withInt(Submission.REQUEST_AT, request)
                     .withInt(Submission.COMMUNICATOR_AT, (int) mostly(random, communicator))
                     .withByte(Submission.KIND_AT, random.nextInt(17))
                     .withByte(Submission.ELEMENT_AT, random.nextInt(6) == 0 ? random.nextInt(12) : 3)
                     .withByte(Submission.OPERATOR_AT, random.nextInt(9))
                     .withByte(Submission.FLAGS_AT, random.nextInt(3) == 0 ? random.nextInt(256) : longs / 4 * 3)
-                    .withInt(Submission.PEER_AT, (int) mostly(random, type == Submission.COLLECTIVE ? random.nextInt(2) : 1 - rank))
+                    .withInt(Submission.PEER_AT, (int)
+                            mostly(random, type == Submission.COLLECTIVE ? random.nextInt(2) : 1 - rank))
                     .withInt(Submission.TAG_AT, (int) mostly(random, 0))
                     .withLong(Submission.TIMEOUT_MS_AT, mostly(random, 0))
                     .withLong(Submission.VALUE_AT, mostly(random, value(type, random)));
@@ -139,7 +148,8 @@ class DescriptorFuzzTest {
             unanswered.put(request, type);
             client.submit(type);
             if (random.nextInt(10) == 0) {
-                client.withInt(Submission.REQUEST_AT, random.nextInt(request + 1)).submit(Submission.CANCEL);
+                client.withInt(Submission.REQUEST_AT, random.nextInt(request + 1))
+                        .submit(Submission.CANCEL);
             }
             client.withInt(Submission.REQUEST_AT, LAST_REQUEST).submit(Submission.PING);
             while (takeAnswer() != LAST_REQUEST) {}

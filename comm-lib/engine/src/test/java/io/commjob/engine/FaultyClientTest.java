@@ -82,7 +82,8 @@ class FaultyClientTest {
     @Test
     void aNewerClientIsToldToUpgradeAndJunkIsDropped() throws IOException {
         assertThat(answerTo(RawClient.hello(Handshake.VERSION + 1, 0))).contains("upgrade CommJob");
-        assertThat(answerTo(StandardCharsets.UTF_8.encode("GET / HTTP/1.1\r\n"))).isEmpty();
+        assertThat(answerTo(StandardCharsets.UTF_8.encode("GET / HTTP/1.1\r\n")))
+                .isEmpty();
     }
 
     private String answerTo(ByteBuffer hello) throws IOException {

@@ -104,9 +104,12 @@ class PointToPointTest {
                 Session zero = job.open(0);
                 Session one = job.open(1)) {
             assertThat(one.world().tryProbe(ANY_SOURCE, ANY_TAG)).isEmpty();
+            Request probe = one.world().probeAsync(0, 9);
+            assertThat(one.world().probeAsync(0, 8).cancel()).isTrue();
             Request send = zero.world().sendAsync(Buffer.wrap(new int[100_000]), 1, 9);
             Status expected = new Status(0, 9, INT32, 100_000);
             assertThat(one.world().probe(ANY_SOURCE, ANY_TAG)).isEqualTo(expected);
+            assertThat(probe.status()).isEqualTo(expected);
             assertThat(one.world().tryProbe(0, 9)).contains(expected);
             assertThat(one.world().tryProbe(0, 8)).isEmpty();
             assertThat(send.test()).isFalse();

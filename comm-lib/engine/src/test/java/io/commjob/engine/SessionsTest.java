@@ -87,6 +87,16 @@ class SessionsTest {
     }
 
     @Test
+    void aWorldThatWasClosedIsMadeAnew() {
+        TestJob.pods(1, 1).run(session -> {
+            try (Communicator world = session.world()) {
+                world.barrier();
+            }
+            assertThat(sum(session.world(), 1)).isEqualTo(2);
+        });
+    }
+
+    @Test
     void threadsShareASessionAndHaveTheirOwn() {
         try (TestJob job = TestJob.pods(1, 2).start()) {
             job.run(shared -> {

@@ -47,7 +47,8 @@ public final class RawClient implements AutoCloseable {
         socket.write(hello(Handshake.VERSION, rank));
         ByteBuffer welcome = ByteBuffer.allocate(Handshake.WELCOME_BYTES).order(ByteOrder.LITTLE_ENDIAN);
         socket.read(welcome);
-        Path path = ChannelFiles.session(ChannelFiles.attempt(directory, 0), welcome.getInt(Handshake.WELCOME_SESSION_AT));
+        Path path =
+                ChannelFiles.session(ChannelFiles.attempt(directory, 0), welcome.getInt(Handshake.WELCOME_SESSION_AT));
         try (FileChannel channel = FileChannel.open(path, READ, WRITE)) {
             file = channel.map(FileChannel.MapMode.READ_WRITE, 0, SessionLayout.FILE_BYTES, mapping);
         }
@@ -107,7 +108,12 @@ public final class RawClient implements AutoCloseable {
 
     public void submit(short type) {
         await(() -> submissions.hasRoom(1));
-        MemorySegment.copy(record, Submission.REQUEST_AT, file, submissions.next() + Submission.REQUEST_AT, Slot.BYTES - Submission.REQUEST_AT);
+        MemorySegment.copy(
+                record,
+                Submission.REQUEST_AT,
+                file,
+                submissions.next() + Submission.REQUEST_AT,
+                Slot.BYTES - Submission.REQUEST_AT);
         record.fill((byte) 0);
         submissions.publish(type);
         ring();
