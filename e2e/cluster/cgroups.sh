@@ -44,7 +44,12 @@ make_cgroup() {
 create_cgroups() {
   local dir
   cgroup_parents | sed "s|\$|/${CLUSTER_DIR##*/}|" >"$CLUSTER_DIR/cgroups"
-  while read -r dir; do make_cgroup "$dir"; done <"$CLUSTER_DIR/cgroups"
+  while read -r dir; do
+    make_cgroup "$dir"
+    # On a busy machine all nodes together would otherwise get the time of one process, and miss their heartbeats.
+    if [[ -e $dir/cpu.shares ]]; then echo 8192 >"$dir/cpu.shares"; fi
+    if [[ -e $dir/cpu.weight ]]; then echo 800 >"$dir/cpu.weight"; fi
+  done <"$CLUSTER_DIR/cgroups"
 }
 
 # remove_cgroups [NODE]: fails while a process is left in them.
