@@ -15,6 +15,7 @@ clean: ## Delete all that was built; the toolchain stays
 
 # tools-NAME installs toolchain/NAME.txt, and debian-NAME installs toolchain/debian/NAME.txt.
 tools-%:
+	@scripts/system-packages base
 	@scripts/toolchain $*
 debian-%:
 	@scripts/system-packages $*

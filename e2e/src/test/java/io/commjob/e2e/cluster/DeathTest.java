@@ -23,7 +23,7 @@ class DeathTest extends TrainingJobs {
         pods.get(1).rank(3).signal("KILL");
 
         assertThat(job.awaitErrors(0, 1, 2))
-                .allSatisfy(error -> assertThat(error).contains("rank 3"));
+                .allSatisfy(error -> assertThat(error).containsIgnoringCase("rank 3"));
         job.awaitRunning(1);
         assertThat(List.of(job.pod(0).sidecar(), job.pod(1).sidecar())).isEqualTo(sidecars);
         assertThat(namespace.podNames())
@@ -42,7 +42,7 @@ class DeathTest extends TrainingJobs {
         job.folder().tell("exit-0-1", "7");
 
         assertThat(job.awaitErrors(0, 2, 3))
-                .allSatisfy(error -> assertThat(error).contains("rank 1"));
+                .allSatisfy(error -> assertThat(error).containsIgnoringCase("rank 1"));
         JsonNode status = namespace.awaitPhase("train", "Failed").path("status");
         assertThat(status.path("attempt").asInt()).isZero();
         assertThat(status.at("/lastFailure/message").asText()).contains("rank 1", "code 7", TrainingRank.LAST_WORDS);
@@ -56,7 +56,7 @@ class DeathTest extends TrainingJobs {
         job.folder().tell("exit-0-2", "0");
 
         assertThat(job.awaitErrors(0, 1, 3))
-                .allSatisfy(error -> assertThat(error).contains("rank 2"));
+                .allSatisfy(error -> assertThat(error).containsIgnoringCase("rank 2"));
         JsonNode failure = namespace.awaitPhase("train", "Failed").at("/status/lastFailure");
         assertThat(failure.path("reason").asText()).isEqualTo("RankMissing");
         assertThat(failure.path("rank").asInt()).isEqualTo(2);

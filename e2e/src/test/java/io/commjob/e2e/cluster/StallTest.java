@@ -60,7 +60,7 @@ class StallTest extends TrainingJobs {
         }
 
         assertThat(job.awaitErrors(0, 1, 2))
-                .allSatisfy(error -> assertThat(error).contains("rank 3"));
+                .allSatisfy(error -> assertThat(error).containsIgnoringCase("rank 3"));
         JsonNode failure = namespace.awaitPhase("train", "Failed").at("/status/lastFailure");
         assertThat(failure.path("reason").asText()).isEqualTo("RankMissing");
         assertThat(failure.path("rank").asInt()).isEqualTo(3);

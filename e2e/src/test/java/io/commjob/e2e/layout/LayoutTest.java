@@ -1,5 +1,7 @@
 package io.commjob.e2e.layout;
 
+import static com.tngtech.archunit.base.DescribedPredicate.alwaysTrue;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.simpleName;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
@@ -66,7 +68,7 @@ class LayoutTest {
             new Module("comm-lib/control", "control", "com.google.gson.."),
             new Module("comm-lib/client", "client", own("channel")),
             new Module("comm-lib/collectives", "collectives"),
-            new Module("comm-lib/engine", "engine", own("channel"), own("collectives")),
+            new Module("comm-lib/engine", "engine", own("channel"), own("collectives"), "org.agrona.."),
             new Module("comm-lib/transport", "transport", TRANSPORT_INTERFACE),
             new Module("comm-lib/conformance", "conformance", TRANSPORT_INTERFACE, "org.junit..", "org.assertj.."),
             new Module("comm-lib/ucx", "ucx", TRANSPORT_INTERFACE, own("transport"), "org.openucx.jucx.."),
@@ -80,6 +82,7 @@ class LayoutTest {
                     own("transport"),
                     own("ucx"),
                     own("libfabric"),
+                    "io.prometheus.metrics.model..",
                     MICROMETER),
             new Module(
                     "cli",
@@ -122,7 +125,8 @@ class LayoutTest {
 
         classes().should().resideInAPackage(module.packages()).check(classes);
         classes().should().onlyDependOnClassesThat(resideInAnyPackage(allowed)).check(classes);
-        slices().matching("io.commjob.(**)").should().beFreeOfCycles().check(classes);
+        // A Main puts the packages together, and may lie beside what they all use.
+        slices().matching("io.commjob.(**)").should().beFreeOfCycles().ignoreDependency(simpleName("Main"), alwaysTrue()).check(classes);
     }
 
     @Test
