@@ -5,7 +5,7 @@ import java.util.Map;
 /**
  * The settings that the kubelet fills in: in a pod, each variable is a field or Secret reference.
  *
- * @param address the pod's IP address, and the only one that the sidecar listens at
+ * @param address the pod's IP address, at which the sidecar listens
  * @param secret the job's shared secret, of at least 16 characters
  */
 public record PodIdentity(String name, String node, String address, String secret) {

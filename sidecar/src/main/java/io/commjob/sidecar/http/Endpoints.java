@@ -13,6 +13,7 @@ import io.commjob.sidecar.metrics.Metrics;
 import io.commjob.sidecar.pod.Sidecar;
 import io.commjob.sidecar.support.StatusBoard;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -67,6 +68,15 @@ public final class Endpoints {
         System.setProperty("sun.net.httpserver.timerMillis", "2000");
         System.setProperty("sun.net.httpserver.maxReqHeaderSize", "16384");
         System.setProperty("sun.net.httpserver.nodelay", "true");
+        int port = listen(address);
+        if (!address.getAddress().isLoopbackAddress()) {
+            // kubectl port-forward, and so commjob status, arrives at the pod's loopback address.
+            listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
+        }
+        return port;
+    }
+
+    private int listen(InetSocketAddress address) throws IOException {
         HttpServer server = HttpServer.create(address, 1024);
         server.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
         server.createContext("/", this::handle);
