@@ -47,7 +47,8 @@ final class UcxSettings {
             settings.put("CMA_MEMORY_INVALIDATE", "y");
         }
         if (transports.size() == 1) {
-            tuneForTcpAlone(settings);
+            String named = environment.getOrDefault("UCX_NET_DEVICES", networkInterface);
+            tuneForTcpAlone(settings, named.contains(",") || named.equals("all"));
         }
         settings.put("TLS", String.join(",", transports));
         settings.put("NET_DEVICES", String.join(",", devices));
@@ -76,8 +77,14 @@ final class UcxSettings {
         settings.put("TCP_CM_PRIV_DATA_LEN", "32k");
     }
 
-    private static void tuneForTcpAlone(Map<String, String> settings) {
-        // The engine sends a large message only once its receive is posted, so UCX need not ask again.
-        settings.put("RNDV_THRESH", "inf");
+    private static void tuneForTcpAlone(Map<String, String> settings, boolean severalDevices) {
+        if (severalDevices) {
+            // UCX stripes only what it sends by rendezvous.
+            settings.put("RNDV_THRESH", "100k");
+            settings.put("RNDV_SCHEME", "put_zcopy");
+        } else {
+            // The engine sends a large message only once its receive is posted, so UCX need not ask again.
+            settings.put("RNDV_THRESH", "inf");
+        }
     }
 }
