@@ -289,7 +289,7 @@ spec:
                       type: object
                     sameNodeMemory:
                       default: false
-                      description: "Whether sidecars on one node move data through memory. It sets hostIPC and hostPID, which only the privileged Pod Security level allows."
+                      description: "Whether sidecars on one node move data through memory. It sets hostIPC and hostPID and lifts the sidecar's seccomp profile, which only the privileged Pod Security level allows."
                       type: boolean
                   type: object
               required:

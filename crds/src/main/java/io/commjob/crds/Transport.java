@@ -51,7 +51,7 @@ public record Transport(
 
         @Default("false")
         @JsonPropertyDescription(
-                "Whether sidecars on one node move data through memory. It sets hostIPC and hostPID, which only the privileged Pod Security level allows.")
+                "Whether sidecars on one node move data through memory. It sets hostIPC and hostPID and lifts the sidecar's seccomp profile, which only the privileged Pod Security level allows.")
         @Nullable
         Boolean sameNodeMemory,
 

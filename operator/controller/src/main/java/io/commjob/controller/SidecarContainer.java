@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Builds the native sidecar of one pod. Unless the job asks for locked memory, it passes the restricted Pod Security level. */
+/** Builds the native sidecar of one pod. Unless the job asks for locked or same-node memory, it passes the restricted Pod Security level. */
 final class SidecarContainer {
     static final String SECRET_KEY = "secret";
 
@@ -123,7 +123,9 @@ final class SidecarContainer {
 
     private void restrict(ObjectNode security) {
         security.put("allowPrivilegeEscalation", false).put("readOnlyRootFilesystem", true);
-        security.putObject("seccompProfile").put("type", "RuntimeDefault");
+        // The default profile of containerd 1.6 forbids the system calls that copy from another sidecar's memory.
+        security.putObject("seccompProfile")
+                .put("type", plan.transport().sameNodeMemory() ? "Unconfined" : "RuntimeDefault");
         ObjectNode capabilities = security.putObject("capabilities");
         capabilities.putArray("drop").add("ALL");
         if (plan.transport().lockMemory()) {
