@@ -5,7 +5,7 @@ CAN_CLUSTER := $(shell e2e/cluster/cluster check 2>/dev/null && echo yes)
 # What the suites of `make e2e` need beside dist/. Files included before this one may add to it.
 E2E_NEEDS += $(if $(CAN_CLUSTER),$(CLUSTER_NEEDS) test-images)
 
-.PHONY: test unit e2e bench-recovery demo cluster
+.PHONY: test unit e2e bench-recovery-cluster demo cluster
 test: ## Run the linters and every suite
 	$(MAKE) lint
 	$(MAKE) unit
@@ -18,8 +18,8 @@ unit: tools-build ## Check the Java code, and run the suites that need neither d
 e2e: dist $(E2E_NEEDS) ## Run the suites of the whole product; TEST=Class#method picks some
 	mvn -Dquick -DskipTests -De2e.skip=false $(if $(TEST),-Dtest='$(TEST)') --projects e2e --also-make test
 
-bench-recovery: ## Measure how fast a job on the cluster notices a fault and runs again
-	@$(MAKE) e2e TEST=RecoveryBenchmark
+bench-recovery-cluster: ## Measure how fast a job on the cluster notices a fault and runs again
+	@$(MAKE) e2e TEST=ClusterRecoveryBenchmark
 
 demo: ## Run examples/allreduce.yaml on a throw-away cluster
 	@MAKE="$(MAKE)" scripts/demo

@@ -11,9 +11,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.parallel.Isolated;
 
-/** {@code make bench-recovery}: how long a job on the cluster takes to notice a fault, and to work again. */
+/** {@code make bench-recovery-cluster}: how long a job on the cluster takes to notice a fault, and to work again. */
 @Isolated
-class RecoveryBenchmark extends TrainingJobs {
+class ClusterRecoveryBenchmark extends TrainingJobs {
     private static final int RUNS = 5;
 
     @Test

@@ -101,6 +101,11 @@ record RunningPod(Cluster cluster, JsonNode object) {
                 .output();
     }
 
+    @Override
+    public String toString() {
+        return name();
+    }
+
     private PodProcess only(Predicate<PodProcess> wanted) {
         List<PodProcess> found = cluster.processes()
                 .map(handle -> new PodProcess(handle.pid()))

@@ -1,8 +1,8 @@
 package io.commjob.e2e.layout;
 
 import static com.tngtech.archunit.base.DescribedPredicate.alwaysTrue;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.simpleName;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.simpleName;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -126,7 +126,11 @@ class LayoutTest {
         classes().should().resideInAPackage(module.packages()).check(classes);
         classes().should().onlyDependOnClassesThat(resideInAnyPackage(allowed)).check(classes);
         // A Main puts the packages together, and may lie beside what they all use.
-        slices().matching("io.commjob.(**)").should().beFreeOfCycles().ignoreDependency(simpleName("Main"), alwaysTrue()).check(classes);
+        slices().matching("io.commjob.(**)")
+                .should()
+                .beFreeOfCycles()
+                .ignoreDependency(simpleName("Main"), alwaysTrue())
+                .check(classes);
     }
 
     @Test
