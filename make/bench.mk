@@ -4,9 +4,12 @@ BENCH_PROGRAMS := build/bench/mpi-bench build/bench/limits build/bench/classes/i
 COMPARE := e2e/bench/isolate java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp 'build/bench/classes:dist/lib/cli/*' \
   io.commjob.e2e.bench.Compare
 
-.PHONY: bench
+.PHONY: bench bench-transfer
 bench: dist $(BENCH_PROGRAMS) $(if $(wildcard toolchain/python.txt),tools-python) ## Compare with Open MPI, UCC and Gloo; BENCH=--help lists the options
 	@$(COMPARE) $(BENCH)
+
+bench-transfer: dist $(BENCH_PROGRAMS) ## Compare one-sided transfers with ucx_perftest
+	@$(COMPARE) --parts transfer $(BENCH)
 
 build/bench/mpi-bench: e2e/bench/mpi-bench.c e2e/bench/method.h toolchain/peers.txt | tools-build tools-peers
 	@mkdir -p $(@D)

@@ -23,7 +23,6 @@ final class Measurement implements AutoCloseable {
     private static final int MIN_DEFAULT_ITERATIONS = 7;
     private static final int MAX_DEFAULT_ITERATIONS = 2000;
     private static final int MAX_SAMPLES = 100_000;
-    private static final int CACHE_LINE = 64;
 
     private final Communicator world;
     private final Op op;
@@ -59,9 +58,7 @@ final class Measurement implements AutoCloseable {
         long slot = settings.inPlace() ? Math.max(inputSpace, outputSpace) : inputSpace + outputSpace;
         long inputAt = settings.inPlace() ? layout.offsetInPlace(layout.inputCount()) : 0;
         long outputAt = settings.inPlace() ? layout.offsetInPlace(layout.outputCount()) : inputSpace;
-        memory = settings.memory() == Settings.Memory.ARENA
-                ? session.allocate(settings.type(), batch * slot)
-                : Buffer.wrap(ordinaryMemory.allocate(batch * slot * elementBytes, CACHE_LINE), settings.type());
+        memory = settings.memory().allocate(session, ordinaryMemory, settings.type(), batch * slot);
         inputs = new Buffer[batch];
         outputs = new Buffer[batch];
         Arrays.setAll(inputs, i -> memory.slice(i * slot + inputAt, layout.inputCount()));
@@ -69,11 +66,7 @@ final class Measurement implements AutoCloseable {
     }
 
     Result run(Duration warmUp) {
-        long warmAtNs = System.nanoTime() + warmUp.toNanos();
-        for (long[] cold = {1}; cold[0] == 1; world.allReduce(Buffer.wrap(cold), Op.MAX)) {
-            round(inputs.length);
-            cold[0] = System.nanoTime() - warmAtNs < 0 ? 1 : 0;
-        }
+        Rounds.warmUp(world, warmUp, () -> round(inputs.length));
 
         // A very long run keeps its latest rounds.
         long rounds = Math.ceilDiv(iterations, inputs.length);
@@ -83,14 +76,13 @@ final class Measurement implements AutoCloseable {
         }
         world.allReduce(Buffer.wrap(micros), Op.MAX);
         Arrays.sort(micros);
-        double median = (micros[(micros.length - 1) / 2] + micros[micros.length / 2]) / 2;
-
-        long[] wrongEverywhere = {wrong};
-        world.allReduce(Buffer.wrap(wrongEverywhere), Op.SUM);
-        // A library that reduces wrongly must not be able to hide this rank's own count.
-        long allWrong = Math.max(wrong, wrongEverywhere[0]);
         return new Result(
-                layout.total() * elementBytes, iterations, median, micros[0], micros[micros.length - 1], allWrong);
+                layout.total() * elementBytes,
+                iterations,
+                Rounds.median(micros),
+                micros[0],
+                micros[micros.length - 1],
+                Rounds.wrongEverywhere(world, wrong));
     }
 
     @Override
@@ -125,7 +117,7 @@ final class Measurement implements AutoCloseable {
     }
 
     private long wholeCacheLines(long elements) {
-        long perLine = CACHE_LINE / elementBytes;
+        long perLine = Memory.CACHE_LINE / elementBytes;
         return Math.ceilDiv(elements, perLine) * perLine;
     }
 }

@@ -2,7 +2,6 @@ package io.commjob.cli.bench;
 
 import io.commjob.client.DataType;
 import io.commjob.client.Op;
-import java.util.Locale;
 import java.util.OptionalLong;
 
 /**
@@ -10,14 +9,4 @@ import java.util.OptionalLong;
  *
  * @param iterations timed calls at each size; if empty, fewer as the size grows
  */
-record Settings(Collective collective, DataType type, Op op, boolean inPlace, Memory memory, OptionalLong iterations) {
-    enum Memory {
-        ARENA,
-        ORDINARY;
-
-        @Override
-        public String toString() {
-            return name().toLowerCase(Locale.ROOT);
-        }
-    }
-}
+record Settings(Collective collective, DataType type, Op op, boolean inPlace, Memory memory, OptionalLong iterations) {}

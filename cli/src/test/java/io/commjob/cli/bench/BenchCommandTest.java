@@ -7,6 +7,7 @@ import io.commjob.client.Op;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.OptionalLong;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -29,6 +30,14 @@ class BenchCommandTest {
             allreduce --type bool              | --op sum does not apply to --type bool
             broadcast --op max                 | --op is for reductions
             allreduce --buffers gpu            | --buffers must be one of arena, ordinary
+            --json                             | name what to time
+            --json transfer                    | go after the word transfer
+            transfer --op sum                  | --op must be one of put, get
+            transfer --scheme ring             | --scheme must be one of pairwise, one-to-many, many-to-one
+            transfer --sizes 0                 | a block has at least 1 byte
+            transfer --batches 1,2049          | --batches must be from 1 to 2048
+            transfer --depth 0                 | --depth must be from 1 to 64
+            transfer --sizes 1Ti --depth 2     | more than 1Ti in flight
             """)
     void refusesAMistakeBeforeLookingForASidecar(String arguments, String message) {
         StringWriter errors = new StringWriter();
@@ -40,9 +49,18 @@ class BenchCommandTest {
     }
 
     @Test
+    void takesPercentilesByNearestRank() {
+        double[] oneToTwoHundred =
+                IntStream.rangeClosed(1, 200).asDoubleStream().toArray();
+        assertThat(TransferResult.Latency.of(oneToTwoHundred))
+                .isEqualTo(new TransferResult.Latency(100.5, 190, 198, 200));
+        assertThat(TransferResult.Latency.of(new double[] {7})).isEqualTo(new TransferResult.Latency(7, 7, 7, 7));
+    }
+
+    @Test
     void reportsBandwidthAsNcclTestsDo() {
-        Settings settings = new Settings(
-                Collective.ALLREDUCE, DataType.FLOAT32, Op.SUM, false, Settings.Memory.ARENA, OptionalLong.empty());
+        Settings settings =
+                new Settings(Collective.ALLREDUCE, DataType.FLOAT32, Op.SUM, false, Memory.ARENA, OptionalLong.empty());
         assertThat(new Report(settings, 4).json(new Result(2_000_000, 7, 1000, 900, 1100, 0)))
                 .contains("\"algorithmGBps\":2.000000,\"busGBps\":3.000000");
     }

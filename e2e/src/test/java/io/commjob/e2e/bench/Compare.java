@@ -23,7 +23,8 @@ public final class Compare implements Callable<Integer> {
     @Option(
             names = "--parts",
             split = ",",
-            description = "${COMPLETION-CANDIDATES}. Default: all, or allreduce if one of the next four is given.")
+            description =
+                    "${COMPLETION-CANDIDATES}. Default: all but transfer, or allreduce if one of the next four is given.")
     List<Part> parts = new ArrayList<>();
 
     @Option(names = "--shapes", split = ",", description = "Pods and ranks in each, such as 2x1,1x4,2x2.")

@@ -13,6 +13,8 @@ enum Contender {
     OB1("Open MPI, ob1"),
     UCC("Open MPI, UCC"),
     GLOO("Gloo"),
+    PERFTEST("ucx_perftest, put or get"),
+    TAGGED("ucx_perftest, tagged"),
     SOCKET("raw socket"),
     MEMCPY("memory copy");
 
@@ -29,7 +31,12 @@ enum Contender {
     }
 
     boolean isPeer() {
-        return PEERS.contains(this);
+        return PEERS.contains(this) || isPerftest();
+    }
+
+    /** It alone does not check what arrives. */
+    boolean isPerftest() {
+        return this == PERFTEST || this == TAGGED;
     }
 
     boolean isLimit() {
@@ -46,6 +53,8 @@ enum Contender {
             case UCX -> List.of(OpenMpi.onUcx(work));
             case OB1 -> List.of(OpenMpi.onOb1(work));
             case UCC -> List.of(OpenMpi.withUcc(work));
+            case PERFTEST -> Perftest.commands(work, op -> op.equals("put") ? "ucp_put_bw" : "ucp_get");
+            case TAGGED -> Perftest.commands(work, _ -> "tag_bw");
             case SOCKET, MEMCPY -> List.of(Words.of(Places.BUILT.resolve("limits"), work.arguments(toString())));
         };
     }

@@ -9,6 +9,9 @@ final class LocalRun {
     private static final long DEFAULT_ARENA_BYTES = 256 * MIB;
     private static final long SPARE_ARENA_BYTES = 64 * MIB;
 
+    /** The next transfer is granted while one is on the wire. */
+    private static final int TRANSFER_DEPTH = 2;
+
     private LocalRun() {}
 
     static List<List<String>> bench(Workload work, String... flags) {
@@ -37,7 +40,10 @@ final class LocalRun {
         }
         String sizes = String.join(",", Words.of(work.sizes()));
         String warmUp = work.warmUp().toMillis() + "ms";
-        return Words.of("commjob", "bench", collective, "--json", "--sizes", sizes, "--warmup", warmUp, flags);
+        List<String> what = Targets.TRANSFERS.contains(collective)
+                ? Words.of("transfer", "--op", collective, "--depth", TRANSFER_DEPTH)
+                : List.of(collective);
+        return Words.of("commjob", "bench", what, "--json", "--sizes", sizes, "--warmup", warmUp, flags);
     }
 
     private static List<String> job(Workload work, List<String> program) {

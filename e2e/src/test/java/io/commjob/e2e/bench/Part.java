@@ -22,7 +22,8 @@ enum Part {
     TORCH,
     DDP,
     OVERLAP,
-    GROWTH;
+    GROWTH,
+    TRANSFER;
 
     static final List<Part> DEFAULT = List.of(ALLREDUCE, COLLECTIVES, TORCH, DDP, OVERLAP, GROWTH);
 
@@ -38,6 +39,7 @@ enum Part {
         return switch (this) {
             case ALLREDUCE, TORCH, GROWTH -> List.of("allreduce");
             case COLLECTIVES -> Targets.OTHER_COLLECTIVES;
+            case TRANSFER -> Targets.TRANSFERS;
             case DDP, OVERLAP -> List.of(toString());
         };
     }
@@ -45,7 +47,7 @@ enum Part {
     List<Long> sizes() {
         return switch (this) {
             case ALLREDUCE, TORCH -> List.of(8L, KIB, 64 * KIB, MIB, 16 * MIB, 64 * MIB);
-            case COLLECTIVES -> List.of(MIB, 16 * MIB, 64 * MIB);
+            case COLLECTIVES, TRANSFER -> List.of(MIB, 16 * MIB, 64 * MIB);
             case DDP -> List.of(16 * MIB);
             case OVERLAP -> List.of(64 * MIB);
             case GROWTH -> List.of(64 * MIB, 640 * MIB);
@@ -62,6 +64,7 @@ enum Part {
             case COLLECTIVES, OVERLAP -> Contender.PEERS;
             case TORCH, DDP -> List.of(GLOO);
             case GROWTH -> List.of();
+            case TRANSFER -> List.of(Contender.PERFTEST, Contender.TAGGED);
         };
     }
 

@@ -14,6 +14,11 @@ final class Targets {
 
     static final List<String> OTHER_COLLECTIVES = List.of("broadcast", "allgather", "reducescatter", "alltoall");
 
+    static final List<String> TRANSFERS = List.of("put", "get");
+
+    /** Of ucx_perftest's bandwidth, from 1 MiB up. */
+    private static final double TRANSFER_SHARE = 0.9;
+
     /** Up to 1 KiB, at 64 KiB, at 1 MiB, and from 16 to 64 MiB. */
     private static final Map<Shape, List<Double>> ALLREDUCE = Map.of(
             new Shape(2, 1), List.of(1.6, 1.2, 1.0, 0.8),
@@ -27,6 +32,9 @@ final class Targets {
         if (subject == Contender.TORCH) {
             boolean applies = allreduce && shape.equals(new Shape(2, 1));
             return applies ? bySize(List.of(0.2, 0.2, 0.6, 0.6), cell.bytes()) : OptionalDouble.empty();
+        }
+        if (TRANSFERS.contains(cell.collective()) && cell.bytes() >= MIB) {
+            return OptionalDouble.of(1 / TRANSFER_SHARE);
         }
         List<Double> row = ALLREDUCE.get(shape);
         if (allreduce && row != null) {

@@ -43,10 +43,15 @@ final class Turn {
         Map<Cell, Double> micros = new LinkedHashMap<>();
         for (int i = 0; i < cells.size(); i++) {
             JsonNode line = lines.get(i);
-            if (line.path("wrong").asLong(-1) != 0 || line.path("medianMicros").asDouble() <= 0) {
+            // A stream of transfers is judged by its bandwidth, not by how long each was in flight.
+            double time = line.has("GBps")
+                    ? cells.get(i).bytes() / line.path("GBps").asDouble() / 1e3
+                    : line.path("medianMicros").asDouble();
+            boolean right = contender.isPerftest() || line.path("wrong").asLong(-1) == 0;
+            if (!right || time <= 0 || !Double.isFinite(time)) {
                 throw new IOException(contender.title() + " got a wrong result: " + line);
             }
-            micros.put(cells.get(i), line.path("medianMicros").asDouble());
+            micros.put(cells.get(i), time);
         }
         return micros;
     }

@@ -1,0 +1,118 @@
+package io.commjob.cli.bench;
+
+import static java.util.stream.Collectors.joining;
+
+import io.commjob.cli.UserError;
+import io.commjob.client.Session;
+import io.commjob.lifecycle.Units;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.ToLongBiFunction;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** The flags that every benchmark takes, and the frame in which one runs as a rank. */
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class CommonFlags {
+    static final long LARGEST_SIZE = 1L << 40;
+    private static final Duration LONGEST_WARM_UP = Duration.ofHours(1);
+
+    /** The first size also waits for connections to be made and code to be compiled. */
+    private static final int FIRST_WARM_UP_FACTOR = 4;
+
+    @Spec(Spec.Target.MIXEE)
+    CommandSpec spec;
+
+    @Option(
+            names = "--iterations",
+            paramLabel = "N",
+            description = "Timed calls at each size. Default: 2000, and fewer as the size grows.")
+    @Nullable
+    Long iterations;
+
+    @Option(
+            names = "--warmup",
+            paramLabel = "DURATION",
+            defaultValue = "100ms",
+            description = "Untimed calls before each size, and four times as long before the first. Default: 100ms.")
+    String warmUp;
+
+    @Option(
+            names = "--buffers",
+            paramLabel = "KIND",
+            defaultValue = "arena",
+            description = "arena (default), or ordinary memory that streams through the arena")
+    String buffers;
+
+    @Option(names = "--json", description = "Print one JSON object for each size.")
+    boolean json;
+
+    OptionalLong iterations() {
+        if (iterations != null && iterations < 1) {
+            throw mistake("--iterations must be at least 1, not " + iterations);
+        }
+        return iterations == null ? OptionalLong.empty() : OptionalLong.of(iterations);
+    }
+
+    Memory memory() {
+        return choose("--buffers", buffers, Memory.values());
+    }
+
+    /** The warm-up of the measurement with this index. */
+    Duration warmUp(int index) {
+        return Units.duration(warmUp)
+                .filter(time -> time.compareTo(LONGEST_WARM_UP) <= 0)
+                .orElseThrow(() -> mistake("--warmup takes a duration from 1ms to 1h, not '" + warmUp + "'"))
+                .multipliedBy(index == 0 ? FIRST_WARM_UP_FACTOR : 1);
+    }
+
+    List<Long> sizes(String list) {
+        return Arrays.stream(list.split(",", -1))
+                .map(text -> Units.quantity(text.strip())
+                        .filter(number -> number.stripTrailingZeros().scale() <= 0)
+                        .filter(number -> number.compareTo(BigDecimal.valueOf(LARGEST_SIZE)) <= 0)
+                        .orElseThrow(
+                                () -> mistake("--sizes takes bytes up to 1Ti, such as 8,1Ki,64Mi, not '" + text + "'"))
+                        .longValue())
+                .toList();
+    }
+
+    /** Runs a benchmark that returns how many elements were wrong. Only rank 0's output is printed. */
+    int runAsRank(ToLongBiFunction<Session, PrintWriter> benchmark) {
+        // A mistake in it is reported before a sidecar is looked for.
+        warmUp(0);
+        try (Session session = Session.open()) {
+            PrintWriter out = session.rank() == 0 ? spec.commandLine().getOut() : new PrintWriter(Writer.nullWriter());
+            long wrong = benchmark.applyAsLong(session, out);
+            // The job ends with the first rank that fails, so none may leave before rank 0 has printed.
+            session.world().barrier();
+            if (wrong != 0) {
+                throw new UserError(wrong + " elements were wrong");
+            }
+            return 0;
+        } catch (OutOfMemoryError e) {
+            throw new UserError("there is not enough memory for ordinary buffers of these sizes", e);
+        }
+    }
+
+    <T> T choose(String flag, String text, T[] choices) {
+        return Arrays.stream(choices)
+                .filter(choice -> choice.toString().equalsIgnoreCase(text))
+                .findFirst()
+                .orElseThrow(() -> mistake(flag + " must be one of "
+                        + Arrays.stream(choices).map(Object::toString).collect(joining(", ")) + ", not '" + text
+                        + "'"));
+    }
+
+    ParameterException mistake(String sentence) {
+        return new ParameterException(spec.commandLine(), sentence);
+    }
+}

@@ -1,0 +1,31 @@
+package io.commjob.cli.bench;
+
+import io.commjob.client.Buffer;
+import io.commjob.client.Communicator;
+import io.commjob.client.Op;
+import java.time.Duration;
+
+/** What the ranks of any benchmark agree on between its rounds. */
+final class Rounds {
+    private Rounds() {}
+
+    /** Runs at least one round, and goes on until the time is up for every rank. */
+    static void warmUp(Communicator world, Duration time, Runnable round) {
+        long warmAtNs = System.nanoTime() + time.toNanos();
+        for (long[] cold = {1}; cold[0] == 1; world.allReduce(Buffer.wrap(cold), Op.MAX)) {
+            round.run();
+            cold[0] = System.nanoTime() - warmAtNs < 0 ? 1 : 0;
+        }
+    }
+
+    static long wrongEverywhere(Communicator world, long wrongHere) {
+        long[] sum = {wrongHere};
+        world.allReduce(Buffer.wrap(sum), Op.SUM);
+        // A library that reduces wrongly must not be able to hide this rank's own count.
+        return Math.max(wrongHere, sum[0]);
+    }
+
+    static double median(double[] sorted) {
+        return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
+    }
+}
