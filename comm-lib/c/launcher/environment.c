@@ -18,13 +18,13 @@ static void swap_name_for_address(const char *variable, const char *name, const 
     }
 }
 
-// Appended, so that a commjob package in the image wins.
-static void append_python_path(const char *directory) {
-    const char *path = getenv("PYTHONPATH");
+// Appended, so that a client in the image wins.
+static void append_to_path(const char *variable, const char *directory, const char *folder) {
+    const char *path = getenv(variable);
     if (path == NULL || *path == '\0') {
-        set_owned("PYTHONPATH", format("%s/python", directory));
+        set_owned(variable, format("%s/%s", directory, folder));
     } else {
-        set_owned("PYTHONPATH", format("%s:%s/python", path, directory));
+        set_owned(variable, format("%s:%s/%s", path, directory, folder));
     }
 }
 
@@ -40,7 +40,8 @@ void environment_prepare(const struct options *options, int attempt, const char 
     set_owned("COMMJOB_ATTEMPT", format("%d", attempt));
     setenv("COMMJOB_DIR", options->directory, 1);
     set_owned("COMMJOB_CLASSPATH", format("%s/java/commjob-client.jar", options->directory));
-    append_python_path(options->directory);
+    append_to_path("PYTHONPATH", options->directory, "python");
+    append_to_path("LD_LIBRARY_PATH", options->directory, "lib");
     swap_name_for_address("MASTER_ADDR", options->master_name, master_address);
     swap_name_for_address("PET_MASTER_ADDR", options->master_name, master_address);
     setenv("PYTHONUNBUFFERED", "1", 0);
