@@ -10,6 +10,7 @@ test: ## Run the linters and every suite
 	$(MAKE) lint
 	$(MAKE) unit
 	$(MAKE) e2e
+	$(MAKE) clients
 
 # From clean, because Error Prone sees only what is compiled.
 unit: tools-build ## Check the Java code, and run the suites that need neither dist/ nor a cluster

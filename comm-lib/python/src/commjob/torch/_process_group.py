@@ -1,0 +1,260 @@
+"""The process group. PyTorch calls its methods by these names, from Python and from C++."""
+
+from __future__ import annotations
+
+import datetime as dt
+import itertools
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import torch
+import torch.distributed as dist
+from torch import Tensor
+
+from commjob._calls import ANY_SOURCE
+from commjob._communicator import Communicator
+from commjob._errors import int32, invalid
+from commjob._orders import Kind
+from commjob._request import Request
+from commjob.torch._channel import Channel
+from commjob.torch._sparse import allreduce_sparse
+from commjob.torch._tensors import Packed
+from commjob.torch._work import Work
+
+_Item = TypeVar("_Item")
+
+
+class _Defaults:
+    """Stands in for the options where a caller gives none."""
+
+    reduceOp = dist.ReduceOp(dist.ReduceOp.SUM)  # noqa: N815
+    rootRank = 0  # noqa: N815
+    timeout = dt.timedelta(0)
+
+
+def _options(given: Any) -> Any:
+    """Some of PyTorch's overloads take a reduction or a root in place of the options."""
+    if not isinstance(given, (dist.ReduceOp, dist.ReduceOp.RedOpType, int)):
+        return given
+    options = _Defaults()
+    if isinstance(given, int):
+        options.rootRank = given
+    else:
+        options.reduceOp = dist.ReduceOp(given) if isinstance(given, dist.ReduceOp.RedOpType) else given
+    return options
+
+
+def _only(items: Sequence[_Item]) -> _Item:
+    if len(items) != 1:
+        raise invalid(f"A rank takes part with one tensor, or one list of tensors, not with {len(items)}.")
+    return items[0]
+
+
+def _listed(tensors: Tensor | list[Tensor]) -> list[Tensor]:
+    return [tensors] if isinstance(tensors, Tensor) else [_only(tensors)]
+
+
+def _counts(tensors: Sequence[Tensor]) -> list[int]:
+    return [tensor.numel() for tensor in tensors]
+
+
+def _pairs(outputs: Sequence[_Item], inputs: Sequence[Tensor]) -> list[tuple[_Item, Tensor]]:
+    if len(outputs) != len(inputs):
+        raise invalid(f"There are {len(inputs)} inputs but {len(outputs)} outputs.")
+    return list(zip(outputs, inputs))
+
+
+class ProcessGroup(dist.ProcessGroup):
+    def __init__(self, store: Any, communicator: Communicator) -> None:
+        super().__init__(communicator.rank, communicator.size)  # type: ignore[arg-type, call-arg]
+        self._store = store
+        self._register_backend(torch.device("cpu"), dist.ProcessGroup.BackendType.CUSTOM, None)
+        self._channel = Channel(communicator)
+        self._rank, self._size = communicator.rank, communicator.size
+        self._name = self._description = ""
+
+    def allreduce(self, tensors: Any, opts: Any = _Defaults) -> Work:
+        tensors, opts = _listed(tensors), _options(opts)
+        if tensors[0].is_sparse:
+            allreduce_sparse(self._channel, tensors[0], opts)
+            return Work((), tensors)
+        packed = Packed(tensors)
+        return Work(self._channel.collective(Kind.ALLREDUCE, packed, packed, opts), tensors)
+
+    def allreduce_coalesced(self, tensors: list[Tensor], opts: Any = _Defaults) -> Work:
+        requests = []
+        for _, alike in itertools.groupby(tensors, lambda tensor: tensor.dtype):
+            packed = Packed(list(alike))
+            requests += self._channel.collective(Kind.ALLREDUCE, packed, packed, opts)
+        return Work(requests, tensors)
+
+    def broadcast(self, tensors: Any, opts: Any = _Defaults) -> Work:
+        tensors, opts = _listed(tensors), _options(opts)
+        root = int32(opts.rootRank, "root")
+        source, target = (Packed(tensors), None) if root == self._rank else (None, Packed(tensors, read=False))
+        return Work(self._channel.collective(Kind.BROADCAST, source, target, opts, root=root), tensors)
+
+    def reduce(self, tensors: Any, opts: Any = _Defaults) -> Work:
+        tensors = _listed(tensors)
+        packed, root = Packed(tensors), int32(opts.rootRank, "root")
+        target = packed if root == self._rank else None
+        return Work(self._channel.collective(Kind.REDUCE, packed, target, opts, root=root), tensors)
+
+    def allgather(self, output_tensors: Any, input_tensors: Any, opts: Any = _Defaults) -> Work:
+        outputs = output_tensors if isinstance(input_tensors, Tensor) else _only(output_tensors)
+        return Work(self._allgather(outputs, _listed(input_tensors)[0], opts), outputs)
+
+    def allgather_coalesced(
+        self, output_lists: list[list[Tensor]], input_list: list[Tensor], opts: Any = _Defaults
+    ) -> Work:
+        if len(output_lists) != self._size:
+            raise invalid(f"The output lists should be equal to world size, {self._size}, not {len(output_lists)}.")
+        for outputs in output_lists:
+            self._check_alike(outputs, input_list)
+        outputs = [tensor for of_rank in output_lists for tensor in of_rank]
+        target = Packed(outputs, read=False)
+        return Work(self._channel.collective(Kind.ALLGATHER, Packed(input_list), target, opts), outputs)
+
+    def all_gather_single(self, output: Tensor, input: Tensor, opts: Any = _Defaults) -> Work:
+        return self.all_gather_single_coalesced([output], [input], opts)
+
+    def all_gather_single_coalesced(self, outputs: list[Tensor], inputs: list[Tensor], opts: Any = _Defaults) -> Work:
+        return self._each(Kind.ALLGATHER, outputs, inputs, opts)
+
+    def gather(self, output_tensors: Any, input_tensors: Any, opts: Any = _Defaults) -> Work:
+        inputs, root = _listed(input_tensors), int32(opts.rootRank, "root")
+        outputs = _only(output_tensors) if root == self._rank else []
+        target = None
+        if root == self._rank:
+            self._check_alike(outputs, inputs * self._size)
+            target = Packed(outputs, read=False)
+        return Work(self._channel.collective(Kind.GATHER, Packed(inputs), target, opts, root=root), outputs)
+
+    def scatter(self, output_tensors: Any, input_tensors: Any, opts: Any = _Defaults) -> Work:
+        outputs, root = _listed(output_tensors), int32(opts.rootRank, "root")
+        source = None
+        if root == self._rank:
+            self._check_alike(_only(input_tensors), outputs * self._size)
+            source = Packed(_only(input_tensors))
+        return Work(
+            self._channel.collective(Kind.SCATTER, source, Packed(outputs, read=False), opts, root=root), outputs
+        )
+
+    def reduce_scatter(self, output_tensors: Any, input_tensors: Any, opts: Any = _Defaults) -> Work:
+        outputs, inputs = _listed(output_tensors), self._one_for_each_rank(_only(input_tensors))
+        source, target, counts = Packed(inputs), Packed(outputs, read=False), _counts(inputs)
+        if len(set(counts)) == 1:
+            return Work(self._channel.collective(Kind.REDUCESCATTER, source, target, opts), outputs)
+        return Work(self._channel.collective(Kind.REDUCESCATTERV, source, target, opts, source_counts=counts), outputs)
+
+    def reduce_scatter_single(self, output: Tensor, input: Tensor, opts: Any = _Defaults) -> Work:
+        return self.reduce_scatter_single_coalesced([output], [input], opts)
+
+    def reduce_scatter_single_coalesced(
+        self, outputs: list[Tensor], inputs: list[Tensor], opts: Any = _Defaults
+    ) -> Work:
+        return self._each(Kind.REDUCESCATTER, outputs, inputs, opts)
+
+    def alltoall(self, output_tensors: list[Tensor], input_tensors: list[Tensor], opts: Any = _Defaults) -> Work:
+        outputs, inputs = self._one_for_each_rank(output_tensors), self._one_for_each_rank(input_tensors)
+        return self._alltoall(outputs, inputs, _counts(outputs), _counts(inputs), opts)
+
+    def all_to_all_single(
+        self, output: Tensor, input: Tensor, output_splits: list[int], input_splits: list[int], opts: Any = _Defaults
+    ) -> Work:
+        if not len(output_splits) and not len(input_splits):
+            self._split(input, input_splits)
+            return self._each(Kind.ALLTOALL, [output], [input], opts)
+        counts = self._split(output, output_splits), self._split(input, input_splits)
+        return self._alltoall([output], [input], *counts, opts)
+
+    def barrier(self, opts: Any = _Defaults) -> Work:
+        """As in Gloo, it also waits for this rank's earlier collectives."""
+        earlier = self._channel.unfinished_collectives()
+        return Work(earlier + self._channel.collective(Kind.BARRIER, None, None, opts), [])
+
+    def send(self, tensors: list[Tensor], dst: int, tag: int) -> Work:
+        return Work([self._channel.send(Packed(_listed(tensors)), dst, tag)], tensors)
+
+    def recv(self, tensors: list[Tensor], src: int, tag: int) -> Work:
+        return Work([self._channel.receive(Packed(_listed(tensors)), src, tag)], tensors)
+
+    def recv_anysource(self, tensors: list[Tensor], tag: int) -> Work:
+        return self.recv(tensors, ANY_SOURCE, tag)
+
+    def set_timeout(self, timeout: dt.timedelta) -> None:
+        self._channel.communicator.set_timeout(timeout.total_seconds())
+
+    def shutdown(self) -> None:
+        """The other ranks may need this one's part in the collectives that it has started."""
+        for request in self._channel.unfinished_collectives():
+            request._ends_within(None)
+        self.abort()
+
+    def abort(self) -> None:
+        self._channel.communicator.close()
+
+    # PyTorch keeps these in a group's backends, and this group has none.
+    def get_group_store(self) -> Any:
+        return self._store
+
+    def getBackendName(self) -> str:  # noqa: N802
+        return "commjob"
+
+    def getGroupName(self) -> str:  # noqa: N802
+        return self._name
+
+    def setGroupName(self, name: str) -> None:  # noqa: N802
+        self._name = name
+
+    def getGroupDesc(self) -> str:  # noqa: N802
+        return self._description
+
+    def setGroupDesc(self, description: str) -> None:  # noqa: N802
+        self._description = description
+
+    # The names before PyTorch 2.13.
+    _allgather_base = all_gather_single
+    allgather_into_tensor_coalesced = all_gather_single_coalesced
+    _reduce_scatter_base = reduce_scatter_single
+    reduce_scatter_tensor_coalesced = reduce_scatter_single_coalesced
+    alltoall_base = all_to_all_single
+
+    def _each(self, kind: Kind, outputs: list[Tensor], inputs: list[Tensor], opts: Any) -> Work:
+        packed = [(Packed([input]), Packed([output], read=False)) for output, input in _pairs(outputs, inputs)]
+        return Work([request for pair in packed for request in self._channel.collective(kind, *pair, opts)], outputs)
+
+    def _allgather(self, outputs: list[Tensor], input: Tensor, opts: Any) -> list[Request]:
+        source, target = Packed([input]), Packed(self._one_for_each_rank(outputs), read=False)
+        counts = _counts(outputs)
+        if len(set(counts)) == 1:
+            return self._channel.collective(Kind.ALLGATHER, source, target, opts)
+        return self._channel.collective(Kind.ALLGATHERV, source, target, opts, target_counts=counts)
+
+    def _alltoall(
+        self, outputs: list[Tensor], inputs: list[Tensor], to_counts: list[int], from_counts: list[int], opts: Any
+    ) -> Work:
+        source, target = Packed(inputs), Packed(outputs, read=False)
+        requests = self._channel.collective(
+            Kind.ALLTOALLV, source, target, opts, source_counts=from_counts, target_counts=to_counts
+        )
+        return Work(requests, outputs)
+
+    def _split(self, tensor: Tensor, rows: list[int]) -> list[int]:
+        """The elements in each rank's rows; with none given, the rows are shared out evenly."""
+        total = len(tensor) if tensor.dim() else 1
+        shares = list(rows) if len(rows) else [total // self._size] * self._size
+        if sum(shares) != total:
+            how = f"into {shares}" if len(rows) else f"evenly among {self._size} ranks"
+            raise invalid(f"A tensor of {total} rows does not split {how}.")
+        return [share * tensor.shape[1:].numel() for share in shares]
+
+    def _one_for_each_rank(self, tensors: list[Tensor]) -> list[Tensor]:
+        if len(tensors) != self._size:
+            raise invalid(f"The list has {len(tensors)} tensors, but the group has {self._size} ranks.")
+        return tensors
+
+    @staticmethod
+    def _check_alike(tensors: list[Tensor], models: list[Tensor]) -> None:
+        if _counts(tensors) != _counts(models):
+            raise invalid(f"The list needs tensors of {_counts(models)} elements, but has {_counts(tensors)}.")

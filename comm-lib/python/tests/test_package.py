@@ -1,0 +1,64 @@
+"""The wheel, and the package outside a job."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import commjob
+from commjob import _elements, _orders
+from jobs import DIST, INJECT, OLDEST_PYTHON, PYTHON, ROOT, execute, run
+
+OPEN = """
+import commjob
+try:
+    commjob.world()
+except commjob.Error as error:
+    print(error.reason.name, error)
+"""
+
+
+def test_the_codes_are_the_channels() -> None:
+    defines = re.findall(r"#define (\w+) \((-?\d+)\)", (ROOT / "build/c/channel.h").read_text())
+
+    def family(prefix: str) -> dict[str, int]:
+        return {name.removeprefix(prefix): int(value) for name, value in defines if name.startswith(prefix)}
+
+    assert family("CODES_KIND_") == _orders.Kind.__members__
+    assert family("CODES_ELEMENT_") == {name.upper(): code for code, name in enumerate(_elements.TYPES)}
+    assert family("CODES_OPERATOR_") == {name.upper(): code for code, name in enumerate(_elements.OPS)}
+    assert family("ERRORS_") == {"NONE": 0, **commjob.Reason.__members__}
+    numbers = {name: value for name, value in vars(_orders).items() if isinstance(value, int)}
+    numbers |= {"ANY_SOURCE": commjob.ANY_SOURCE, "ANY_TAG": commjob.ANY_TAG}
+    assert numbers.items() <= family("SUBMISSION_").items()
+
+
+def test_an_installed_wheel_wins_over_the_injected_package(tmp_path: Path) -> None:
+    version = re.findall(r"^  <version>(.*)<", (ROOT / "pom.xml").read_text(), re.MULTILINE)[0]
+    wheel = DIST / f"wheel/commjob-{version}-py3-none-manylinux_2_17_x86_64.whl"
+    execute(OLDEST_PYTHON, "-m", "pip", "install", "--no-index", "--no-cache-dir", "--target", tmp_path, wheel)
+    script = "import commjob; commjob.world().barrier(); print(commjob.__file__)"
+    assert f"{tmp_path}/commjob/__init__.py" in run("", OLDEST_PYTHON, "-c", script, PYTHONPATH=str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("variables", "sentence"),
+    [
+        ({}, "NO_SIDECAR This program has no CommJob sidecar: "),
+        ({"COMMJOB_ATTEMPT": "0", "RANK": "0"}, "NO_SIDECAR No CommJob sidecar answers at "),
+        ({"COMMJOB_ATTEMPT": "0"}, "INVALID_ARGUMENT Neither RANK nor LOCAL_RANK is set: "),
+        ({"COMMJOB_ATTEMPT": "0", "RANK": "one"}, 'INVALID_ARGUMENT RANK must be a whole number, but is "one".'),
+    ],
+)
+def test_without_a_sidecar(tmp_path: Path, variables: dict[str, str], sentence: str) -> None:
+    output = execute(PYTHON, "-c", OPEN, PYTHONPATH=str(INJECT / "python"), COMMJOB_DIR=str(tmp_path), **variables)
+    assert output.startswith(sentence)
+    assert output.count("\n") == 1
+
+
+def test_a_library_that_cannot_be_loaded(tmp_path: Path) -> None:
+    shutil.copytree(INJECT / "python", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "commjob/libcommjob.so.0").write_text("For another system.")
+    output = execute(PYTHON, "-c", OPEN, PYTHONPATH=str(tmp_path))
+    assert re.fullmatch(r"NO_SIDECAR This Python .* cannot load libcommjob, which needs .*\n", output)

@@ -1,0 +1,32 @@
+# The Python package, and the suites of both the C and the Python client.
+PYTHON := "$$COMMJOB_TOOLS/python/bin/python"
+PYTHON_PACKAGE := dist/inject/python/_commjob_autoload.py
+PYTHON_SOURCES := comm-lib/python/pyproject.toml $(shell find comm-lib/python/src -name __pycache__ -prune -o -print)
+
+dist $(LAYERS)/sidecar.tar: $(PYTHON_PACKAGE)
+$(PYTHON_PACKAGE): $(PYTHON_SOURCES) $(C_LIBRARY) packaging/python | tools-wheel
+	packaging/python "$(DIST)"
+
+.PHONY: lint-python format-python
+lint: lint-python
+lint-python: tools-python
+	@echo ruff and mypy
+	@$(PYTHON) -m ruff format --quiet --diff
+	@$(PYTHON) -m ruff check --quiet
+	@$(PYTHON) -m mypy --config-file comm-lib/python/pyproject.toml --cache-dir build/mypy --no-error-summary \
+	  comm-lib/python/src examples/python
+
+format: format-python
+format-python: tools-python
+	@$(PYTHON) -m ruff check --quiet --fix-only
+	@$(PYTHON) -m ruff format --quiet
+
+PYTEST := PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest -c comm-lib/python/pyproject.toml -p no:cacheprovider
+
+.PHONY: clients
+clients: dist tools-python tools-python-oldest debian-musl ## Run the suites of the C and Python clients; TEST=words picks some
+	$(PYTEST) $(if $(TEST),-k '$(TEST)') comm-lib/python/tests
+
+.PHONY: torch-suite
+torch-suite: dist tools-python ## Run PyTorch's own backend suite on the commjob backend; TEST=pattern picks some
+	dist/bin/commjob run --pods 3 --shared-memory 16Mi -- $(PYTHON) -B comm-lib/python/tests/programs/torch_suite.py '$(TEST)'
