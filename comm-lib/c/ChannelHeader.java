@@ -3,6 +3,7 @@ import io.commjob.channel.Codes;
 import io.commjob.channel.Errors;
 import io.commjob.channel.Handshake;
 import io.commjob.channel.Limits;
+import io.commjob.channel.PollingBudget;
 import io.commjob.channel.Reply;
 import io.commjob.channel.SessionLayout;
 import io.commjob.channel.Slot;
@@ -19,6 +20,7 @@ final class ChannelHeader {
             Errors.class,
             Handshake.class,
             Limits.class,
+            PollingBudget.class,
             Reply.class,
             SessionLayout.class,
             Slot.class,

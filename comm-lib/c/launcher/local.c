@@ -1,11 +1,13 @@
 #include "local.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -14,7 +16,13 @@
 enum { SWEEP_TRIES = 50, SWEEP_PAUSE_MS = 100, OPEN_DIRECTORIES = 16 };
 
 void local_detach(int death_signal) {
-    setsid();
+    // Not setsid: Linux may schedule each session as a group, and a rank's yield would then not reach its sidecar.
+    setpgid(0, 0);
+    int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+    if (terminal >= 0) {
+        ioctl(terminal, TIOCNOTTY);
+        close(terminal);
+    }
     prctl(PR_SET_PDEATHSIG, death_signal);
     // The parent may have died before the request above.
     int parent = 0;

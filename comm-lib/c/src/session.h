@@ -49,6 +49,8 @@ struct session {
     int nudge; // Wakes the thread that watches the socket.
     bool socket_is_watched;
     atomic_int sleepers;
+    _Atomic int64_t polling_spent_ns;
+    _Atomic int64_t polling_refilled_ns;
 
     // pulse.c, under wait_lock. The text is written once, before the code.
     struct pulse pulse;

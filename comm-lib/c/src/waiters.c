@@ -76,23 +76,42 @@ void waiters_wake_all(struct session *session) {
     pthread_mutex_unlock(&session->wait_lock);
 }
 
+// The rule of PollingBudget in io.commjob.channel, which explains it.
+static int64_t polling_allowance(struct session *session, int64_t wanted_ns, int64_t at_ns) {
+    int64_t spent_ns = session->polling_spent_ns;
+    int64_t since_ns = atomic_load_explicit(&session->polling_refilled_ns, memory_order_relaxed);
+    atomic_store_explicit(&session->polling_refilled_ns, at_ns, memory_order_relaxed);
+    if (spent_ns > 0) {
+        spent_ns -= smaller(spent_ns, (at_ns - since_ns) / POLLING_BUDGET_TIME_FOR_EACH_PART);
+        session->polling_spent_ns = spent_ns;
+    }
+    int64_t left_ns = POLLING_BUDGET_MOST_NS - spent_ns;
+    return left_ns < POLLING_BUDGET_LEAST_NS ? 0 : smaller(wanted_ns, left_ns);
+}
+
 bool waiters_await(struct session *session, struct condition condition, int64_t deadline_ns, int64_t awake_ns) {
-    int64_t active_ns = 0;
+    int64_t active_ns = now_ns();
+    int64_t allowed_ns = polling_allowance(session, awake_ns, active_ns);
     while (true) {
+        int64_t looked_ns = now_ns();
+        if (allowed_ns > 0 && looked_ns - active_ns >= allowed_ns) {
+            session->polling_spent_ns += smaller(looked_ns - active_ns, POLLING_BUDGET_MOST_NS);
+            allowed_ns = 0;
+        }
         bool worked = receiver_poll(session);
         receiver_end_all_if_failed(session);
         if (holds(condition)) {
             return true;
         }
-        int64_t looked_ns = now_ns();
         if (looked_ns >= deadline_ns) {
             // For callers that poll, and so never sleep.
             pulse_check(session);
             return false;
         }
-        if (worked || active_ns == 0) {
-            active_ns = looked_ns;
-        } else if (looked_ns - active_ns < awake_ns || receiver_has_replies(session)) {
+        if (worked) {
+            active_ns = now_ns();
+            allowed_ns = polling_allowance(session, awake_ns, active_ns);
+        } else if (allowed_ns > 0 || receiver_has_replies(session)) {
             sched_yield();
         } else {
             nap(session, condition, smaller(deadline_ns, looked_ns + NAP_NS));

@@ -1,5 +1,6 @@
 package io.commjob.client;
 
+import io.commjob.channel.PollingBudget;
 import io.commjob.channel.SessionLayout;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
@@ -8,7 +9,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 
 /**
- * How threads wait for a session: spin, yield, then sleep, serving the reply ring meanwhile. One sleeper watches the
+ * How threads wait for a session: poll and yield, then sleep, serving the reply ring meanwhile. One sleeper watches the
  * socket, and the others park until something has happened.
  */
 final class Waiters {
@@ -17,7 +18,6 @@ final class Waiters {
     /** Waking a sleeper costs tens of microseconds, so a wait that is likely to be short stays awake. */
     static final long AWAKE_NS = TimeUnit.MICROSECONDS.toNanos(200);
 
-    private static final int SPINS = 4;
     private static final long NAP_NS = TimeUnit.MILLISECONDS.toNanos(250);
 
     /** Held by the thread that watches the socket. */
@@ -28,6 +28,7 @@ final class Waiters {
     private final Attachment attachment;
     private final Receiver receiver;
     private final Pulse pulse;
+    private final PollingBudget budget = new PollingBudget(PollingBudget.TIME_FOR_EACH_PART, System.nanoTime());
 
     Waiters(Connection connection, Attachment attachment, Receiver receiver) {
         this.connection = connection;
@@ -40,21 +41,24 @@ final class Waiters {
     boolean await(BooleanSupplier done, long timeoutNs, long awakeNs) {
         long startNs = System.nanoTime();
         long activeNs = startNs;
-        int spins = 0;
+        long allowedNs = budget.allowanceNs(awakeNs, startNs);
         while (true) {
+            long nowNs = System.nanoTime();
+            if (allowedNs > 0 && nowNs - activeNs >= allowedNs) {
+                budget.charge(nowNs - activeNs);
+                allowedNs = 0;
+            }
             boolean worked = poll();
             if (done.getAsBoolean()) {
                 return true;
             }
-            long nowNs = System.nanoTime();
             if (nowNs - startNs >= timeoutNs) {
                 return false;
             }
             if (worked) {
-                activeNs = nowNs;
-            } else if (spins++ < SPINS) {
-                Thread.onSpinWait();
-            } else if (nowNs - activeNs < awakeNs) {
+                activeNs = System.nanoTime();
+                allowedNs = budget.allowanceNs(awakeNs, activeNs);
+            } else if (allowedNs > 0) {
                 Thread.yield();
             } else {
                 sleep(done, Math.min(NAP_NS, timeoutNs - (nowNs - startNs)));

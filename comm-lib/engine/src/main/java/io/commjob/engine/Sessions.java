@@ -58,7 +58,7 @@ final class Sessions {
                 parts.listener.sessionLost(session.rank.rank);
             }
             session.replies.shut();
-            session.freeAll("went away without closing its session");
+            session.freeAll("vanished with its session open");
             session.copies.shut();
             session.bounce.end();
         });

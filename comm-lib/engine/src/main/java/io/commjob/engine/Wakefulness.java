@@ -1,47 +1,55 @@
 package io.commjob.engine;
 
+import io.commjob.channel.PollingBudget;
 import java.util.concurrent.TimeUnit;
 
 /**
  * Decides whether a loop with nothing to do polls on or sleeps. Waking up costs tens of microseconds, so it stays awake
- * between calls that follow closely; but under a CPU limit only within a budget, since being throttled costs far more.
+ * between calls that follow closely. Under a CPU limit all polling is rationed, since being throttled costs far more.
  */
 final class Wakefulness {
     private static final long AWAKE_NS = TimeUnit.MICROSECONDS.toNanos(1000);
 
-    /** Above this many cores, one thread that never sleeps leaves room for the others. */
+    /** From this many cores on, one thread that never sleeps leaves room for the others. */
     private static final double AMPLE_CORES = 1.25;
 
     private static final double SHARE_OF_LIMIT = 0.25;
 
-    /** The share of all time that may go to polling in vain. */
-    private final double share;
-
-    private long workedNs;
-    private long askedNs;
-    private boolean polling;
-    private double budgetNs = (double) AWAKE_NS;
+    private final boolean limited;
+    private final PollingBudget budget;
+    private boolean idle;
+    private long idleSinceNs;
+    private long allowedNs;
 
     Wakefulness(double limitCores, long nowNs) {
-        share = limitCores >= AMPLE_CORES ? 1 : limitCores * SHARE_OF_LIMIT;
-        workedNs = nowNs;
-        askedNs = nowNs;
+        limited = limitCores < AMPLE_CORES;
+        budget = new PollingBudget(
+                limited ? Math.round(1 / (limitCores * SHARE_OF_LIMIT)) : PollingBudget.TIME_FOR_EACH_PART, nowNs);
     }
 
     void worked(long nowNs) {
-        settle(nowNs);
-        workedNs = nowNs;
-        polling = false;
+        if (idle && (limited || nowNs - idleSinceNs >= allowedNs)) {
+            stopPolling(nowNs);
+        }
+        idle = false;
     }
 
     boolean staysAwake(long nowNs) {
-        settle(nowNs);
-        polling = nowNs - workedNs < AWAKE_NS && budgetNs > 0;
-        return polling;
+        if (!idle) {
+            idle = true;
+            idleSinceNs = nowNs;
+            allowedNs = budget.allowanceNs(AWAKE_NS, nowNs);
+        }
+        if (nowNs - idleSinceNs >= allowedNs) {
+            stopPolling(nowNs);
+        }
+        return allowedNs > 0;
     }
 
-    private void settle(long nowNs) {
-        budgetNs = Math.min((double) AWAKE_NS, budgetNs + (double) (nowNs - askedNs) * (polling ? share - 1 : share));
-        askedNs = nowNs;
+    private void stopPolling(long nowNs) {
+        if (allowedNs > 0) {
+            budget.charge(nowNs - idleSinceNs);
+            allowedNs = 0;
+        }
     }
 }
