@@ -14,6 +14,7 @@ import io.commjob.collectives.reference.Mail;
 import io.commjob.collectives.reference.Part;
 import io.commjob.collectives.reference.Scenario;
 import io.commjob.collectives.reference.Shapes;
+import io.commjob.collectives.reference.Streaming;
 import io.commjob.collectives.reference.Trial;
 import io.commjob.engine.harness.Failures;
 import io.commjob.engine.harness.TestJob;
@@ -60,7 +61,7 @@ class CollectivePropertiesTest {
 
         job(size, random)
                 .algorithms(rules + "; slice=" + slice)
-                .run(session -> trials.forEach(trial -> trial.play(session)));
+                .run(someStream(random, session -> trials.forEach(trial -> trial.play(session))));
     }
 
     @Property
@@ -78,7 +79,7 @@ class CollectivePropertiesTest {
         job(size, random)
                 .arenaBytes(8 << 20)
                 .algorithms(rules)
-                .run(session -> trials.forEach(trial -> trial.play(session)));
+                .run(someStream(random, session -> trials.forEach(trial -> trial.play(session))));
     }
 
     /** Each rank starts the calls of two communicators in an interleaving of its own, and only then waits. */
@@ -88,7 +89,7 @@ class CollectivePropertiesTest {
         List<Scenario> first = someScenarios(size, random);
         List<Scenario> second = someScenarios(size, random);
 
-        job(size, random).algorithms(anyRules(random) + "; slice=32").run(session -> {
+        job(size, random).algorithms(anyRules(random) + "; slice=32").run(someStream(random, session -> {
             SplittableRandom own = random(seed, session.rank(), "interleaving");
             List<Communicator> ranks = List.of(session.world(), session.world().duplicate());
             List<List<Scenario>> due = List.of(new ArrayList<>(first), new ArrayList<>(second));
@@ -104,7 +105,7 @@ class CollectivePropertiesTest {
             Request.awaitAll(requests);
             parts.forEach(Part::check);
             parts.forEach(Part::close);
-        });
+        }));
     }
 
     /** The two jobs differ in their timing, in each rank's kinds of memory, and in which ranks work in place. */
@@ -144,7 +145,9 @@ class CollectivePropertiesTest {
                 .map(edge -> new Mail(size, edge <= Frame.EAGER_BYTES ? 40 : 10, edge, random.nextLong()))
                 .toList();
 
-        job(size, random).arenaBytes(16 << 20).run(session -> rounds.forEach(mail -> mail.play(session)));
+        job(size, random)
+                .arenaBytes(16 << 20)
+                .run(someStream(random, session -> rounds.forEach(mail -> mail.play(session))));
     }
 
     /** One rank differs from the others in one respect, on a communicator for each such call. */
@@ -159,7 +162,7 @@ class CollectivePropertiesTest {
         List<Scenario> different =
                 usual.stream().map(scenario -> changed(scenario, random)).toList();
 
-        job(ranks, random).algorithms(anyRules(random) + "; slice=64").run(session -> {
+        job(ranks, random).algorithms(anyRules(random) + "; slice=64").run(someStream(random, session -> {
             SplittableRandom own = random(seed, session.rank(), "memory");
             List<Part> parts = (session.rank() == odd ? different : usual)
                     .stream()
@@ -170,7 +173,7 @@ class CollectivePropertiesTest {
             }
             session.world().barrier();
             parts.forEach(Part::close);
-        });
+        }));
     }
 
     private static Scenario changed(Scenario usual, SplittableRandom random) {
@@ -196,13 +199,13 @@ class CollectivePropertiesTest {
     private static String[][] roundedResults(
             TestJob.Builder job, int size, List<Scenario> scenarios, boolean inPlace, long seed) {
         String[][] results = new String[scenarios.size()][size];
-        job.seed(seed).run(session -> {
+        job.seed(seed).run(someStream(new SplittableRandom(seed), session -> {
             SplittableRandom own = random(seed, session.rank(), "memory");
             for (int i = 0; i < scenarios.size(); i++) {
                 results[i][session.rank()] =
                         roundedResult(session, scenarios.get(i).withInPlace(inPlace), own);
             }
-        });
+        }));
         return results;
     }
 
@@ -225,6 +228,17 @@ class CollectivePropertiesTest {
         return TestJob.pods(Shapes.ranksPerPod(size, random))
                 .arenaBytes(1 << 20)
                 .seed(random.nextLong());
+    }
+
+    /** About half of the ranks stream even their small buffers. */
+    private static TestJob.Program someStream(SplittableRandom random, TestJob.Program program) {
+        long streaming = random.nextLong();
+        return session -> {
+            if (((streaming >> session.rank()) & 1) == 1) {
+                Streaming.forceFor(session);
+            }
+            program.run(session);
+        };
     }
 
     private static String anyRules(SplittableRandom random) {

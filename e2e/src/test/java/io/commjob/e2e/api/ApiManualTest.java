@@ -2,11 +2,14 @@ package io.commjob.e2e.api;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.commjob.client.Batch;
 import io.commjob.client.Blocks;
 import io.commjob.client.Buffer;
 import io.commjob.client.CommJobException;
 import io.commjob.client.Communicator;
 import io.commjob.client.Group;
+import io.commjob.client.Region;
+import io.commjob.client.RemoteRegion;
 import io.commjob.client.Request;
 import io.commjob.client.Session;
 import io.commjob.e2e.harness.Command;
@@ -76,15 +79,22 @@ class ApiManualTest {
                 .in(folder)
                 .output();
 
-        assertThat(output.lines())
-                .containsExactlyInAnyOrder("rank 0: 10.0", "rank 1: 10.0", "rank 2: 10.0", "rank 3: 10.0");
+        assertThat(output.lines()).containsExactlyInAnyOrder("rank 0: 3.0", "rank 1: 3.0");
     }
 
     @Test
     void namesEveryMethodAndReason() {
         Set<String> implied = Set.of("equals", "hashCode", "toString");
         Stream<String> methods = Stream.of(
-                        Session.class, Communicator.class, Group.class, Buffer.class, Blocks.class, Request.class)
+                        Session.class,
+                        Communicator.class,
+                        Group.class,
+                        Buffer.class,
+                        Blocks.class,
+                        Request.class,
+                        Region.class,
+                        RemoteRegion.class,
+                        Batch.class)
                 .flatMap(type -> Arrays.stream(type.getMethods()).filter(method -> method.getDeclaringClass() == type))
                 .map(Method::getName)
                 .map(name -> name.replaceFirst("Async$", ""))

@@ -52,15 +52,14 @@ class OutsideProjectTest {
                 .in(project)
                 .output();
         String classpath = Files.readString(project.resolve("classpath"));
-        String output = JavaRanks.command(2, 2)
+        String output = JavaRanks.command(2, 1)
                 .with("-cp", project.resolve("target/classes") + ":" + classpath, "Hello")
                 .output();
 
         assertThat(classpath.split(":", -1))
                 .hasSize(2)
                 .allMatch(jar -> Path.of(jar).startsWith(repository));
-        assertThat(output.lines())
-                .containsExactlyInAnyOrder("rank 0: 10.0", "rank 1: 10.0", "rank 2: 10.0", "rank 3: 10.0");
+        assertThat(output.lines()).containsExactlyInAnyOrder("rank 0: 3.0", "rank 1: 3.0");
     }
 
     /** Files a module as {@code mvn install} would, without building in the checkout while other tests use it. */

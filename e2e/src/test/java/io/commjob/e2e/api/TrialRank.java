@@ -4,6 +4,7 @@ import io.commjob.client.Session;
 import io.commjob.collectives.Kind;
 import io.commjob.collectives.reference.Mail;
 import io.commjob.collectives.reference.Scenario;
+import io.commjob.collectives.reference.Streaming;
 import io.commjob.collectives.reference.Trial;
 import java.util.SplittableRandom;
 
@@ -18,6 +19,9 @@ public final class TrialRank {
         int trials = 0;
         try (Session session = Session.open()) {
             int size = session.size();
+            if (session.rank() % 2 == 1) {
+                Streaming.forceFor(session);
+            }
             for (Kind kind : Kind.values()) {
                 for (int round = 0; round < rounds; round++) {
                     int ranks = random.nextBoolean() ? size : random.nextInt(1, size + 1);

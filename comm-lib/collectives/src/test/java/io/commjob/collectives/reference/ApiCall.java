@@ -67,7 +67,7 @@ final class ApiCall {
             case ALLTOALL -> ranks.allToAll(input, output);
             case ALLTOALLV -> ranks.allToAllV(input, inputBlocks, output, outputBlocks);
             case SCAN -> ranks.scan(input, output, op);
-            case EXSCAN -> ranks.exclusiveScan(input, output != null ? output : input, op);
+            case EXSCAN -> ranks.exclusiveScan(input, output != null ? output : unusedOutput(), op);
         }
     }
 
@@ -88,8 +88,13 @@ final class ApiCall {
             case ALLTOALL -> ranks.allToAllAsync(input, output);
             case ALLTOALLV -> ranks.allToAllVAsync(input, inputBlocks, output, outputBlocks);
             case SCAN -> ranks.scanAsync(input, output, op);
-            case EXSCAN -> ranks.exclusiveScanAsync(input, output != null ? output : input, op);
+            case EXSCAN -> ranks.exclusiveScanAsync(input, output != null ? output : unusedOutput(), op);
         };
+    }
+
+    /** Rank 0 of an exclusive scan may give none, or one that must stay as it is. */
+    private Buffer unusedOutput() {
+        return scenario.inPlace() ? input : null;
     }
 
     private IntStream blocks() {

@@ -96,7 +96,11 @@ public final class Mail {
         Message some = due.get(random.nextInt(due.size()));
         int source = random.nextBoolean() ? ANY_SOURCE : some.source();
         int tag = random.nextBoolean() ? ANY_TAG : some.tag();
-        Status probed = random.nextBoolean() ? ranks.probe(source, tag) : null;
+        Status probed = switch (random.nextInt(4)) {
+            case 0 -> ranks.probe(source, tag);
+            case 1 -> ranks.probeAsync(source, tag).status();
+            default -> null;
+        };
         try (Buffers buffers = new Buffers(session, random)) {
             Buffer room =
                     buffers.holding(type, new byte[(probed == null ? longest : (int) probed.count()) * type.bytes()]);
