@@ -32,7 +32,8 @@ sidecar:
   tag: ""
   resources:
     cpuRequest: 100m
-    # Set only beside an app that has a CPU limit. In a Guaranteed pod it is the request too.
+    # Set only beside an app that has a CPU limit. In a Guaranteed pod it is the request too, and is lowered to
+    # half of the app's, though not below 500m.
     cpuLimit: "1"
     # Request and limit. The pod's shared volume is added to it.
     memory: 192Mi

@@ -58,6 +58,7 @@ class LayoutTest {
                     "io.quarkus..",
                     "io.quarkiverse..",
                     "io.smallrye..",
+                    "io.vertx..",
                     "jakarta..",
                     "org.eclipse.microprofile..",
                     "org.jboss.logging..",

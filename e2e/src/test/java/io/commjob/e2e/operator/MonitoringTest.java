@@ -33,9 +33,10 @@ class MonitoringTest {
     @Test
     void everyPanelHasDataAndADeletedJobHasNoSeries(Namespace ns, Cluster cluster, @TempDir Path folder)
             throws IOException {
-        // The first attempt fails. In the second, rank 1 is late for one call, and never comes to the next.
+        // The first attempt fails. In the second, rank 1 makes one call in time, is late for the next, and omits the
+        // third.
         String script =
-                "[ $COMMJOB_ATTEMPT = 1 ] || exit 1; [ $RANK = 0 ] || %s; %s; [ $RANK = 0 ] && %2$s; exec sleep infinity"
+                "[ $COMMJOB_ATTEMPT = 1 ] || exit 1; %2$s; [ $RANK = 0 ] || %1$s; %2$s; [ $RANK = 0 ] && %2$s; exec sleep infinity"
                         .formatted(Manifest.HOLD, Manifest.ALLREDUCE);
         String job = "{namespace=\"" + ns.name() + "\", commjob=\"j\"}";
         Operator operator = new Operator(cluster);
@@ -43,7 +44,7 @@ class MonitoringTest {
         try (Prometheus prometheus = new Prometheus(cluster, folder)) {
             awaitData(prometheus, "commjob_restarts_total");
             Manifest.of("j", 2, script).spec("stallWarning: 1s").applyIn(ns);
-            awaitData(prometheus, "count(commjob_rank_wait_seconds_total" + job + ") == 2");
+            awaitData(prometheus, "count(commjob_calls_total" + job + " > 0) == 2");
             awaitData(
                     prometheus,
                     "ALERTS{alertname=\"CommJobStalled\"} and on (namespace, commjob) commjob_job_running" + job);

@@ -112,7 +112,7 @@ class TemplateTest {
 
         JsonNode pod = ns.await("pod/j-w-0", _ -> true);
 
-        assertThat(pod.at("/spec/resources/limits")).isEqualTo(Documents.yaml("{cpu: '2', memory: 372Mi}"));
+        assertThat(pod.at("/spec/resources/limits")).isEqualTo(Documents.yaml("{cpu: 1500m, memory: 372Mi}"));
         assertThat(pod.at("/status/qosClass").asText()).isEqualTo("Guaranteed");
     }
 

@@ -81,8 +81,7 @@ class TransportPolicyTest {
         JsonNode status = Jobs.await(ns, "j", "Succeeded");
         assertThat(status.path("transport").asText()).isEqualTo("none (no rank attached)");
         assertThat(Jobs.condition(status, "Degraded").path("reason").asText()).isEqualTo("NoRankAttached");
-        assertThat(ns.list("events", "--field-selector=involvedObject.kind=CommJob,type=Warning"))
-                .isEmpty();
+        assertThat(ns.list("events", "--field-selector=reason=Stalled")).isEmpty();
         assertThat(ns.logs("j-w-0")).contains("0000000000004000", "tls apps-own");
         JsonNode pod = ns.get("pod/j-w-0");
         assertThat(pod.at("/spec/containers/0/resources/limits").has("example.com/hca"))

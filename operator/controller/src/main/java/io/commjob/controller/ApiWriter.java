@@ -46,17 +46,19 @@ final class ApiWriter {
         limiter.acquire();
         try {
             String query = "?fieldManager=commjob&fieldValidation=Strict" + (dryRun ? "&dryRun=All" : "");
-            if (client.raw(collection(plural, object) + query, "POST", object.toString()) == null) {
-                throw new KubernetesClientException(
-                        "the cluster does not serve " + plural + " of "
-                                + object.get("apiVersion").asText(),
-                        HTTP_NOT_FOUND,
-                        null);
-            }
+            client.raw(collection(plural, object) + query, "POST", object.toString());
             return true;
         } catch (KubernetesClientException e) {
             if (e.getStatus() != null && "AlreadyExists".equals(e.getStatus().getReason())) {
                 return false;
+            }
+            if (e.getCode() == HTTP_NOT_FOUND
+                    && (e.getStatus() == null || e.getStatus().getDetails() == null)) {
+                throw new KubernetesClientException(
+                        "the cluster does not serve " + plural + " of "
+                                + object.get("apiVersion").asText() + ": install its CRD",
+                        HTTP_NOT_FOUND,
+                        null);
             }
             throw e;
         }

@@ -30,6 +30,9 @@ final class JobMemory {
     /** Read by other jobs' reconciliations. */
     volatile @Nullable Integer firstHostPort;
 
+    /** The job is not reconciled before this. */
+    Instant restsUntil = Instant.MIN;
+
     private int failures;
 
     JobMemory(String uid) {

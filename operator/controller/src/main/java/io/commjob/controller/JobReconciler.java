@@ -24,6 +24,7 @@ import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import io.javaoperatorsdk.operator.processing.event.source.informer.InformerEventSource;
+import jakarta.inject.Singleton;
 import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.time.Instant;
@@ -39,12 +40,19 @@ import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Observes a job, has the lifecycle decide, records the status under optimistic locking, and only then acts. */
-@ControllerConfiguration(name = "commjob", generationAwareEventProcessing = false, triggerReconcilerOnAllEvents = true)
+@ControllerConfiguration(name = "commjob", generationAwareEventProcessing = false)
+@Singleton
 public final class JobReconciler implements Reconciler<StoredJob> {
     private static final Logger LOG = Logger.getLogger(JobReconciler.class);
     private static final String BY_OWNER = "owner";
     /** A large job is created in rounds, so that its status keeps up and a suspension is soon obeyed. */
     private static final int PODS_PER_ROUND = 500;
+
+    /**
+     * Each reconciliation reads every pod, and each pod's change asks for one, so the cost would grow with the square of
+     * the job's size. A rest in between gathers the changes, and lets the informer catch up with our own writes.
+     */
+    private static final Duration REST_PER_POD = Duration.ofNanos(500_000);
 
     private final Settings settings;
     private final ApiWriter api;
@@ -97,16 +105,17 @@ public final class JobReconciler implements Reconciler<StoredJob> {
     public UpdateControl<StoredJob> reconcile(StoredJob job, Context<StoredJob> context) {
         ResourceID id = ResourceID.fromResource(job);
         JobMemory known = memories.get(id);
-        boolean gone = context.isPrimaryResourceDeleted() || job.isMarkedForDeletion();
+        boolean gone = job.isMarkedForDeletion();
         if (gone || (known != null && !known.uid.equals(job.uid()))) {
-            memories.remove(id);
-            coordinators.forget(id);
-            metrics.forget(id);
+            forget(id);
         }
         if (gone) {
             return UpdateControl.noUpdate();
         }
         JobMemory memory = memories.computeIfAbsent(id, _ -> new JobMemory(job.uid()));
+        if (Instant.now().isBefore(memory.restsUntil)) {
+            return UpdateControl.<StoredJob>noUpdate().rescheduleAfter(until(memory.restsUntil));
+        }
         Optional<Duration> again;
         try {
             again = step(job, context, memory);
@@ -119,6 +128,13 @@ public final class JobReconciler implements Reconciler<StoredJob> {
         }
         UpdateControl<StoredJob> done = UpdateControl.noUpdate();
         return again.map(done::rescheduleAfter).orElse(done);
+    }
+
+    /** Drops all that is held for a job that is gone. */
+    void forget(ResourceID id) {
+        memories.remove(id);
+        coordinators.forget(id);
+        metrics.forget(id);
     }
 
     /** Returns when to look at the job again even if nothing changes. */
@@ -169,15 +185,20 @@ public final class JobReconciler implements Reconciler<StoredJob> {
             api.delete(stored);
         }
 
+        Optional<Duration> retry = create(job, status, decision.create(), memory);
+        memory.restsUntil =
+                Instant.now().plus(REST_PER_POD.multipliedBy(job.plan().podCount()));
         return Stream.of(
-                        create(job, status, decision.create(), memory),
-                        Optional.ofNullable(decision.wakeAt())
-                                .map(time ->
-                                        Duration.between(Instant.now(), time).plusMillis(1)),
+                        retry,
+                        Optional.ofNullable(decision.wakeAt()).map(JobReconciler::until),
                         Optional.of(SandboxEvents.PERIOD).filter(_ -> sandboxPending))
                 .flatMap(Optional::stream)
-                .min(Comparator.naturalOrder())
-                .map(delay -> delay.isNegative() ? Duration.ZERO : delay);
+                .min(Comparator.naturalOrder());
+    }
+
+    private static Duration until(Instant time) {
+        Duration left = Duration.between(Instant.now(), time).plusMillis(1);
+        return left.isNegative() ? Duration.ZERO : left;
     }
 
     private void record(StoredJob job, CommJobStatus status, Context<StoredJob> context, Instant now) {

@@ -18,6 +18,8 @@ final class SidecarResources {
     private static final String CPU = "cpu";
     private static final String MEMORY = "memory";
 
+    private static final BigDecimal HALF = new BigDecimal("0.5");
+
     private SidecarResources() {}
 
     /** Call it before the sidecar is added to the pod's spec. */
@@ -34,10 +36,13 @@ final class SidecarResources {
         requests.put(MEMORY, memory);
         limits.put(MEMORY, memory);
 
-        if (!asked.containsKey(CPU)) {
-            boolean guaranteed = isGuaranteed(spec);
-            requests.put(CPU, guaranteed ? settings.sidecarCpuLimit() : settings.sidecarCpuRequest());
-            if (guaranteed || role.app().at("/resources/limits").has(CPU)) {
+        if (!asked.containsKey(CPU) && isGuaranteed(spec)) {
+            String cpu = reservedCpu(settings, spec);
+            requests.put(CPU, cpu);
+            limits.put(CPU, cpu);
+        } else if (!asked.containsKey(CPU)) {
+            requests.put(CPU, settings.sidecarCpuRequest());
+            if (role.app().at("/resources/limits").has(CPU)) {
                 limits.put(CPU, settings.sidecarCpuLimit());
             }
         }
@@ -47,6 +52,18 @@ final class SidecarResources {
 
     static String bytes(long count) {
         return text(MEMORY, BigDecimal.valueOf(count));
+    }
+
+    /** In a Guaranteed pod the limit is reserved in full, which must not double the size of a small one. */
+    private static String reservedCpu(Settings settings, JsonNode spec) {
+        BigDecimal app = amount(spec.at("/resources/limits"), CPU)
+                .or(() -> amount(spec.at("/containers/0/resources/limits"), CPU))
+                .orElseThrow();
+        return text(
+                CPU,
+                app.multiply(HALF)
+                        .max(HALF)
+                        .min(Units.quantity(settings.sidecarCpuLimit()).orElseThrow()));
     }
 
     private static boolean isGuaranteed(JsonNode spec) {
