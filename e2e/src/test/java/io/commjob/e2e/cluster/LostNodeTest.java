@@ -23,7 +23,9 @@ class LostNodeTest extends TrainingJobs {
         void assertGoesOnElsewhere() {
             assertThat(job.awaitErrors(2 - 2 * index, 3 - 2 * index))
                     .allSatisfy(error -> assertThat(error).contains(lost.name(), NODE));
-            job.awaitRunning(1);
+            // Until Kubernetes gives the node up, an attempt may be ordered that cannot start. It is not counted.
+            job.awaitRunning(job.folder().awaitLaterAttempt());
+            assertThat(job.status().path("restarts").asInt()).isLessThanOrEqualTo(1);
             assertThat(job.pod(index).node()).isNotEqualTo(NODE);
             assertThat(job.pod(1 - index).uid()).isEqualTo(kept.uid());
             assertThat(job.status().at("/lastFailure/pod").asText()).isEqualTo(lost.name());
@@ -50,7 +52,8 @@ class LostNodeTest extends TrainingJobs {
         for (Victim victim : victims) {
             Wait.untilAsserted(() -> assertThat(namespace.podNames())
                     .doesNotContain(victim.lost().name()));
-            assertThat(victim.job().finish().path("attempt").asInt()).isEqualTo(1);
+            assertThat(victim.job().finish().path("attempt").asInt())
+                    .isEqualTo(victim.job().folder().awaitLaterAttempt());
         }
     }
 

@@ -90,6 +90,14 @@ record SharedFolder(Path path) {
         return find(attempt, event, ranks);
     }
 
+    /** Waits for a note from any attempt but the first, and returns the earliest such attempt. */
+    int awaitLaterAttempt() {
+        return Wait.forValue(
+                "a later attempt",
+                Wait.PATIENCE,
+                () -> notes().stream().map(Note::attempt).filter(n -> n > 0).findFirst());
+    }
+
     private List<Note> find(int attempt, String event, List<Integer> ranks) {
         return notes().stream()
                 .filter(note -> note.attempt() == attempt && note.event().equals(event) && ranks.contains(note.rank()))

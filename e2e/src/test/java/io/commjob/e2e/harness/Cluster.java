@@ -110,12 +110,12 @@ public final class Cluster implements AutoCloseable {
     /** Switches the node on, with nothing on its disk but the images. */
     public void start(String node) {
         script("start", node).output();
-        load("operator", "sidecar", "example", "test-app");
+        importImages(script("load", node), "operator", "sidecar", "example", "test-app");
     }
 
     /** Imports {@code build/images/NAME.tar} on every node. */
     public void load(String... names) {
-        script("load").with(Arrays.stream(names).map(Cluster::image).toList()).output();
+        importImages(script("load"), names);
     }
 
     @Override
@@ -128,6 +128,12 @@ public final class Cluster implements AutoCloseable {
 
     private Command script(String... arguments) {
         return Command.of(SCRIPT.toString()).with(arguments).env("CLUSTER_DIR", directory);
+    }
+
+    private static void importImages(Command load, String... names) {
+        load.with(Arrays.stream(names).map(Cluster::image).toList())
+                .deadline(Duration.ofMinutes(4))
+                .output();
     }
 
     private static String image(String name) {
