@@ -30,3 +30,11 @@ clients: dist tools-python tools-python-oldest debian-musl ## Run the suites of 
 .PHONY: torch-suite
 torch-suite: dist tools-python ## Run PyTorch's own backend suite on the commjob backend; TEST=pattern picks some
 	dist/bin/commjob run --pods 3 --shared-memory 16Mi -- $(PYTHON) -B comm-lib/python/tests/programs/torch_suite.py '$(TEST)'
+
+test-images: $(IMAGES)/python-example.tar
+$(IMAGES)/python-example.tar: ENTRYPOINT := "python"
+$(IMAGES)/python-example.tar: $(LAYERS)/python-example.tar
+$(LAYERS)/python-example.tar: packaging/python-layer examples/python/regression.py toolchain/python-oldest.txt \
+    | tools-images tools-python-oldest
+	@mkdir -p $(@D)
+	@packaging/python-layer $@

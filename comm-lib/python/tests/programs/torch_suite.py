@@ -27,6 +27,15 @@ RANKS = 3
 EXCEPTIONS = Path(__file__).with_name("torch_suite_exceptions.txt")
 
 
+class AlsoGloo(str):
+    """Some tests build their model only if the backend's name equals Gloo's."""
+
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return other in ("gloo", str(self))
+
+
 def load_suite() -> Any:
     if importlib.util.find_spec("expecttest") is None:
         # conda-forge lacks it, and this suite needs only its name as a base class.
@@ -52,11 +61,16 @@ def define_case(suite: Any, directories: list[str]) -> type[unittest.TestCase]:
             os.environ.update(COMMJOB_DIR=directories[rank], COMMJOB_FIRST_RANK=str(rank), RANK=str(rank))
             super()._run(rank, *arguments, **options)
 
+        def run_test(self, *arguments: Any) -> None:
+            assert suite.dist.group.WORLD.name() == os.environ["BACKEND"]
+            super().run_test(*arguments)
+
     return Case
 
 
 def attempt(suite: Any, case: type[unittest.TestCase], name: str, backend: str) -> tuple[str, str]:
-    suite.BACKEND = os.environ["BACKEND"] = backend
+    os.environ["BACKEND"] = backend
+    suite.BACKEND = AlsoGloo(backend)
     result = unittest.TestResult()
     case(name).run(result)
     for outcome, reports in (("failed", result.errors + result.failures), ("skipped", result.skipped)):

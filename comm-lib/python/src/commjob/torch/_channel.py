@@ -8,11 +8,12 @@ from typing import Any
 
 from commjob import _orders
 from commjob._communicator import Communicator, timeout_ms
-from commjob._errors import int32, invalid
+from commjob._errors import Error, int32, invalid
 from commjob._native import PATIENCE_MS
 from commjob._orders import Kind
 from commjob._request import Request
 from commjob.torch._tensors import Packed, element_of, op_code
+from commjob.torch._work import with_remedy
 
 _UNSET = dt.timedelta(0)
 _FIRST_SWEEP_AT = 64
@@ -72,7 +73,10 @@ class Channel:
             target_table,
         )
         if blocking:
-            self._link.run(order)
+            try:
+                self._link.run(order)
+            except Error as error:
+                raise with_remedy(error) from None
             if target is not None:
                 target.copy_back()
             return []

@@ -14,6 +14,19 @@ from commjob._errors import Error, Reason
 from commjob._request import Request, wait_all
 
 
+def with_remedy(error: Error) -> Error:
+    if error.reason is not Reason.TIMEOUT:
+        return error
+    return Error(error.reason, f"{error} If it is only slow, raise the timeout of the process group.")
+
+
+def _wait(requests: Sequence[Request], seconds: float | None) -> bool:
+    try:
+        return wait_all(requests, seconds)
+    except Error as error:
+        raise with_remedy(error) from None
+
+
 class Work(dist.Work):
     def __init__(self, requests: Sequence[Request], outputs: list[torch.Tensor]) -> None:
         super().__init__()
@@ -23,7 +36,7 @@ class Work(dist.Work):
 
     def wait(self, timeout: dt.timedelta = dt.timedelta(0)) -> bool:
         """As in PyTorch, 0 means the group's time-out."""
-        if self._requests and not wait_all(self._requests, timeout.total_seconds() or None):
+        if self._requests and not _wait(self._requests, timeout.total_seconds() or None):
             raise Error(Reason.TIMEOUT, f"Operation timed out! The call goes on after {timeout.total_seconds()} s.")
         return True
 
@@ -56,7 +69,7 @@ class Work(dist.Work):
 def _future_of(requests: Sequence[Request], outputs: list[torch.Tensor]) -> torch.futures.Future[Any]:
     # set_exception() would fail the future only for Python; a callback that raises fails it for DDP's C++ too.
     def outcome(_: object) -> list[torch.Tensor]:
-        wait_all(requests)
+        _wait(requests, None)
         return outputs
 
     ended: torch.futures.Future[None] = torch.futures.Future()
