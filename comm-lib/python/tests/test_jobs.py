@@ -63,3 +63,9 @@ def test_an_untidy_exit_is_quiet() -> None:
 def test_a_lost_sidecar_ends_the_waits(signal: str, cause: str) -> None:
     output = run("--peer-timeout 3s", PYTHON, PROGRAMS / "lost_sidecar.py", signal, status=1)
     assert re.search(f"NO_SIDECAR The sidecar of pod local-worker-0 .* {cause}", output), output
+
+
+def test_some_of_pytorchs_own_suite() -> None:
+    names = "DistributedDataParallelCPU|all_gather_coalesced_simple|all_reduce_sum_async|barrier_timeout_full_group"
+    names += "|batch_isend_irecv_gloo_tags|scatter_checks|send_recv_any_source|sparse_all_reduce_sum"
+    assert "PyTorch's suite: 8 passed\n" in run("--pods 3", PYTHON, PROGRAMS / "torch_suite.py", f"^test_({names})$")

@@ -84,6 +84,8 @@ def judge(suite: Any, case: type[unittest.TestCase], name: str, excepted: bool) 
     if outcome == "passed":
         return "FAILED to need its exception" if excepted else "passed"
     on_gloo, _ = attempt(suite, case, name, "gloo")
+    if outcome == "skipped":
+        print(f"{name} says: {report}")
     if on_gloo != "passed":
         return f"{on_gloo} on Gloo too" if on_gloo == outcome else f"{outcome}, and {on_gloo} on Gloo"
     if excepted:

@@ -118,6 +118,21 @@ def test_functional_collectives() -> None:
     same(lazy + 0, 3 * sum(ones))
 
 
+def test_the_groups_own_overloads() -> None:
+    group, everyone = dist.group.WORLD, [torch.tensor([rank]) for rank in RANKS]
+    group.allreduce(tensor := torch.tensor([RANK]), op=ReduceOp.MAX).wait()
+    assert tensor == 2
+    group.reduce(tensor, 1, ReduceOp.PRODUCT, None).wait()
+    group.broadcast(tensor, root=1).wait()
+    assert tensor == 8
+    group.scatter(tensor, everyone if RANK == 2 else [], 2).wait()
+    group.gather(gathered := [torch.tensor([-1]) for _ in RANKS if RANK == 0], tensor, 0).wait()
+    same(gathered, everyone if RANK == 0 else [])
+    group.reduce_scatter(tensor, everyone).wait()
+    assert tensor == 3 * RANK
+    group.barrier().wait()
+
+
 def test_each_dtype() -> None:
     arithmetic = {ReduceOp.SUM: torch.add, ReduceOp.PRODUCT: torch.mul}
     arithmetic |= {ReduceOp.MIN: torch.minimum, ReduceOp.MAX: torch.maximum}

@@ -111,6 +111,16 @@ def test_variants_match_gloo(gloo: Any, variant: str) -> None:
     torch.testing.assert_close(ours, theirs, **({"rtol": 1e-3, "atol": 0} if variant == "fp16 hook" else {}))
 
 
+def test_ddp_with_buffers_and_uneven_inputs(gloo: Any) -> None:
+    states = []
+    for group in (None, gloo):
+        model = DistributedDataParallel(nn.Sequential(nn.BatchNorm1d(16), network()), process_group=group)
+        with model.join():
+            losses(with_sgd(model), 2 + RANK)
+        states.append(model.state_dict())
+    torch.testing.assert_close(*states)
+
+
 def test_ddp_reports_a_failed_bucket() -> None:
     group = dist.new_group()
     model = DistributedDataParallel(network(), process_group=group)

@@ -17,31 +17,12 @@ from commjob._errors import int32, invalid
 from commjob._orders import Kind
 from commjob._request import Request
 from commjob.torch._channel import Channel
+from commjob.torch._options import options_of
 from commjob.torch._sparse import allreduce_sparse
 from commjob.torch._tensors import Packed
 from commjob.torch._work import Work
 
 _Item = TypeVar("_Item")
-
-
-class _Defaults:
-    """Stands in for the options where a caller gives none."""
-
-    reduceOp = dist.ReduceOp(dist.ReduceOp.SUM)  # noqa: N815
-    rootRank = 0  # noqa: N815
-    timeout = dt.timedelta(0)
-
-
-def _options(given: Any) -> Any:
-    """Some of PyTorch's overloads take a reduction or a root in place of the options."""
-    if not isinstance(given, (dist.ReduceOp, dist.ReduceOp.RedOpType, int)):
-        return given
-    options = _Defaults()
-    if isinstance(given, int):
-        options.rootRank = given
-    else:
-        options.reduceOp = dist.ReduceOp(given) if isinstance(given, dist.ReduceOp.RedOpType) else given
-    return options
 
 
 def _only(items: Sequence[_Item]) -> _Item:
@@ -52,6 +33,10 @@ def _only(items: Sequence[_Item]) -> _Item:
 
 def _listed(tensors: Tensor | list[Tensor]) -> list[Tensor]:
     return [tensors] if isinstance(tensors, Tensor) else [_only(tensors)]
+
+
+def _flat(tensors: list[Any]) -> list[Tensor]:
+    return _only(tensors) if tensors and not isinstance(tensors[0], Tensor) else tensors
 
 
 def _counts(tensors: Sequence[Tensor]) -> list[int]:
@@ -73,40 +58,46 @@ class ProcessGroup(dist.ProcessGroup):
         self._rank, self._size = communicator.rank, communicator.size
         self._name = self._description = ""
 
-    def allreduce(self, tensors: Any, opts: Any = _Defaults) -> Work:
-        tensors, opts = _listed(tensors), _options(opts)
+    def allreduce(self, tensors: Any, *rest: Any, **named: Any) -> Work:
+        opts = options_of(rest, named)
+        tensors = _listed(tensors)
         if tensors[0].is_sparse:
             allreduce_sparse(self._channel, tensors[0], opts)
             return Work((), tensors)
         packed = Packed(tensors)
         return Work(self._channel.collective(Kind.ALLREDUCE, packed, packed, opts), tensors)
 
-    def allreduce_coalesced(self, tensors: list[Tensor], opts: Any = _Defaults) -> Work:
+    def allreduce_coalesced(self, tensors: list[Tensor], *rest: Any, **named: Any) -> Work:
+        opts = options_of(rest, named)
         requests = []
         for _, alike in itertools.groupby(tensors, lambda tensor: tensor.dtype):
             packed = Packed(list(alike))
             requests += self._channel.collective(Kind.ALLREDUCE, packed, packed, opts)
         return Work(requests, tensors)
 
-    def broadcast(self, tensors: Any, opts: Any = _Defaults) -> Work:
-        tensors, opts = _listed(tensors), _options(opts)
+    def broadcast(self, tensors: Any, *rest: Any, **named: Any) -> Work:
+        opts = options_of(rest, named)
+        tensors = _listed(tensors)
         root = int32(opts.rootRank, "root")
         source, target = (Packed(tensors), None) if root == self._rank else (None, Packed(tensors, read=False))
         return Work(self._channel.collective(Kind.BROADCAST, source, target, opts, root=root), tensors)
 
-    def reduce(self, tensors: Any, opts: Any = _Defaults) -> Work:
+    def reduce(self, tensors: Any, *rest: Any, **named: Any) -> Work:
+        opts = options_of(rest, named)
         tensors = _listed(tensors)
         packed, root = Packed(tensors), int32(opts.rootRank, "root")
         target = packed if root == self._rank else None
         return Work(self._channel.collective(Kind.REDUCE, packed, target, opts, root=root), tensors)
 
-    def allgather(self, output_tensors: Any, input_tensors: Any, opts: Any = _Defaults) -> Work:
-        outputs = output_tensors if isinstance(input_tensors, Tensor) else _only(output_tensors)
+    def allgather(self, output_tensors: Any, input_tensors: Any, *rest: Any, **named: Any) -> Work:
+        opts = options_of(rest, named)
+        outputs = _flat(output_tensors)
         return Work(self._allgather(outputs, _listed(input_tensors)[0], opts), outputs)
 
     def allgather_coalesced(
-        self, output_lists: list[list[Tensor]], input_list: list[Tensor], opts: Any = _Defaults
+        self, output_lists: list[list[Tensor]], input_list: list[Tensor], *rest: Any, **named: Any
     ) -> Work:
+        opts = options_of(rest, named)
         if len(output_lists) != self._size:
             raise invalid(f"The output lists should be equal to world size, {self._size}, not {len(output_lists)}.")
         for outputs in output_lists:
@@ -115,61 +106,69 @@ class ProcessGroup(dist.ProcessGroup):
         target = Packed(outputs, read=False)
         return Work(self._channel.collective(Kind.ALLGATHER, Packed(input_list), target, opts), outputs)
 
-    def all_gather_single(self, output: Tensor, input: Tensor, opts: Any = _Defaults) -> Work:
-        return self.all_gather_single_coalesced([output], [input], opts)
+    def all_gather_single(self, output: Tensor, input: Tensor, *rest: Any, **named: Any) -> Work:
+        return self._each(Kind.ALLGATHER, [output], [input], options_of(rest, named))
 
-    def all_gather_single_coalesced(self, outputs: list[Tensor], inputs: list[Tensor], opts: Any = _Defaults) -> Work:
-        return self._each(Kind.ALLGATHER, outputs, inputs, opts)
+    def all_gather_single_coalesced(
+        self, outputs: list[Tensor], inputs: list[Tensor], *rest: Any, **named: Any
+    ) -> Work:
+        return self._each(Kind.ALLGATHER, outputs, inputs, options_of(rest, named))
 
-    def gather(self, output_tensors: Any, input_tensors: Any, opts: Any = _Defaults) -> Work:
+    def gather(self, output_tensors: Any, input_tensors: Any, *rest: Any, **named: Any) -> Work:
+        opts = options_of(rest, named)
         inputs, root = _listed(input_tensors), int32(opts.rootRank, "root")
-        outputs = _only(output_tensors) if root == self._rank else []
+        outputs = _flat(output_tensors) if root == self._rank else []
         target = None
         if root == self._rank:
             self._check_alike(outputs, inputs * self._size)
             target = Packed(outputs, read=False)
         return Work(self._channel.collective(Kind.GATHER, Packed(inputs), target, opts, root=root), outputs)
 
-    def scatter(self, output_tensors: Any, input_tensors: Any, opts: Any = _Defaults) -> Work:
+    def scatter(self, output_tensors: Any, input_tensors: Any, *rest: Any, **named: Any) -> Work:
+        opts = options_of(rest, named)
         outputs, root = _listed(output_tensors), int32(opts.rootRank, "root")
         source = None
         if root == self._rank:
-            self._check_alike(_only(input_tensors), outputs * self._size)
-            source = Packed(_only(input_tensors))
+            self._check_alike(_flat(input_tensors), outputs * self._size)
+            source = Packed(_flat(input_tensors))
         return Work(
             self._channel.collective(Kind.SCATTER, source, Packed(outputs, read=False), opts, root=root), outputs
         )
 
-    def reduce_scatter(self, output_tensors: Any, input_tensors: Any, opts: Any = _Defaults) -> Work:
-        outputs, inputs = _listed(output_tensors), self._one_for_each_rank(_only(input_tensors))
+    def reduce_scatter(self, output_tensors: Any, input_tensors: Any, *rest: Any, **named: Any) -> Work:
+        opts = options_of(rest, named)
+        outputs, inputs = _listed(output_tensors), self._one_for_each_rank(_flat(input_tensors))
         source, target, counts = Packed(inputs), Packed(outputs, read=False), _counts(inputs)
         if len(set(counts)) == 1:
             return Work(self._channel.collective(Kind.REDUCESCATTER, source, target, opts), outputs)
         return Work(self._channel.collective(Kind.REDUCESCATTERV, source, target, opts, source_counts=counts), outputs)
 
-    def reduce_scatter_single(self, output: Tensor, input: Tensor, opts: Any = _Defaults) -> Work:
-        return self.reduce_scatter_single_coalesced([output], [input], opts)
+    def reduce_scatter_single(self, output: Tensor, input: Tensor, *rest: Any, **named: Any) -> Work:
+        return self._each(Kind.REDUCESCATTER, [output], [input], options_of(rest, named))
 
     def reduce_scatter_single_coalesced(
-        self, outputs: list[Tensor], inputs: list[Tensor], opts: Any = _Defaults
+        self, outputs: list[Tensor], inputs: list[Tensor], *rest: Any, **named: Any
     ) -> Work:
-        return self._each(Kind.REDUCESCATTER, outputs, inputs, opts)
+        return self._each(Kind.REDUCESCATTER, outputs, inputs, options_of(rest, named))
 
-    def alltoall(self, output_tensors: list[Tensor], input_tensors: list[Tensor], opts: Any = _Defaults) -> Work:
+    def alltoall(self, output_tensors: list[Tensor], input_tensors: list[Tensor], *rest: Any, **named: Any) -> Work:
+        opts = options_of(rest, named)
         outputs, inputs = self._one_for_each_rank(output_tensors), self._one_for_each_rank(input_tensors)
         return self._alltoall(outputs, inputs, _counts(outputs), _counts(inputs), opts)
 
     def all_to_all_single(
-        self, output: Tensor, input: Tensor, output_splits: list[int], input_splits: list[int], opts: Any = _Defaults
+        self, output: Tensor, input: Tensor, output_splits: list[int], input_splits: list[int], *rest: Any, **named: Any
     ) -> Work:
+        opts = options_of(rest, named)
         if not len(output_splits) and not len(input_splits):
             self._split(input, input_splits)
             return self._each(Kind.ALLTOALL, [output], [input], opts)
         counts = self._split(output, output_splits), self._split(input, input_splits)
         return self._alltoall([output], [input], *counts, opts)
 
-    def barrier(self, opts: Any = _Defaults) -> Work:
+    def barrier(self, *rest: Any, **named: Any) -> Work:
         """As in Gloo, it also waits for this rank's earlier collectives."""
+        opts = options_of(rest, named)
         earlier = self._channel.unfinished_collectives()
         return Work(earlier + self._channel.collective(Kind.BARRIER, None, None, opts), [])
 

@@ -10,14 +10,8 @@ import torch.distributed as dist
 from commjob._errors import Error, Reason, invalid
 from commjob._orders import Kind
 from commjob.torch._channel import Channel
+from commjob.torch._options import Options
 from commjob.torch._tensors import Packed, require_cpu
-
-
-class _Blocking:
-    asyncOp = False  # noqa: N815
-
-    def __init__(self, options: Any) -> None:
-        self.timeout = options.timeout
 
 
 def allreduce_sparse(channel: Channel, tensor: torch.Tensor, options: Any) -> None:
@@ -25,13 +19,14 @@ def allreduce_sparse(channel: Channel, tensor: torch.Tensor, options: Any) -> No
     require_cpu(tensor)
     if options.reduceOp != dist.ReduceOp.SUM:
         raise invalid("Sparse tensors can only be reduced with ReduceOp.SUM.")
+    blocking = Options(blocking=True, timeout=options.timeout)
     ranks = channel.communicator.size
 
     def gather(own: torch.Tensor, rows: list[int]) -> torch.Tensor:
         everyone = own.new_empty((sum(rows), *own.shape[1:]))
         counts = [count * own.shape[1:].numel() for count in rows]
         target = Packed([everyone], read=False)
-        channel.collective(Kind.ALLGATHERV, Packed([own]), target, _Blocking(options), target_counts=counts)
+        channel.collective(Kind.ALLGATHERV, Packed([own]), target, blocking, target_counts=counts)
         return everyone
 
     own = tensor.detach().coalesce()
