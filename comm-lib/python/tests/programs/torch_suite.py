@@ -85,7 +85,7 @@ def judge(suite: Any, case: type[unittest.TestCase], name: str, excepted: bool) 
         return "FAILED to need its exception" if excepted else "passed"
     on_gloo, _ = attempt(suite, case, name, "gloo")
     if outcome == "skipped":
-        print(f"{name} says: {report}")
+        print(f"The suite skips {name}: {report}")
     if on_gloo != "passed":
         return f"{on_gloo} on Gloo too" if on_gloo == outcome else f"{outcome}, and {on_gloo} on Gloo"
     if excepted:
