@@ -21,10 +21,13 @@ format-python: tools-python
 	@$(PYTHON) -m ruff check --quiet --fix-only
 	@$(PYTHON) -m ruff format --quiet
 
-PYTEST := PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest -c comm-lib/python/pyproject.toml -p no:cacheprovider
+PYTEST := PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest -c comm-lib/python/pyproject.toml -p no:cacheprovider -rfEs
+
+# Only root can install it; for others, its test says why it was skipped.
+MUSL := $(shell [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && echo debian-musl)
 
 .PHONY: clients
-clients: dist tools-python tools-python-oldest debian-musl ## Run the suites of the C and Python clients; TEST=words picks some
+clients: dist tools-python tools-python-oldest $(MUSL) ## Run the suites of the C and Python clients; TEST=words picks some
 	$(PYTEST) $(if $(TEST),-k '$(TEST)') comm-lib/python/tests
 
 .PHONY: torch-suite

@@ -1,5 +1,6 @@
 """libcommjob: its own suite under the sanitizers, and what it asks of a system."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -32,8 +33,8 @@ def test_the_example_builds_with_pkg_config(tmp_path: Path) -> None:
 
 def test_it_works_on_musl(tmp_path: Path) -> None:
     loader = shutil.which("ld-musl-x86_64.so.1", path="/lib")
-    assert loader, "Install the Debian package musl."
-    # Linked against glibc's start-up code, which musl's loader also serves.
+    if loader is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("It needs the Debian package musl.")
     program = compile_c(tmp_path / "pi", EXAMPLE, f"-I{INJECT}/include", LIBRARY)
     assert run("--pods 2", loader, program).count("of 2: pi is 3.1415926536") == 2
 
