@@ -5,7 +5,7 @@ COMPARE := e2e/bench/isolate java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp '
   io.commjob.e2e.bench.Compare
 
 .PHONY: bench bench-transfer
-bench: dist $(BENCH_PROGRAMS) $(if $(wildcard toolchain/python.txt),tools-python) ## Compare with Open MPI, UCC and Gloo; BENCH=--help lists the options
+bench: dist $(BENCH_PROGRAMS) tools-python ## Compare with Open MPI, UCC and Gloo; BENCH=--help lists the options
 	@$(COMPARE) $(BENCH)
 
 bench-transfer: dist $(BENCH_PROGRAMS) ## Compare one-sided transfers with ucx_perftest

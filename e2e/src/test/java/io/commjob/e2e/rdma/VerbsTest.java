@@ -1,0 +1,104 @@
+package io.commjob.e2e.rdma;
+
+import static io.commjob.e2e.rdma.VerbsRank.PAYLOAD_BYTES;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.commjob.e2e.harness.Guest;
+import io.commjob.e2e.harness.InGuest;
+import io.commjob.e2e.harness.Result;
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+/** Jobs on the real verbs stack, with Soft-RoCE devices. */
+@InGuest
+class VerbsTest {
+    private static final int PACKET_BYTES = 4096;
+    private static final long PAYLOAD_PACKETS = PAYLOAD_BYTES / PACKET_BYTES;
+    private static final List<String> STEPS =
+            List.of("allreduce", "broadcast", "alltoall", "messages", "sessions", "put", "get");
+
+    @Test
+    void ucxReportsAKilledPeerAndThenStripesEveryKindOfCallOverTwoDevices() {
+        Result result = runJob("ucx", "rxe0", "rxe1");
+
+        assertKilledPeerWasReportedInTime(result);
+        assertThat(result.err()).containsPattern("transport: .*rc_verbs/rxe0:1.*rc_verbs/rxe1:1");
+        for (String step : STEPS) {
+            long first = packets(result, step, "rxe0");
+            long second = packets(result, step, "rxe1");
+            assertThat(first + second).as("packets of %s", step).isGreaterThanOrEqualTo(PAYLOAD_PACKETS);
+            assertThat(Math.min(first, second))
+                    .as("the lesser share of %s in %s", step, result)
+                    .isGreaterThanOrEqualTo((first + second) * 3 / 10);
+        }
+    }
+
+    @Test
+    void libfabricReportsAKilledPeerAndThenCarriesEveryKindOfCall() {
+        Result result = runJob("libfabric", "rxe0");
+
+        assertKilledPeerWasReportedInTime(result);
+        assertThat(result.err()).contains("transport: verbs;ofi_rxm/rxe0");
+        for (String step : STEPS) {
+            assertThat(packets(result, step, "rxe0")).as("packets of %s", step).isGreaterThanOrEqualTo(PAYLOAD_PACKETS);
+        }
+    }
+
+    @Test
+    void theUsualFailuresComeWithTheirRemedies() {
+        Result result = Guest.run(1, """
+                        export JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1
+                        limited() { prlimit --memlock=8388608 setpriv --bounding-set -ipc_lock "$@"; }
+                        say() { local name=$1 words; shift; words=$("$@" 2>&1); echo "$name $?:" $words; }
+                        say healthy commjob doctor
+                        say locked limited commjob doctor --ranks-per-pod 2 --shared-memory 16Mi
+                        say job limited commjob run --pods 1 --transport rdma --shared-memory 16Mi --peer-timeout 5m -- echo started
+                        chmod 0 /dev/infiniband/uverbs0
+                        say forbidden setpriv --bounding-set -dac_override,-dac_read_search commjob doctor
+                        ip link set net0 down
+                        say down commjob doctor
+                        """).result().succeeded();
+
+        assertThat(said(result, "healthy 0")).contains("rxe0:1 ACTIVE, Ethernet", "RDMA can be used, through rxe0:1");
+        assertThat(said(result, "locked 1")).contains("needs 112 MiB of locked memory and the limit is 8 MiB");
+        assertThat(said(result, "job 1"))
+                .contains("local-worker-0", "the limit is 8 MiB", "LimitMEMLOCK")
+                .doesNotContain("Input/output error", "started");
+        assertThat(said(result, "forbidden 1")).contains("may not open /dev/infiniband/uverbs0", "mode 0666");
+        assertThat(said(result, "down 1")).contains("port rxe0:1 is DOWN", "check the cable");
+    }
+
+    /** The emulated machine is slow: the optimising compiler would only take its time, and heartbeats come late. */
+    private static Result runJob(String backend, String... devices) {
+        String script = """
+                JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1 commjob run --pods 2 --transport rdma --backend %s \
+                  --shared-memory 16Mi --peer-timeout 5m --backoff-limit 1 -- dist/runtime/bin/java -XX:+UseSerialGC \
+                  -cp dist/inject/java/commjob-client.jar:e2e/target/test-classes %s %s
+                """.formatted(backend, VerbsRank.class.getName(), String.join(" ", devices));
+        return Guest.run(devices.length, script).result().succeeded();
+    }
+
+    private static void assertKilledPeerWasReportedInTime(Result result) {
+        MatchResult told = find(result, "told after (\\d+) ms: (.*)");
+        assertThat(Long.parseLong(told.group(1))).isLessThan(5000);
+        assertThat(told.group(2)).contains("local-worker-1");
+    }
+
+    private static long packets(Result result, String step, String device) {
+        return Long.parseLong(find(result, step + " " + device + " (\\d+)").group(1));
+    }
+
+    private static String said(Result result, String nameAndExitCode) {
+        return find(result, nameAndExitCode + ": (.*)").group(1);
+    }
+
+    private static MatchResult find(Result result, String line) {
+        return Pattern.compile("^" + line + "$", Pattern.MULTILINE)
+                .matcher(result.out())
+                .results()
+                .findFirst()
+                .orElseThrow(() -> new AssertionError("No line " + line + ": " + result));
+    }
+}
