@@ -92,7 +92,7 @@ public record RdmaPreflight(List<String> ports, Optional<Problem> problem) {
                     "it needs " + Math.ceilDiv(needed, 1 << 20) + " MiB of locked memory and the limit is "
                             + (lockedMemoryLimit >> 20) + " MiB",
                     "set LimitMEMLOCK=infinity for the node's container runtime (ulimit -l outside Kubernetes),"
-                            + " or lower sharedMemory");
+                            + " set transport.lockMemory, or lower sharedMemory");
             return new RdmaPreflight(names, Optional.of(problem));
         }
         return new RdmaPreflight(names, Optional.empty());
