@@ -43,8 +43,8 @@ final class ScriptedJob implements AutoCloseable {
         this.cues = cues;
         this.pods = pods;
         this.ranksPerPod = ranksPerPod;
-        running = commjob.with(words("run --verbose --name %s --pods %d --ranks-per-pod %d --shared-memory 4Mi %s --"
-                        .formatted(name, pods, ranksPerPod, flags)))
+        running = commjob.with(words("run --verbose --name %s --pods %d --ranks-per-pod %d %s --"
+                        .formatted(name, pods, ranksPerPod, flags.contains("--shared-memory") ? flags : flags + " --shared-memory 4Mi")))
                 .with(actor(cues, script))
                 .start();
     }
