@@ -10,11 +10,15 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** Finds the processes and shared-memory files that one command left, while others run beside it. */
 final class Leftovers {
     private static final Path SHARED_MEMORY = Path.of("/dev/shm");
     private static final String MARK = "E2E_COMMAND";
+    /** PyTorch's OpenMP leaves a file for each process that is killed, and unit tests keep folders that nothing maps. */
+    private static final Pattern OTHER_SUITES = Pattern.compile("__KMP_REGISTERED_LIB_|commjob-test-");
+
     private static final Duration GRACE = Duration.ofSeconds(15);
 
     private final Path workingDirectory;
@@ -50,6 +54,8 @@ final class Leftovers {
     private List<Path> files() {
         return Folders.list(SHARED_MEMORY).stream()
                 .filter(file -> !filesBefore.contains(file))
+                .filter(file ->
+                        !OTHER_SUITES.matcher(file.getFileName().toString()).lookingAt())
                 .filter(file -> ProcessHandle.allProcesses().noneMatch(process -> uses(process, file)))
                 .toList();
     }

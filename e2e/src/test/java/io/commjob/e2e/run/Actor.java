@@ -13,7 +13,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 
 /**
  * A rank that follows a script. Its first argument is a folder in which the test leaves cues, and each further one is a
@@ -21,6 +23,8 @@ import java.util.concurrent.Semaphore;
  */
 public final class Actor {
     private static final int[] COUNTS = {1, 1000, 70_000, 3, 300_001};
+
+    private static final CountDownLatch REPORTED = new CountDownLatch(1);
 
     private final Path cues;
     private final Session session;
@@ -44,6 +48,7 @@ public final class Actor {
             }
         } catch (CommJobException e) {
             System.err.println(who() + " failed at " + System.currentTimeMillis() + ": " + e.getMessage());
+            REPORTED.countDown();
             System.exit(1);
         }
     }
@@ -62,6 +67,7 @@ public final class Actor {
             case "ready" -> ready();
             case "sum" -> sum();
             case "loop" -> loop();
+            case "linger" -> linger();
             case "flood" -> flood();
             case "broadcast" -> world.broadcast(Buffer.wrap(new long[1]), 0);
             case "receive" -> world.receive(Buffer.wrap(new long[1]), Integer.parseInt(words[1]), 0);
@@ -120,6 +126,17 @@ public final class Actor {
                 world.allReduce(arena.slice(0, i % 100 == 0 ? arena.count() : 1), MAX);
             }
         } while (!vote(Files.exists(cues.resolve("stop")), false));
+    }
+
+    /** On a busy machine, SIGTERM could end the rank before it has printed the error that a test looks for. */
+    private static void linger() {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            try {
+                var _ = REPORTED.await(8, TimeUnit.SECONDS);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }));
     }
 
     private void checkpointOnSigterm() throws InterruptedException {

@@ -1,7 +1,5 @@
 package io.commjob.e2e.run;
 
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.commjob.e2e.harness.Command;
@@ -15,6 +13,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongUnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -33,20 +33,24 @@ class CostBenchmark {
     void measure(@TempDir Path folder) throws IOException, InterruptedException {
         Command commjob = Command.commjob().env("JAVA_TOOL_OPTIONS", "-Xlog:gc:file=" + folder + "/gc-%p.log");
         try (Scoreboard board = new Scoreboard();
-                ScriptedJob job = new ScriptedJob(commjob, folder, 2, 2, "--shared-memory 256Mi", "ready flood await=end")) {
+                ScriptedJob job =
+                        new ScriptedJob(commjob, folder, 2, 2, "--shared-memory 256Mi", "ready flood await=end")) {
             job.awaitReady(0);
             List<Long> sidecars = List.of(job.sidecar(0), job.sidecar(1));
             scrapeFor(job, WARM_UP);
 
             long heapKib = edenKib(sidecars.getFirst(), "used");
-board.add("garbage collections in a minute of allreduces",
+            board.add(
+                    "garbage collections in a minute of allreduces",
                     "",
                     0,
                     growth(sidecars, pid -> collections(folder, pid), () -> scrapeFor(job, BUSY)));
             // Calls allocate nothing, but heartbeats, probes and scrapes do, so a collection comes sooner or later.
-System.out.printf("the coordinator's young heap went from %d to %d KiB of %d in that minute%n",
-heapKib, edenKib(sidecars.getFirst(), "used"), edenKib(sidecars.getFirst(), "size"));
-board.add("resident memory beside the arenas",
+            System.out.printf(
+                    "the coordinator's young heap went from %d to %d KiB of %d in that minute%n",
+                    heapKib, edenKib(sidecars.getFirst(), "used"), edenKib(sidecars.getFirst(), "size"));
+            board.add(
+                    "resident memory beside the arenas",
                     "MiB",
                     128,
                     sidecars.stream()
@@ -92,13 +96,14 @@ board.add("resident memory beside the arenas",
     }
 
     private static long edenKib(long pid, String which) {
-String jcmd = Path.of(System.getProperty("java.home"), "bin/jcmd").toString();
-Matcher eden = Pattern.compile("eden space (\\d+)K, +(\\d+)% used").matcher(Command.of(jcmd, String.valueOf(pid), "GC.heap_info").output());
-assertThat(eden.find()).isTrue();
-return Long.parseLong(eden.group(1)) * (which.equals("used") ? Long.parseLong(eden.group(2)) : 100) / 100;
-}
+        String jcmd = Path.of(System.getProperty("java.home"), "bin/jcmd").toString();
+        Matcher eden = Pattern.compile("eden space (\\d+)K, +(\\d+)% used")
+                .matcher(Command.of(jcmd, String.valueOf(pid), "GC.heap_info").output());
+        assertThat(eden.find()).isTrue();
+        return Long.parseLong(eden.group(1)) * (which.equals("used") ? Long.parseLong(eden.group(2)) : 100) / 100;
+    }
 
-private static long collections(Path folder, long pid) {
+    private static long collections(Path folder, long pid) {
         String log = Processes.read(folder.resolve("gc-" + pid + ".log"));
         assertThat(log).contains("Using ");
         return log.lines().filter(line -> line.contains("Pause")).count();

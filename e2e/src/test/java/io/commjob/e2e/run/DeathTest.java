@@ -19,7 +19,7 @@ class DeathTest {
 
     @Test
     void aKilledRankIsNamedToAllOthers(@TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 2, PATIENT, "ready loop")) {
+        try (ScriptedJob job = new ScriptedJob(cues, 2, 2, PATIENT, "linger ready loop")) {
             job.awaitReady(0);
             signal("KILL", job.rank(0, 2));
 
@@ -44,7 +44,7 @@ class DeathTest {
 
     @Test
     void aRankThatExitsWithZeroWhileOthersWaitIsBlamed(@TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 2, PATIENT, "ready !1:sum")) {
+        try (ScriptedJob job = new ScriptedJob(cues, 2, 2, PATIENT, "!1:linger ready !1:sum")) {
             assertThat(job.failure()).startsWith("rank 1 (" + job.pod(0)).contains("left others waiting");
             for (int rank : List.of(0, 2, 3)) {
                 assertThat(job.awaitError(0, rank).group(2)).containsIgnoringCase("rank 1");
@@ -55,7 +55,7 @@ class DeathTest {
     @ParameterizedTest
     @ValueSource(ints = {0, 2})
     void aKilledSidecarIsNamed(int pod, @TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 3, 1, PATIENT, "ready loop")) {
+        try (ScriptedJob job = new ScriptedJob(cues, 3, 1, PATIENT, "linger ready loop")) {
             job.awaitReady(0);
             signal("KILL", job.sidecar(pod));
 

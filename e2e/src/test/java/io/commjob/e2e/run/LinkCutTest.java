@@ -28,7 +28,7 @@ class LinkCutTest {
 
     @Test
     void aCutLinkNamesBothEnds(@TempDir Path cues) {
-        try (ScriptedJob job = isolated(cues, "--peer-timeout 5s", "ready loop")) {
+        try (ScriptedJob job = isolated(cues, "--peer-timeout 5s", "linger ready loop")) {
             job.awaitReady(0);
             // The coordinator's own pod reaches it through the same port, by the connection that it made itself.
             List<Integer> spared = new ArrayList<>(List.of(job.port(0, "http"), job.port(1, "http")));

@@ -23,7 +23,8 @@ class RecoveryBenchmark {
         List<Long> sidecarErrors = new ArrayList<>();
         List<Long> freezeErrors = new ArrayList<>();
         for (int sample = 0; sample < SAMPLES; sample++) {
-            try (ScriptedJob job = new ScriptedJob(cues, 2, 2, "--shared-memory 256Mi --backoff-limit 2 --max-backoff 1ms", "ready loop")) {
+            try (ScriptedJob job = new ScriptedJob(
+                    cues, 2, 2, "--shared-memory 256Mi --backoff-limit 2 --max-backoff 1ms", "ready loop")) {
                 job.awaitReady(0);
                 long killedMs = kill(job.rank(0, 3));
                 restarts.add(job.awaitReady(1) - killedMs);

@@ -20,7 +20,9 @@ import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.IntPredicate;
 import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 
 /** A {@code commjob run} of {@link Actor}s, and the means to reach each of its processes. */
 final class ScriptedJob implements AutoCloseable {
@@ -44,7 +46,11 @@ final class ScriptedJob implements AutoCloseable {
         this.pods = pods;
         this.ranksPerPod = ranksPerPod;
         running = commjob.with(words("run --verbose --name %s --pods %d --ranks-per-pod %d %s --"
-                        .formatted(name, pods, ranksPerPod, flags.contains("--shared-memory") ? flags : flags + " --shared-memory 4Mi")))
+                        .formatted(
+                                name,
+                                pods,
+                                ranksPerPod,
+                                flags.contains("--shared-memory") ? flags : flags + " --shared-memory 4Mi")))
                 .with(actor(cues, script))
                 .start();
     }
@@ -98,6 +104,16 @@ final class ScriptedJob implements AutoCloseable {
     /** The error that a rank's call ended with: its time in group 1, and its message in group 2. */
     MatchResult awaitError(int attempt, int rank) {
         return running.awaitOutput("^rank " + rank + " of attempt " + attempt + " failed at (\\d+): (.*)\n");
+    }
+
+    /** The errors that some of an ended attempt's ranks printed. */
+    List<String> errors(int attempt, IntPredicate ranks) {
+        return Pattern.compile("(?m)^rank (\\d+) of attempt " + attempt + " failed at .*")
+                .matcher(running.err())
+                .results()
+                .filter(error -> ranks.test(Integer.parseInt(error.group(1))))
+                .map(error -> error.group().replaceFirst(".*?: ", ""))
+                .toList();
     }
 
     long sidecar(int pod) {

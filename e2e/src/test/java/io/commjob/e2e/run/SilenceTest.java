@@ -17,7 +17,7 @@ class SilenceTest {
     @ParameterizedTest
     @ValueSource(ints = {0, 1})
     void aFrozenSidecarIsNamed(int pod, @TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 1, "--peer-timeout 6s", "ready loop")) {
+        try (ScriptedJob job = new ScriptedJob(cues, 2, 1, "--peer-timeout 6s", "linger ready loop")) {
             job.awaitReady(0);
             signal("STOP", job.sidecar(pod));
 
@@ -29,7 +29,8 @@ class SilenceTest {
 
     @Test
     void aRankThatNeverCallsIsNamedAtTheTimeOut(@TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 2, "", "ready broadcast timeout=2000 3:await=never sum")) {
+        try (ScriptedJob job =
+                new ScriptedJob(cues, 2, 2, "", "!3:linger ready broadcast timeout=2000 3:await=never sum")) {
             assertThat(job.failure())
                     .startsWith("rank 3 (" + job.pod(1))
                     .contains("timed out", "last call was broadcast");
@@ -41,7 +42,7 @@ class SilenceTest {
 
     @Test
     void aStoppedRankIsNamedAtTheTimeOut(@TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 2, "", "ready timeout=4000 loop")) {
+        try (ScriptedJob job = new ScriptedJob(cues, 2, 2, "", "linger ready timeout=4000 loop")) {
             job.awaitReady(0);
             signal("STOP", job.rank(0, 1));
 

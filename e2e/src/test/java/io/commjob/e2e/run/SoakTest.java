@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -73,27 +74,45 @@ class SoakTest {
                 Fault fault = deck.removeLast();
                 int pod = fault.hitsPod() ? (spared + 1 + random.nextInt(PODS - 1)) % PODS : random.nextInt(PODS);
                 int rank = pod * RANKS_PER_POD + random.nextInt(RANKS_PER_POD);
+                String what = "seed %d, attempt %d: %s at rank %d".formatted(SEED, attempt, fault, rank);
                 Thread.sleep(random.nextInt(300));
 
+                List<Long> bystanders = sidecarsBeside(job, fault.hitsPod() ? pod : -1);
                 inject(fault, job, attempt, rank);
                 String cause = job.running
                         .awaitOutput("^commjob: attempt " + attempt + " failed: (.*)\n")
                         .group(1);
                 assertThat(cause)
-                        .as("seed %d, attempt %d: %s at rank %d", SEED, attempt, fault, rank)
+                        .as(what)
                         .matches(
                                 fault.hitsPod()
                                         ? "(the (sidecar|launcher) of )?" + job.pod(pod) + "\\b.*"
                                         : "rank " + rank + " \\(.*");
                 job.awaitReady(attempt + 1);
+                assertThat(sidecarsBeside(job, fault.hitsPod() ? pod : -1))
+                        .as(what)
+                        .isEqualTo(bystanders);
+                for (String error :
+                        job.errors(attempt, other -> fault.hitsPod() ? job.podOf(other) != pod : other != rank)) {
+                    assertThat(error)
+                            .as(what)
+                            .containsPattern(fault.hitsPod() ? job.pod(pod) : "[Rr]ank " + rank + "\\b");
+                }
                 uses.add(Use.of(witness));
             }
-            assertThat(job.sidecar(spared)).isEqualTo(witness);
+
             job.stop();
         }
         System.out.printf(
                 "%d faults, sparing pod %d: from %s to %s%n", uses.size(), spared, uses.getFirst(), uses.getLast());
         assertFlat(uses);
+    }
+
+    private static List<Long> sidecarsBeside(ScriptedJob job, int culprit) {
+        return IntStream.range(0, PODS)
+                .filter(pod -> pod != culprit)
+                .mapToObj(job::sidecar)
+                .toList();
     }
 
     private static void inject(Fault fault, ScriptedJob job, int attempt, int rank) {
