@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 /** One life of a sidecar's process, with what the kubelet and the operator would do: probe it and poll its status. */
 final class LocalSidecar {
     private static final Duration RETRY = Duration.ofMillis(10);
+    private static final Duration SIGN_OF_WORK = Duration.ofMillis(20);
+    private static final int MAX_BUSY_MISSES = 30;
 
     private final Blueprint.Pod pod;
     private final Runnable onChange;
@@ -119,23 +121,36 @@ final class LocalSidecar {
         onChange.run();
     }
 
-    /** Two misses rather than one long one, so that a pause of this process is not held against the sidecar. */
+    /**
+     * Two misses rather than one long one, so that a pause of this process is not held against the sidecar. One that
+     * is still computing is only short of processor time, and gets many more.
+     */
     private void probe(SidecarClient client) {
         Duration tenth = pod.settings().timeouts().peer().dividedBy(10);
         try {
-            for (int misses = 0; misses < 2; misses = answers(client, tenth.multipliedBy(4)) ? 0 : misses + 1) {
+            int misses = 0;
+            int stillMisses = 0;
+            while (stillMisses < 2 && misses < MAX_BUSY_MISSES) {
                 if (misses == 0) {
                     Thread.sleep(tenth);
                 }
+                Duration before = cpuTime();
+                boolean answered = answers(client, tenth.multipliedBy(4));
                 if (!process.isAlive()) {
                     return;
                 }
+                misses = answered ? 0 : misses + 1;
+                stillMisses = answered || cpuTime().minus(before).compareTo(SIGN_OF_WORK) >= 0 ? 0 : stillMisses + 1;
             }
             foundFrozen = true;
             process.toHandle().destroyForcibly();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    private Duration cpuTime() {
+        return process.info().totalCpuDuration().orElse(Duration.ZERO);
     }
 
     private static boolean answers(SidecarClient client, Duration timeout) {

@@ -19,6 +19,7 @@ public final class Door implements AutoCloseable {
     static final int MAX_UNPROVED = 1024;
 
     private static final int BACKLOG = 4096;
+    private static final Duration JOIN_PATIENCE = Duration.ofMinutes(1);
 
     private final ServerSocket server = new ServerSocket();
     private final JobSecret secret;
@@ -71,12 +72,21 @@ public final class Door implements AutoCloseable {
 
     private void examine(Socket socket) {
         // A deadline on each read would let a caller stay for ever by sending a byte at a time.
-        Loop.Timer deadline = loop.after(Connection.HANDSHAKE, () -> Connection.closeQuietly(socket));
+        Loop.Timer deadline = loop.after(Connection.HANDSHAKE, () -> {
+            if (claim(socket)) {
+                Connection.closeQuietly(socket);
+            }
+        });
         try {
             Connection connection = Connection.admit(socket, secret);
+            if (!claim(socket)) {
+                throw new IOException("it took too long");
+            }
+            socket.setSoTimeout((int) JOIN_PATIENCE.toMillis());
             if (!(connection.read() instanceof Message.Join join)) {
                 throw new IOException("it did not ask to join");
             }
+            socket.setSoTimeout(0);
             Connection member = connection.withWriter();
             loop.execute(() -> onJoin.accept(member, join));
         } catch (IOException e) {
@@ -84,9 +94,14 @@ public final class Door implements AutoCloseable {
             Connection.closeQuietly(socket);
         } finally {
             deadline.cancel();
-            synchronized (unproved) {
-                unproved.remove(socket);
-            }
+            claim(socket);
+        }
+    }
+
+    /** Only the first to claim a socket decides its fate, or the deadline could close one that has just been seated. */
+    private boolean claim(Socket socket) {
+        synchronized (unproved) {
+            return unproved.remove(socket);
         }
     }
 }

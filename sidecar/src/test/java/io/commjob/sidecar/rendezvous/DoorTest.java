@@ -58,6 +58,17 @@ class DoorTest {
     }
 
     @Test
+    void aMemberThatHasProvedTheSecretOutlastsTheStrangersDeadline() throws Exception {
+        try (Connection member = Connection.dial(new InetSocketAddress(LOOPBACK, door.port()), SECRET)) {
+            strangers.add(new Socket(LOOPBACK, door.port()));
+            await().atMost(Duration.ofMinutes(1)).until(() -> door.turnedAway() > 0);
+            member.send(JOIN);
+
+            assertThat(joined).succeedsWithin(Duration.ofMinutes(1)).isEqualTo(JOIN);
+        }
+    }
+
+    @Test
     void aProofDoesNotServeASecondConnection() throws Exception {
         try (Socket first = new Socket(LOOPBACK, door.port());
                 Socket second = new Socket(LOOPBACK, door.port())) {
