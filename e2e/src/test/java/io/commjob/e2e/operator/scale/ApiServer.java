@@ -11,16 +11,25 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The throw-away cluster's API server through {@code kubectl proxy}, since a process for each request would cost too much. */
 final class ApiServer implements AutoCloseable {
     private static final String METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
-    private static final Pattern WRITE = Pattern.compile("verb=\"(POST|PUT|PATCH|APPLY|DELETE)\"");
-    /** All that the operator writes but its lease. The status of pods is the benchmark's to write. */
-    private static final Pattern OPERATORS = Pattern.compile(
-            "resource=\"(pods|services|secrets|networkpolicies|events)\".*subresource=\"\"|resource=\"commjobs\".*subresource=\"status\"");
+    /** The API server counts requests by flow schema, and not by user. This one matches all of the operator's writes but its lease's. */
+    private static final String OPERATORS_WRITES = """
+            metadata: {name: commjob-writes}
+            spec:
+              matchingPrecedence: 1000
+              priorityLevelConfiguration: {name: workload-low}
+              rules:
+                - subjects: [{kind: ServiceAccount, serviceAccount: {namespace: commjob-system, name: commjob}}]
+                  resourceRules:
+                    - verbs: [create, update, patch, delete]
+                      apiGroups: ["", commjob.io, networking.k8s.io, scheduling.volcano.sh]
+                      resources: ["*"]
+                      namespaces: ["*"]
+            """;
 
     private final HttpClient http = HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
@@ -29,6 +38,10 @@ final class ApiServer implements AutoCloseable {
     private final Running proxy = Command.of("kubectl", "proxy", "--port=0").start();
     private final String base =
             "http://" + proxy.awaitOutput("127\\.0\\.0\\.1:\\d+").group();
+
+    ApiServer() {
+        post("/apis/flowcontrol.apiserver.k8s.io/v1/flowschemas", Documents.yaml(OPERATORS_WRITES));
+    }
 
     JsonNode get(String path) {
         return Documents.json(send(request(path).timeout(Wait.PATIENCE), HttpResponse.BodyHandlers.ofString()));
@@ -42,21 +55,27 @@ final class ApiServer implements AutoCloseable {
         write("PATCH", path, "application/merge-patch+json", patch);
     }
 
-    /** The metadata of each object that is added to a collection from now on. */
+    /** The metadata of each object of a collection that only grows, as it appears. */
     Stream<JsonNode> additions(String collection) {
         return send(
-                        request(collection + "?watch&timeoutSeconds=600").header("Accept", METADATA_ONLY),
+                        request(collection + "?watch=true&resourceVersion=0&timeoutSeconds=900")
+                                .header("Accept", METADATA_ONLY),
                         HttpResponse.BodyHandlers.ofLines())
-                .filter(line -> line.startsWith("{\"type\":\"ADDED\""))
-                .map(line -> Documents.json(line).at("/object/metadata"));
+                .map(Documents::json)
+                .filter(event -> switch (event.path("type").asText()) {
+                    case "ADDED" -> true;
+                    case "MODIFIED" -> false;
+                    default -> throw new AssertionError("The watch brought " + event);
+                })
+                .map(event -> event.at("/object/metadata"));
     }
 
-    /** The writes so far, by anyone, of the kinds that the operator makes. */
+    /** The operator's writes so far. */
     long writes() {
         try (Stream<String> lines =
                 send(request("/metrics").timeout(Wait.PATIENCE), HttpResponse.BodyHandlers.ofLines())) {
-            return lines.filter(line -> line.startsWith("apiserver_request_total{"))
-                    .filter(WRITE.asPredicate().and(OPERATORS.asPredicate()))
+            return lines.filter(line -> line.startsWith(
+                            "apiserver_flowcontrol_dispatched_requests_total{flow_schema=\"commjob-writes\""))
                     .mapToLong(line -> (long) Double.parseDouble(line.substring(line.lastIndexOf(' '))))
                     .sum();
         }

@@ -69,6 +69,9 @@ public final class ScaleBenchmark {
         awaitAll(namespace, phase("Running"));
 
         long writes = settledWrites();
+        if (writes < pods.size()) {
+            throw new AssertionError("The operator's writes are not being counted");
+        }
         double cpu = operator.cpuSeconds();
         Thread.sleep(IDLE);
         long idleWrites = api.writes() - writes;
