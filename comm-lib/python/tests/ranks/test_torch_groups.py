@@ -2,6 +2,8 @@
 
 import datetime as dt
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 import pytest
 import torch
@@ -25,6 +27,13 @@ def _destroy_afterwards() -> Iterator[None]:
     commjob.world().barrier()
 
 
+@pytest.fixture
+def own_store(tmp_path: Path) -> dict[str, Any]:
+    """The store at MASTER_PORT can outlive a destroy, and Gloo would then dial the addresses of an earlier test."""
+    commjob.world().broadcast(path := bytearray(str(tmp_path / "store").encode().ljust(4096)))
+    return {"init_method": "file://" + path.decode().rstrip(), "rank": RANK, "world_size": 3}
+
+
 def total(group: object = None) -> int:
     dist.all_reduce(tensor := torch.tensor(10**RANK), group=group)
     return int(tensor)
@@ -43,8 +52,8 @@ def test_destroy_and_init_again() -> None:
         commjob.world().barrier()
 
 
-def test_subgroups_beside_gloo() -> None:
-    dist.init_process_group("cpu:commjob")
+def test_subgroups_beside_gloo(own_store: dict[str, Any]) -> None:
+    dist.init_process_group("cpu:commjob", **own_store)
     ends, gloo = dist.new_group([0, 2], group_desc="ends"), dist.new_group(backend="gloo")
     if RANK != 1:
         assert (total(ends), ends.group_desc) == (101, "ends")
@@ -54,8 +63,8 @@ def test_subgroups_beside_gloo() -> None:
 
 
 @pytest.mark.parametrize("backend", ["gloo", "cpu:gloo"])
-def test_gloo_is_as_it_was_and_can_have_a_commjob_subgroup(backend: str) -> None:
-    dist.init_process_group(backend)
+def test_gloo_is_as_it_was_and_can_have_a_commjob_subgroup(backend: str, own_store: dict[str, Any]) -> None:
+    dist.init_process_group(backend, **own_store)
     assert (dist.group.WORLD.name(), total()) == ("gloo", 111)
     torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(1, 1))(torch.ones(1)).backward()
     last = dist.new_group([1, 2], backend="commjob")

@@ -192,6 +192,8 @@ class ProcessGroup(dist.ProcessGroup):
 
     def abort(self) -> None:
         self._channel.communicator.close()
+        # A store that lived on would serve the next init its old keys.
+        self._store = None
 
     # PyTorch keeps these in a group's backends, and this group has none.
     def get_group_store(self) -> Any:
