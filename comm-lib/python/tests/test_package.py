@@ -62,3 +62,12 @@ def test_a_library_that_cannot_be_loaded(tmp_path: Path) -> None:
     (tmp_path / "commjob/libcommjob.so.0").write_text("For another system.")
     output = execute(PYTHON, "-c", OPEN, PYTHONPATH=str(tmp_path))
     assert re.fullmatch(r"NO_SIDECAR This Python .* cannot load libcommjob, which needs .*\n", output)
+
+
+def test_registering_the_backend_leaves_a_gloo_group_its_default_backend() -> None:
+    script = """
+import torch.distributed as dist
+dist.init_process_group("cpu:gloo", store=dist.HashStore(), rank=0, world_size=1)
+print(dist.Backend.COMMJOB, dist.group.WORLD.name())
+"""
+    assert execute(PYTHON, "-c", script, PYTHONPATH=str(INJECT / "python")) == "commjob gloo\n"

@@ -62,9 +62,8 @@ def test_subgroups_beside_gloo(own_store: dict[str, Any]) -> None:
     assert total(gloo) == total() == 111
 
 
-@pytest.mark.parametrize("backend", ["gloo", "cpu:gloo"])
-def test_gloo_is_as_it_was_and_can_have_a_commjob_subgroup(backend: str, own_store: dict[str, Any]) -> None:
-    dist.init_process_group(backend, **own_store)
+def test_gloo_is_as_it_was_and_can_have_a_commjob_subgroup(own_store: dict[str, Any]) -> None:
+    dist.init_process_group("gloo", **own_store)
     assert (dist.group.WORLD.name(), total()) == ("gloo", 111)
     torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(1, 1))(torch.ones(1)).backward()
     last = dist.new_group([1, 2], backend="commjob")
