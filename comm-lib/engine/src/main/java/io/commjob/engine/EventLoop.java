@@ -88,8 +88,12 @@ final class EventLoop {
         parts.scheduler.poll();
     }
 
+    private boolean hasNothingToDo() {
+        return !stopped && commands.isEmpty() && !parts.links.hasFramesToSelf() && parts.scheduler.isIdle();
+    }
+
     private void sleep() {
-        if (sessions.fallAsleep() && commands.isEmpty() && !parts.links.hasFramesToSelf() && parts.scheduler.isIdle()) {
+        if (sessions.fallAsleep() && hasNothingToDo()) {
             boolean mustTick = anythingWaits || workedNs - tickedNs >= 0;
             transport.sleep(sessions.hasWaitingReplies() ? CROWDED_MS : mustTick ? TICK_MS : IDLE_MS);
         }

@@ -54,7 +54,7 @@ final class Job {
     }
 
     static String seconds(long nanos) {
-        long tenths = nanos / 100_000_000;
+        long tenths = (nanos + 50_000_000) / 100_000_000;
         return (tenths >= 100 || tenths % 10 == 0 ? String.valueOf(tenths / 10) : tenths / 10 + "." + tenths % 10)
                 + " s";
     }

@@ -45,13 +45,18 @@ class SteadyStateTest {
     }
 
     @Test
-    void anIdleEngineSleepsAndWakesForACall() {
-        TestJob.pods(1).run(session -> {
-            session.world().barrier();
-            Thread engine = engineThread();
+    void anIdleEngineSleepsAndWakesForACallAndForItsEnd() {
+        TestJob job = TestJob.pods(1).start();
+        Thread engine = engineThread();
+        try (job) {
+            job.network.stopTheAlarmClock();
+            job.run(session -> {
+                await().until(() -> engine.getState() == Thread.State.TIMED_WAITING);
+                session.world().barrier();
+            });
             await().until(() -> engine.getState() == Thread.State.TIMED_WAITING);
-            session.world().barrier();
-        });
+        }
+        assertThat(engine.isAlive()).isFalse();
     }
 
     private static Thread engineThread() {

@@ -29,6 +29,8 @@ public final class MemoryNetwork {
     private final List<Endpoint> endpoints;
     private final Set<List<Integer>> blocked = new HashSet<>();
 
+    private volatile boolean sleepsTimeOut = true;
+
     MemoryNetwork(int pods, long seed) {
         random = new SplittableRandom(seed);
         endpoints = IntStream.range(0, pods).mapToObj(Endpoint::new).toList();
@@ -45,6 +47,12 @@ public final class MemoryNetwork {
         }
     }
 
+    /** From now on only a wake-up ends a sleep, so one that is missing shows as a hang and not as a delay. */
+    public void stopTheAlarmClock() {
+        sleepsTimeOut = false;
+        endpoints.forEach(Endpoint::wakeUp);
+    }
+
     public void unblockAll() {
         synchronized (lock) {
             blocked.clear();
@@ -59,15 +67,6 @@ public final class MemoryNetwork {
             endpoint.callbacks.add(() -> endpoint.listener.peerFailed(peer, reason));
         }
         endpoint.wakeUp();
-    }
-
-    /** The bytes that were sent to a pod and that it has not taken, or that its transport holds for lack of a receive. */
-    public long bytesWaitingAt(int pod) {
-        synchronized (lock) {
-            return endpoints.get(pod).arriving.stream()
-                    .mapToLong(message -> message.bytes)
-                    .sum();
-        }
     }
 
     private static final class Message {
@@ -170,7 +169,7 @@ public final class MemoryNetwork {
         @Override
         public void sleep(int timeoutMs) {
             try {
-                if (alarm.tryAcquire(timeoutMs, TimeUnit.MILLISECONDS)) {
+                if (alarm.tryAcquire(sleepsTimeOut ? timeoutMs : 300_000, TimeUnit.MILLISECONDS)) {
                     alarm.drainPermits();
                 }
             } catch (InterruptedException e) {
