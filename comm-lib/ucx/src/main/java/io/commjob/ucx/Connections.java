@@ -1,6 +1,7 @@
 package io.commjob.ucx;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.commjob.engine.transport.Lane;
 import io.commjob.engine.transport.Transport.Completion;
@@ -9,6 +10,7 @@ import io.commjob.transport.AttemptKey;
 import io.commjob.transport.Operation;
 import io.commjob.transport.Operations;
 import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.MemorySegment;
 import java.security.MessageDigest;
 import java.util.ArrayDeque;
@@ -39,6 +41,7 @@ final class Connections {
     private final AttemptKey key;
     private final PeerListener listener;
     private final Peer self;
+    private final long onError;
     private final List<Peer> peers = new ArrayList<>();
     private final Map<Long, Peer> peersById = new HashMap<>();
     private final ArrayDeque<Peer> newlyFailed = new ArrayDeque<>();
@@ -65,6 +68,7 @@ final class Connections {
             peersById.put(peer.address.id(), peer);
         }
         this.self = peers.get(self);
+        onError = Ucp.callback(this, "broke", FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_BYTE), arena);
     }
 
     long wireTag(long tag) {
@@ -138,6 +142,10 @@ final class Connections {
         return closing.stream().allMatch(UcpRequest::isCompleted);
     }
 
+    void broke(long peer, long endpoint, byte status) {
+        fail(peers.get((int) peer), Ucp.describe(status));
+    }
+
     private void dial(Peer peer) {
         open(
                 peer,
@@ -150,12 +158,12 @@ final class Connections {
     private void open(Peer peer, UcpEndpointParams parameters, boolean dialled) {
         UcpEndpoint endpoint;
         try {
-            endpoint = worker.newEndpoint(
-                    parameters.setPeerErrorHandlingMode().setErrorHandler((_, _, reason) -> fail(peer, reason)));
+            endpoint = worker.newEndpoint(parameters.setPeerErrorHandlingMode());
         } catch (UcxException e) {
             fail(peer, String.valueOf(e.getMessage()));
             return;
         }
+        Ucp.setErrorHandler(endpoint.getNativeId(), onError, peer.index);
         peer.endpoints.add(endpoint);
         new Handshake(peer, endpoint.getNativeId(), dialled).start();
     }

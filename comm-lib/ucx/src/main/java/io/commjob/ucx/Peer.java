@@ -12,7 +12,7 @@ final class Peer {
     final int index;
     final UcxAddress address;
 
-    /** One, or two if both ends dialled at once. JUCX's error handlers live only as long as these references. */
+    /** One, or two if both ends dialled at once.  */
     final List<UcpEndpoint> endpoints = new ArrayList<>(0);
 
     /** Sends that wait for a connection to prove itself. */

@@ -9,10 +9,7 @@ import io.commjob.transport.Operation;
 import io.commjob.transport.Operations;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
 
 /** Hands sends and receives to a worker, and marks them finished when UCX calls back. */
 final class TaggedMessages {
@@ -107,18 +104,10 @@ final class TaggedMessages {
     }
 
     private MemorySegment parameters(Arena arena, int fields, String callback, FunctionDescriptor shape) {
-        MethodHandle target;
-        try {
-            target = MethodHandles.lookup().bind(this, callback, shape.toMethodType());
-        } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException(e);
-        }
+
         MemorySegment parameters = arena.allocate(PARAMETER_BYTES, Long.BYTES);
         parameters.set(JAVA_INT, 0, fields);
-        parameters.set(
-                JAVA_LONG,
-                CALLBACK,
-                Linker.nativeLinker().upcallStub(target, shape, arena).address());
+        parameters.set(JAVA_LONG, CALLBACK, Ucp.callback(this, callback, shape, arena));
         return parameters;
     }
 }

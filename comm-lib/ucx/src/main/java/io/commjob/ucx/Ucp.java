@@ -6,8 +6,11 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import io.commjob.engine.transport.Lane;
 import io.commjob.transport.Native;
 import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -28,12 +31,18 @@ final class Ucp {
     private static final int ENTRY_BYTES = 16;
     private static final int MAX_LANES = 64;
 
+    private static final int EP_PARAMS_BYTES = 104;
+    private static final long EP_PARAM_FIELD_ERR_HANDLER = 4;
+    private static final int EP_PARAMS_ERR_CALLBACK = 24;
+    private static final int EP_PARAMS_ERR_ARGUMENT = 32;
+
     private static final MethodHandle TAG_SEND = function("ucp_tag_send_nbx", 6);
     private static final MethodHandle TAG_RECEIVE = function("ucp_tag_recv_nbx", 6);
     private static final MethodHandle REQUEST_FREE = function("ucp_request_free", 3);
     private static final MethodHandle REQUEST_CANCEL = function("ucp_request_cancel", 3);
     private static final MethodHandle WORKER_ARM = function("ucp_worker_arm", 3);
     private static final MethodHandle EP_QUERY = function("ucp_ep_query", 3);
+    private static final MethodHandle EP_MODIFY = function("ucp_ep_modify_nb", 3);
     private static final MethodHandle STATUS_STRING = function("ucs_status_string", 3);
     private static final MethodHandle SET_GLOBAL_OPTION = function("ucs_global_opts_set_value", 3);
 
@@ -72,6 +81,27 @@ final class Ucp {
     /** Whether the worker's descriptor will now signal the next event; if not, there is work to do first. */
     static boolean arm(long worker) {
         return (byte) call(WORKER_ARM, worker, 0) == OK;
+    }
+
+    /** Replaces JUCX's error handler: UCX also calls it from inside a send that finds the connection dead. */
+    static void setErrorHandler(long endpoint, long callback, long argument) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment parameters = arena.allocate(EP_PARAMS_BYTES, Long.BYTES);
+            parameters.set(JAVA_LONG, 0, EP_PARAM_FIELD_ERR_HANDLER);
+            parameters.set(JAVA_LONG, EP_PARAMS_ERR_CALLBACK, callback);
+            parameters.set(JAVA_LONG, EP_PARAMS_ERR_ARGUMENT, argument);
+            call(EP_MODIFY, endpoint, parameters.address());
+        }
+    }
+
+    /** A C function that calls a method of the receiver, for as long as the arena lives. */
+    static long callback(Object receiver, String method, FunctionDescriptor shape, Arena arena) {
+        try {
+            MethodHandle target = MethodHandles.lookup().bind(receiver, method, shape.toMethodType());
+            return Linker.nativeLinker().upcallStub(target, shape, arena).address();
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     static String describe(int status) {

@@ -15,6 +15,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -35,7 +36,7 @@ class UcxTransportTest extends TransportConformance {
     void wakesToReportAnIdlePeerThatWasKilled() {
         Pod pod = bed.open();
         EchoProcess peer = bed.connectToProcess(pod, Map.of());
-        System.gc(); // JUCX holds error handlers only weakly.
+
         peer.close();
         long deadlineNs = System.nanoTime() + Testbed.PATIENCE.toNanos();
         while (pod.failures.isEmpty() && System.nanoTime() - deadlineNs < 0) {
@@ -44,6 +45,19 @@ class UcxTransportTest extends TransportConformance {
         }
         assertThat(deadlineNs - System.nanoTime()).isPositive();
         assertThat(pod.failures.getFirst().reason()).startsWith("UCX lost the connection to 127.0.0.1 port ");
+    }
+
+    /** JUCX's own error handler would crash the JVM there. */
+    @Test
+    void survivesLearningOfAPeersDeathInsideASend() {
+        Pod pod = bed.open();
+        bed.connectToProcess(pod, Map.of()).close();
+        // With nothing queued and no progress made, these reach the dead socket themselves.
+        Outcome[] sends =
+                Stream.generate(() -> pod.send(1, 0, bed.noise(8))).limit(50).toArray(Outcome[]::new);
+        bed.await(() -> !pod.failures.isEmpty());
+        bed.await(sends);
+        assertThat(pod.failures).extracting(Pod.Failure::peer).containsExactly(1);
     }
 
     @Test
