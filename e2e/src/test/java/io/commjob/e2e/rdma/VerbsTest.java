@@ -10,9 +10,11 @@ import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** Jobs on the real verbs stack, with Soft-RoCE devices. */
 @InGuest
+@Isolated // The emulated machine needs the cores, and its clock does not stop while it waits for them.
 class VerbsTest {
     private static final int PACKET_BYTES = 4096;
     private static final long PAYLOAD_PACKETS = PAYLOAD_BYTES / PACKET_BYTES;

@@ -3,7 +3,6 @@ package io.commjob.controller;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.commjob.crds.CommJob;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.lifecycle.Decision;
 import io.commjob.lifecycle.InvalidJobException;
@@ -12,10 +11,7 @@ import io.commjob.lifecycle.Obstacle;
 import io.commjob.lifecycle.PodPlan;
 import io.commjob.lifecycle.Reason;
 import io.commjob.lifecycle.Snapshot;
-import io.fabric8.kubernetes.api.model.OwnerReference;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.javaoperatorsdk.operator.api.config.informer.InformerEventSourceConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
@@ -23,7 +19,6 @@ import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
-import io.javaoperatorsdk.operator.processing.event.source.informer.InformerEventSource;
 import jakarta.inject.Singleton;
 import java.net.HttpURLConnection;
 import java.time.Duration;
@@ -44,7 +39,7 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public final class JobReconciler implements Reconciler<StoredJob> {
     private static final Logger LOG = Logger.getLogger(JobReconciler.class);
-    private static final String BY_OWNER = "owner";
+
     /** A large job is created in rounds, so that its status keeps up and a suspension is soon obeyed. */
     private static final int PODS_PER_ROUND = 500;
 
@@ -62,7 +57,7 @@ public final class JobReconciler implements Reconciler<StoredJob> {
     private final JobMetrics metrics;
     private final Coordinators coordinators = new Coordinators();
     private final Map<ResourceID, JobMemory> memories = new ConcurrentHashMap<>();
-    private @Nullable InformerEventSource<Pod, StoredJob> pods;
+    private @Nullable PodCache pods;
 
     JobReconciler(
             Settings settings,
@@ -81,24 +76,8 @@ public final class JobReconciler implements Reconciler<StoredJob> {
 
     @Override
     public List<EventSource<?, StoredJob>> prepareEventSources(EventSourceContext<StoredJob> context) {
-        pods = new InformerEventSource<>(
-                InformerEventSourceConfiguration.from(Pod.class, StoredJob.class)
-                        .withLabelSelector(Names.JOB_UID)
-                        .withNamespacesInheritedFromController()
-                        .withItemStore(new SlimPodStore())
-                        .withInformerListLimit(500L)
-                        .withSecondaryToPrimaryMapper(pod -> owners(pod)
-                                .map(owner -> new ResourceID(
-                                        owner.getName(), pod.getMetadata().getNamespace()))
-                                .collect(Collectors.toSet()))
-                        .build(),
-                context);
-        pods.addIndexers(Map.of(
-                BY_OWNER,
-                pod -> owners(pod)
-                        .map(owner -> pod.getMetadata().getNamespace() + "/" + owner.getUid())
-                        .toList()));
-        return List.of(pods, coordinators);
+        pods = new PodCache(context);
+        return List.of(pods.source, coordinators);
     }
 
     @Override
@@ -144,10 +123,7 @@ public final class JobReconciler implements Reconciler<StoredJob> {
         long generation = stored.getMetadata().getGeneration();
         ObservedJob job;
         try {
-            job = ObservedJob.of(
-                    stored,
-                    stored.plan(),
-                    requireNonNull(pods).byIndex(BY_OWNER, stored.namespace() + "/" + stored.uid()));
+            job = ObservedJob.of(stored, stored.plan(), requireNonNull(pods).of(stored));
         } catch (InvalidJobException e) {
             Decision refusal = Lifecycle.refuse(stored.getStatus(), generation, e.getMessage(), now);
             record(stored, refusal.status(), context, now);
@@ -248,10 +224,5 @@ public final class JobReconciler implements Reconciler<StoredJob> {
                     Stream.concat(recorded, promised).filter(Objects::nonNull).collect(Collectors.toSet()));
             return status.withAssigned(new CommJobStatus.Assignment(assigned.sidecarImage(), memory.firstHostPort));
         }
-    }
-
-    private static Stream<OwnerReference> owners(Pod pod) {
-        return pod.getMetadata().getOwnerReferences().stream()
-                .filter(owner -> Boolean.TRUE.equals(owner.getController()) && CommJob.KIND.equals(owner.getKind()));
     }
 }
