@@ -7,7 +7,7 @@ package io.commjob.channel;
  */
 public final class PollingBudget {
     /** One part in this many of all time may go to polling in vain. */
-    public static final int TIME_FOR_EACH_PART = 20;
+    public static final int TIME_FOR_EACH_PART = 3;
 
     /** With less than this, polling is not tried: a sleeper on the other side could not answer in time. */
     public static final int LEAST_NS = 100_000;

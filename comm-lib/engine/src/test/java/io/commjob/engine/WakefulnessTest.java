@@ -16,7 +16,7 @@ class WakefulnessTest {
     Path root;
 
     @ParameterizedTest
-    @CsvSource({"Infinity,500,1", "2,500,1", "1,500,0.25", "0.2,500,0.05", "Infinity,100000,0.01", "Infinity,1500,0.05"
+    @CsvSource({"Infinity,500,1", "2,500,1", "1,500,0.25", "0.2,500,0.05", "Infinity,100000,0.01", "Infinity,1500,0.333"
     })
     void pollsOnlyBrieflyAndWithinItsLimit(double cores, int gapMicros, double expectedShare) {
         Wakefulness wakefulness = new Wakefulness(cores, 0);

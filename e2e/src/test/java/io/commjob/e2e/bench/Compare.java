@@ -49,7 +49,7 @@ public final class Compare implements Callable<Integer> {
     int rounds;
 
     @Option(names = "--warmup-ms", description = "Before each size, and four times before the first. Default: 150.")
-    int warmUpMs = 150;
+    int warmUpMs = 500;
 
     @Option(names = "--help", usageHelp = true, description = "Show this help.")
     boolean help;
