@@ -9,15 +9,18 @@ E2E_NEEDS += $(if $(CAN_CLUSTER),$(CLUSTER_NEEDS) test-images)
 test: ## Run the linters and every suite
 	$(MAKE) lint
 	$(MAKE) unit
-	$(MAKE) e2e
-	$(MAKE) clients
+	$(MAKE) e2e TAGS='!waits'
+	@# These classes run one at a time and mostly wait for Kubernetes, so the clients' suites use the cores meanwhile.
+	$(MAKE) clients >build/clients.log 2>&1 & clients=$$!; status=0; \
+	  $(MAKE) e2e TAGS=waits || status=1; wait $$clients || status=1; cat build/clients.log; exit $$status
 
 # From clean, because Error Prone sees only what is compiled.
 unit: tools-build ## Check the Java code, and run the suites that need neither dist/ nor a cluster
-	mvn clean verify
+	mvn --threads 2 clean verify
 
 e2e: dist $(E2E_NEEDS) ## Run the suites of the whole product; TEST=Class#method picks some
-	mvn -Dquick -DskipTests -De2e.skip=false $(if $(TEST),-Dtest='$(TEST)') --projects e2e --also-make test
+	mvn -Dquick -DskipTests -De2e.skip=false $(if $(TEST),-Dtest='$(TEST)') $(if $(TAGS),-Dgroups='$(TAGS)') \
+	  --projects e2e --also-make test
 
 bench-recovery-cluster: ## Measure how fast a job on the cluster notices a fault and runs again
 	@$(MAKE) e2e TEST=ClusterRecoveryBenchmark

@@ -10,12 +10,14 @@ import io.commjob.e2e.harness.Wait;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /** The example as a user applies it. It runs alone, so that the nodes' counters show its traffic only. */
 @OnCluster
 @Isolated
+@Tag("waits")
 class AcrossNodesTest {
     private static final String OUR_KINDS = "pods,services,endpointslices,secrets,configmaps,networkpolicies,roles";
 

@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.commjob.e2e.harness.Wait;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /** A whole node goes away. It holds the coordinator of one job, and the other pod of a second. */
 @Isolated
+@Tag("waits")
 class LostNodeTest extends TrainingJobs {
     private static final String NODE = "node3";
 

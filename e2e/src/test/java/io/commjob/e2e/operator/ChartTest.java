@@ -9,11 +9,13 @@ import io.commjob.e2e.harness.OnCluster;
 import io.commjob.e2e.harness.Result;
 import io.commjob.e2e.harness.Wait;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
 @OnCluster
 @Isolated
+@Tag("waits")
 class ChartTest {
     private static final String ACCOUNT = "system:serviceaccount:" + Cluster.OPERATOR_NAMESPACE + ":" + Cluster.RELEASE;
 
