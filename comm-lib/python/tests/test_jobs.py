@@ -51,7 +51,7 @@ def test_children_of_spawn_are_the_pods_ranks() -> None:
 
 def test_a_forked_worker_keeps_no_dead_rank_alive() -> None:
     output = run(f"{PER_POD} --timeout 2m", PYTHON, PROGRAMS / "killed_parent.py")
-    assert re.search("PEER_GONE Rank 1 .* went away", output), output
+    assert re.search("PEER_GONE Rank 1 .* vanished with its session open", output), output
 
 
 def test_an_untidy_exit_is_quiet() -> None:
