@@ -44,6 +44,9 @@ final class Coordination {
     private @Nullable Cause cause;
     private int donePods;
 
+    /** Read by the pod's own loop. */
+    volatile boolean somePodIsFading;
+
     Coordination(SidecarSettings settings, int attempt, Loop loop, StatusBoard board, Runnable beforeRoster) {
         this.settings = settings;
         this.attempt = attempt;
@@ -206,6 +209,7 @@ final class Coordination {
                 lost(seat, true);
             }
         }
+        somePodIsFading = seats.values().stream().anyMatch(seat -> !seat.lost && seat.pulse.isFading());
         if (state == State.RUNNING) {
             stalls.turn(seats.values());
         }

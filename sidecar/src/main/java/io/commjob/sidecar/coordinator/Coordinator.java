@@ -20,7 +20,7 @@ public final class Coordinator implements AutoCloseable {
     private final StatusBoard board;
     private final Loop loop = new Loop("coordinator");
     private final Door door;
-    private @Nullable Coordination current;
+    private volatile @Nullable Coordination current;
 
     public Coordinator(SidecarSettings settings, InetSocketAddress address, JobSecret secret, StatusBoard board)
             throws IOException {
@@ -61,6 +61,11 @@ public final class Coordinator implements AutoCloseable {
             }
         });
         return report;
+    }
+
+    public boolean somePodIsFading() {
+        Coordination now = current;
+        return now != null && now.somePodIsFading;
     }
 
     @Override

@@ -79,6 +79,14 @@ final class Attempt implements Member.Listener {
         }
     }
 
+    boolean isRunning() {
+        return state == State.RUNNING;
+    }
+
+    boolean coordinatorIsFading() {
+        return member != null && member.coordinatorIsFading();
+    }
+
     /** Brings the attempt to an end, for all pods and gracefully if it has begun. */
     void windUp(String why) {
         if (state == State.JOINING) {

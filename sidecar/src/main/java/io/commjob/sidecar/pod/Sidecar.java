@@ -10,6 +10,7 @@ import io.commjob.sidecar.coordinator.Coordinator;
 import io.commjob.sidecar.metrics.Reading;
 import io.commjob.sidecar.metrics.Totals;
 import io.commjob.sidecar.rendezvous.JobSecret;
+import io.commjob.sidecar.rendezvous.Pulse;
 import io.commjob.sidecar.support.Log;
 import io.commjob.sidecar.support.Loop;
 import io.commjob.sidecar.support.StatusBoard;
@@ -134,6 +135,9 @@ public final class Sidecar {
     private void steer(Attempt running) {
         if (stopping) {
             running.windUp("was told to stop");
+        } else if (isAboutToLoseAPeer(running)) {
+            // The order may come of a cut that the other end noticed first. The ranks must hear of the cut itself.
+            context.loop().after(Pulse.interval(context.settings().timeouts().peer()), this::advance);
         } else if (order instanceof Order.Finish) {
             running.windUp("was told to finish");
         } else if (order instanceof Order.Run run && run.attempt() > running.number()) {
@@ -141,6 +145,11 @@ public final class Sidecar {
         } else if (order instanceof Order.Run run && run.attempt() == running.number()) {
             running.redirect(run);
         }
+    }
+
+    private boolean isAboutToLoseAPeer(Attempt running) {
+        return running.isRunning()
+                && (running.coordinatorIsFading() || (coordinator != null && coordinator.somePodIsFading()));
     }
 
     private void begin(Order.Run run) {

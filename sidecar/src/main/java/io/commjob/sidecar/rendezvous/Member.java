@@ -55,6 +55,10 @@ public final class Member implements AutoCloseable {
     }
 
     /** The same attempt has a new coordinator, because pod 0 was replaced before anything started. */
+    public boolean coordinatorIsFading() {
+        return pulse.isFading();
+    }
+
     public void redirect(Order.Run newOrder) {
         order = newOrder;
         pauseMs = FIRST_PAUSE_MS;

@@ -29,6 +29,11 @@ public final class Pulse {
         silentTurns = 0;
     }
 
+    /** Whether the silence is long enough for the other end to have given this one up. */
+    public boolean isFading() {
+        return silentTurns >= SILENT_TURNS / 2;
+    }
+
     /** Counts one turn, and returns whether the peer is to be given up. */
     public boolean lostAfterTurn() {
         return ++silentTurns >= SILENT_TURNS;
