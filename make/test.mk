@@ -5,14 +5,14 @@ CAN_CLUSTER := $(shell e2e/cluster/cluster check 2>/dev/null && echo yes)
 # What the suites of `make e2e` need beside dist/. Files included before this one may add to it.
 E2E_NEEDS += $(if $(CAN_CLUSTER),$(CLUSTER_NEEDS) test-images)
 
-.PHONY: test unit e2e bench-recovery-cluster demo cluster
+.PHONY: test test-slow unit e2e bench-recovery-cluster demo cluster
 test: ## Run the linters and every suite
 	$(MAKE) lint
 	$(MAKE) unit
 	$(MAKE) e2e TAGS='!waits'
 	@# These classes run one at a time and mostly wait for Kubernetes, so the clients' suites use the cores meanwhile.
 	$(MAKE) clients >build/clients.log 2>&1 & clients=$$!; status=0; \
-	  $(MAKE) e2e TAGS=waits || status=1; wait $$clients || status=1; cat build/clients.log; exit $$status
+	  $(MAKE) e2e TAGS='waits&!slow' || status=1; wait $$clients || status=1; cat build/clients.log; exit $$status
 
 # From clean, because Error Prone sees only what is compiled.
 unit: tools-build ## Check the Java code, and run the suites that need neither dist/ nor a cluster
@@ -21,6 +21,9 @@ unit: tools-build ## Check the Java code, and run the suites that need neither d
 e2e: dist $(E2E_NEEDS) ## Run the suites of the whole product; TEST=Class#method picks some
 	mvn -Dquick -DskipTests -De2e.skip=false $(if $(TEST),-Dtest='$(TEST)') $(if $(TAGS),-Dgroups='$(TAGS)') \
 	  --projects e2e --also-make test
+
+test-slow: ## Run the tests that take too long for `make test`
+	@$(MAKE) e2e TAGS=slow
 
 bench-recovery-cluster: ## Measure how fast a job on the cluster notices a fault and runs again
 	@$(MAKE) e2e TEST=ClusterRecoveryBenchmark

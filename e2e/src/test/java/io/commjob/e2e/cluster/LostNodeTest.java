@@ -60,6 +60,7 @@ class LostNodeTest extends TrainingJobs {
     }
 
     @Test
+    @Tag("slow")
     void jobsMoveOffANodeThatIsSwitchedOff() {
         List<Victim> victims = startVictims();
 
