@@ -2,6 +2,7 @@ package io.commjob.engine;
 
 import io.commjob.channel.Errors;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a communicator's collectives one after another, each once all this pod's members have made it. */
 final class CollectiveQueue {
@@ -13,6 +14,8 @@ final class CollectiveQueue {
 
     final CollectiveRun run;
     boolean running;
+    /** After a mismatch, the collective that the ranks disagree on. */
+    long disputed;
 
     private final Parts parts;
     private final Context context;
@@ -21,6 +24,7 @@ final class CollectiveQueue {
     private final Chain<Frame> early = new Chain<>();
 
     private int membersWaiting;
+    private @Nullable Failure postponed;
 
     CollectiveQueue(Parts parts, Context context) {
         this.parts = parts;
@@ -55,7 +59,21 @@ final class CollectiveQueue {
         running = false;
         sequence++;
         sinceNs = parts.nowNs;
-        startNext();
+        if (postponed != null) {
+            context.fail(postponed);
+        } else {
+            startNext();
+        }
+    }
+
+    /** A pod that is ahead may meet a mismatch while this one still ends the call before it, which is sound. */
+    void failFrom(long first, Failure cause) {
+        disputed = first;
+        if (running && sequence < first) {
+            postponed = cause;
+        } else {
+            context.fail(cause);
+        }
     }
 
     void failAll(Failure cause) {
@@ -82,14 +100,13 @@ final class CollectiveQueue {
         }
         String one = "rank " + rank + " called " + call.describe(context::jobRank);
         String two = "rank " + otherRank + " called " + other.describe(context::jobRank);
-        context.fail(disagreement(rank < otherRank ? one + ", but " + two : two + ", but " + one));
+        disagree(rank < otherRank ? one + ", but " + two : two + ", but " + one);
         return false;
     }
 
-    Failure disagreement(String how) {
-        return new Failure(
-                Errors.MISMATCH,
-                "The ranks disagree on collective #" + (sequence + 1) + " on " + context.name + ": " + how + ".");
+    void disagree(String how) {
+        String text = "The ranks disagree on collective #" + (sequence + 1) + " on " + context.name + ": " + how + ".";
+        failFrom(sequence, new Failure(Errors.MISMATCH, text));
     }
 
     /** Compares the calls of the members that have made the next one. */

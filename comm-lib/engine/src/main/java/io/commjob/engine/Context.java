@@ -125,7 +125,7 @@ final class Context {
             return;
         }
         switch (frame.type) {
-            case ABORT -> fail(frame.failure());
+            case ABORT -> collectives.failFrom(frame.sequence, frame.failure());
             case PROBE -> collectiveWatch.onProbe(frame);
             case WATCH, GONE -> messageWatch.onFrame(frame);
             case HOLD, ACCESS, RELEASE -> regions.onFrame(frame);
@@ -218,7 +218,8 @@ final class Context {
 
     void tell(int jobPod, Failure cause) {
         if (jobPod != parts.job.self && parts.aborted == null) {
-            parts.links.send(jobPod, parts.links.compose(Frame.Type.ABORT, id, 0), cause);
+            long first = cause.error() == Errors.MISMATCH ? collectives.disputed : 0;
+            parts.links.send(jobPod, parts.links.compose(Frame.Type.ABORT, id, first), cause);
         }
     }
 

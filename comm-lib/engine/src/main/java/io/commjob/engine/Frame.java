@@ -62,7 +62,7 @@ final class Frame extends Chain.Link<Frame> {
         RECALL,
         /** The hold {@code sequence} on the region {@code value} has ended, after all its transfers. */
         RELEASE,
-        /** The communicator has failed. */
+        /** The communicator has failed, from the collective {@code sequence} on. */
         ABORT,
         /** Only returns credit. */
         CREDIT

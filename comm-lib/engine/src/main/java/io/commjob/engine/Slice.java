@@ -178,9 +178,9 @@ final class Slice extends Chain.Link<Slice> implements Copies.Listener {
         boolean receivesHere = context.jobPodOf(step.second) == parts.job.self;
         long sent = (receivesHere ? theirs : step.bytes) / call.type().bytes();
         long expected = (receivesHere ? step.bytes : theirs) / call.type().bytes();
-        context.fail(context.collectives.disagreement("in " + call.describe(context::jobRank) + " rank "
+        context.collectives.disagree("in " + call.describe(context::jobRank) + " rank "
                 + context.jobRank(step.first) + " sends " + sent + " elements to rank " + context.jobRank(step.second)
-                + ", which expects " + expected));
+                + ", which expects " + expected);
     }
 
     /** Returns whether there were any. */
