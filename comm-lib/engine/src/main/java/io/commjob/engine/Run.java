@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * there is some to spare, so runs never wait for one another.
  */
 abstract class Run extends Chain.Link<Run> {
-    private static final int DEPTH = 4;
+    /** How many slices are under way at once. */
+    static final int DEPTH = 4;
 
     /** By member. */
     final List<Call> calls = new ArrayList<>();

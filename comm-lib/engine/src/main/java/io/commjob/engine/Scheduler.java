@@ -14,6 +14,8 @@ final class Scheduler {
     /** Shared by all runs. */
     final Pool<Exchange.Message> messages = new Pool<>(1024, Exchange.Message::new);
 
+    final Crew crew = new Crew(Math.min(Run.DEPTH, Runtime.getRuntime().availableProcessors()) - 1);
+
     Scheduler(Parts parts) {
         slices = new Pool<>(64, () -> new Slice(parts));
     }
@@ -21,6 +23,9 @@ final class Scheduler {
     /** One turn for each slice that is ready now, so that no run keeps the loop to itself. Returns 0 if there was none. */
     int poll() {
         int turns = readyCount;
+        if (turns > 1) {
+            computeTogether();
+        }
         for (int i = 0; i < turns; i++) {
             Slice slice = Objects.requireNonNull(ready.first());
             dequeue(slice);
@@ -67,6 +72,15 @@ final class Scheduler {
 
     void drain(Run run) {
         draining.add(run);
+    }
+
+    private void computeTogether() {
+        for (Slice slice = ready.first(); slice != null && crew.hasRoom(); slice = slice.next) {
+            if (slice.isWorthSharing()) {
+                crew.add(slice.computation);
+            }
+        }
+        crew.finish();
     }
 
     private void dequeue(Slice slice) {

@@ -122,6 +122,7 @@ final class Service implements Doorman.Listener {
             parts.listener.crashed(fault);
         } finally {
             over = true;
+            parts.scheduler.crew.dismiss();
             transport.close();
             sessions.close(Objects.requireNonNull(parts.aborted));
             memory.close();

@@ -15,9 +15,13 @@ import org.jspecify.annotations.Nullable;
 final class Slice extends Chain.Link<Slice> implements Copies.Listener {
     private static final int NO_STEP = -1;
     private static final int ALL_STEPS = -2;
+    /** Less than this is done sooner than another thread hears of it. */
+    private static final long LEAST_SHARED_BYTES = 32 << 10;
 
     final Schedule schedule = new Schedule();
     final SliceMemory memory;
+    /** Runs all the steps of a slice that {@link #isWorthSharing}, on any thread. */
+    final Runnable computation = this::compute;
 
     @SuppressWarnings("NullAway.Init") // Set by reset().
     Run run;
@@ -93,6 +97,24 @@ final class Slice extends Chain.Link<Slice> implements Copies.Listener {
         run.onSliceEnded(this);
     }
 
+    /** Whether it is about to do much work that touches nothing but its own memory. */
+    boolean isWorthSharing() {
+        if (nextStep > 0 || run.failure != null) {
+            return false;
+        }
+        long bytes = 0;
+        for (int i = 0; i < schedule.steps(); i++) {
+            Schedule.Step step = schedule.step(i);
+            switch (step.action) {
+                case COPY, REDUCE, DIVIDE -> bytes += step.bytes;
+                default -> {
+                    return false;
+                }
+            }
+        }
+        return bytes >= LEAST_SHARED_BYTES;
+    }
+
     /** Counts a send or receive that did not end at once. */
     void messageStarted(int step) {
         underWay[step] = true;
@@ -144,6 +166,12 @@ final class Slice extends Chain.Link<Slice> implements Copies.Listener {
             }
         }
         return -1;
+    }
+
+    private void compute() {
+        for (; nextStep < schedule.steps(); nextStep++) {
+            perform(schedule.step(nextStep));
+        }
     }
 
     private void perform(Schedule.Step step) {
