@@ -50,6 +50,7 @@ struct session {
     bool socket_is_watched;
     atomic_int sleepers;
     _Atomic int64_t polling_spent_ns;
+    _Atomic bool polling_is_spent;
     _Atomic int64_t polling_refilled_ns;
 
     // pulse.c, under wait_lock. The text is written once, before the code.

@@ -85,8 +85,16 @@ static int64_t polling_allowance(struct session *session, int64_t wanted_ns, int
         spent_ns -= smaller(spent_ns, (at_ns - since_ns) / POLLING_BUDGET_TIME_FOR_EACH_PART);
         session->polling_spent_ns = spent_ns;
     }
-    int64_t left_ns = POLLING_BUDGET_MOST_NS - spent_ns;
-    return left_ns < POLLING_BUDGET_LEAST_NS ? 0 : smaller(wanted_ns, left_ns);
+    if (spent_ns == 0 && session->polling_is_spent) {
+        session->polling_is_spent = false;
+    }
+    return session->polling_is_spent ? 0 : wanted_ns;
+}
+
+static void charge_polling(struct session *session, int64_t polled_ns) {
+    if ((session->polling_spent_ns += smaller(polled_ns, POLLING_BUDGET_MOST_NS)) >= POLLING_BUDGET_MOST_NS) {
+        session->polling_is_spent = true;
+    }
 }
 
 bool waiters_await(struct session *session, struct condition condition, int64_t deadline_ns, int64_t awake_ns) {
@@ -95,7 +103,7 @@ bool waiters_await(struct session *session, struct condition condition, int64_t 
     while (true) {
         int64_t looked_ns = now_ns();
         if (allowed_ns > 0 && looked_ns - active_ns >= allowed_ns) {
-            session->polling_spent_ns += smaller(looked_ns - active_ns, POLLING_BUDGET_MOST_NS);
+            charge_polling(session, looked_ns - active_ns);
             allowed_ns = 0;
         }
         bool worked = receiver_poll(session);

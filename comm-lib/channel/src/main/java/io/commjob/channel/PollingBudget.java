@@ -3,14 +3,12 @@ package io.commjob.channel;
 /**
  * How long a side may poll before it sleeps. Polling saves a wake-up only if the other side can run meanwhile. It cannot
  * when the two share a core across cgroups, where a yield hands nothing over, or when other programs crowd the machine.
- * So polling that was in vain is charged to a budget, and a side that has spent it sleeps at once.
+ * So polling that was in vain is charged to a budget, and a side that has spent it sleeps at once until it is
+ * full again. Polling on a part of it would keep both sides poor: each would give up before the other had woken.
  */
 public final class PollingBudget {
     /** One part in this many of all time may go to polling in vain. */
     public static final int TIME_FOR_EACH_PART = 3;
-
-    /** With less than this, polling is not tried: a sleeper on the other side could not answer in time. */
-    public static final int LEAST_NS = 100_000;
 
     /** What can be saved up, and the most that one wait is charged. */
     public static final int MOST_NS = 4_000_000;
@@ -20,6 +18,7 @@ public final class PollingBudget {
     // Threads may share one: a lost update costs only a poll or a sleep.
     private long budgetNs = MOST_NS;
     private long refilledNs;
+    private boolean spent;
 
     public PollingBudget(long timeForEachPart, long nowNs) {
         this.timeForEachPart = timeForEachPart;
@@ -32,10 +31,12 @@ public final class PollingBudget {
             budgetNs = Math.min(MOST_NS, budgetNs + (nowNs - refilledNs) / timeForEachPart);
         }
         refilledNs = nowNs;
-        return budgetNs < LEAST_NS ? 0 : Math.min(wantedNs, budgetNs);
+        spent &= budgetNs < MOST_NS;
+        return spent ? 0 : wantedNs;
     }
 
     public void charge(long polledNs) {
         budgetNs -= Math.min(MOST_NS, polledNs);
+        spent |= budgetNs <= 0;
     }
 }

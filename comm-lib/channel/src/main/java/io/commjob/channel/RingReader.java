@@ -1,18 +1,15 @@
 package io.commjob.channel;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
 /** The consuming end of a ring, for one thread at a time. It joins fragments, and trusts nothing in the file. */
 public final class RingReader {
-    /** What {@link #peek} returns when no whole record has come. */
-    public static final long EMPTY = -1;
-
     private static final int KEPT_BYTES = 4096;
 
+    private final Fields record = new Fields(Slot.BYTES);
     private final MemorySegment file;
     private final int start;
     private final int slots;
@@ -53,21 +50,27 @@ public final class RingReader {
     /** Whether anything waits, be it only a fragment. It changes nothing, so any thread may ask. */
     public boolean isReady() {
         long position = taken;
-        return SessionLayout.readInt(file, slotOf(position) + Slot.STAMP_AT) == (int) (position + 1);
+        return (int) SessionLayout.readLong(file, slotOf(position)) == (int) (position + 1);
     }
 
-    /** Where the next record is, after taking in the fragments ahead of it, at most a ring's worth. */
-    public long peek() {
+    /** Copies the next record out, if it has come, after the fragments ahead of it: at most a ring's worth. */
+    public boolean peek() {
         for (int i = 0; i < slots && isReady(); i++) {
             long at = slotOf(taken);
-            type = file.get(JAVA_SHORT, at + Slot.TYPE_AT);
+            record.load(file, at, 0);
+            type = (short) record.getInt(Slot.TYPE_AT);
             if (type != Slot.FRAGMENT) {
-                return at;
+                return true;
             }
-            append(at);
+            append(at, (short) record.getInt(Slot.FRAGMENT_BYTES_AT));
             SessionLayout.publishLong(file, takenAt, ++taken);
         }
-        return EMPTY;
+        return false;
+    }
+
+    /** The record that {@link #peek} found, which the other side can no longer change. */
+    public Fields record() {
+        return record;
     }
 
     /** The type of the record that {@link #peek} found. */
@@ -104,8 +107,7 @@ public final class RingReader {
         SessionLayout.publishLong(file, takenAt, ++taken);
     }
 
-    private void append(long at) {
-        int bytes = file.get(JAVA_SHORT, at + Slot.FRAGMENT_BYTES_AT);
+    private void append(long at, int bytes) {
         if (bytes < 0 || bytes > Slot.MAX_FRAGMENT_BYTES || attachedBytes + bytes > attachedLimit) {
             damaged = true;
             return;

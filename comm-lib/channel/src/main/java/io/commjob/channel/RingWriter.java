@@ -1,7 +1,5 @@
 package io.commjob.channel;
 
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-
 import java.lang.foreign.MemorySegment;
 
 /** The producing end of a ring, for one thread at a time. */
@@ -37,24 +35,30 @@ public final class RingWriter {
         return written + records - taken <= slots;
     }
 
-    /** Where the next record goes, given room for it. */
-    public long next() {
+    private long next() {
         return start + (written & (slots - 1)) * Slot.BYTES;
     }
 
-    public void publish(short type) {
-        long at = next();
-        file.set(JAVA_SHORT, at + Slot.TYPE_AT, type);
-        SessionLayout.publishInt(file, at + Slot.STAMP_AT, (int) ++written);
+    /** Needs room for a record. */
+    public void publish(short type, Fields record) {
+        record.store(file, next(), Slot.FIELDS_AT);
+        stamp(type, 0);
     }
 
     /** Publishes the fragment of the data that starts at an offset, and returns the next offset. */
     public long publishFragment(MemorySegment data, long offset) {
-        long at = next();
         long bytes = Math.min(Slot.MAX_FRAGMENT_BYTES, data.byteSize() - offset);
-        file.set(JAVA_SHORT, at + Slot.FRAGMENT_BYTES_AT, (short) bytes);
-        MemorySegment.copy(data, offset, file, at + Slot.FRAGMENT_AT, bytes);
-        publish(Slot.FRAGMENT);
+        MemorySegment.copy(data, offset, file, next() + Slot.FRAGMENT_AT, bytes);
+        stamp(Slot.FRAGMENT, bytes);
         return offset + bytes;
+    }
+
+    /** Writes the slot's first word, which makes it visible. */
+    void stamp(short type, long fragmentBytes) {
+        long at = next();
+        long word = Integer.toUnsignedLong((int) ++written)
+                | Short.toUnsignedLong(type) << (Byte.SIZE * Slot.TYPE_AT)
+                | fragmentBytes << (Byte.SIZE * Slot.FRAGMENT_BYTES_AT);
+        SessionLayout.publishLong(file, at, word);
     }
 }

@@ -17,7 +17,8 @@ public final class Slot {
     public static final int STAMP_AT = 0;
     public static final int TYPE_AT = 4;
     public static final int FRAGMENT_BYTES_AT = 6;
-    public static final int FRAGMENT_AT = 8;
+    public static final int FIELDS_AT = 8;
+    public static final int FRAGMENT_AT = FIELDS_AT;
     public static final int MAX_FRAGMENT_BYTES = BYTES - FRAGMENT_AT;
 
     /** The type of a fragment, in either ring. */

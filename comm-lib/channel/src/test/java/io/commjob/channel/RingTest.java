@@ -1,6 +1,7 @@
 package io.commjob.channel;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,6 +13,7 @@ import org.junit.jupiter.api.Test;
 
 class RingTest {
     private final MemorySegment file = Arena.ofAuto().allocate(SessionLayout.FILE_BYTES, 128);
+    private final Fields record = new Fields(Slot.BYTES);
     private final RingWriter writer = RingWriter.submissions(file);
     private final RingReader reader = RingReader.submissions(file);
 
@@ -26,16 +28,15 @@ class RingTest {
                     offset = writer.publishFragment(data, offset);
                 }
                 awaitRoom();
-                file.set(JAVA_LONG, writer.next() + Submission.VALUE_AT, number);
-                writer.publish(Submission.PING);
+                record.setLong(Submission.VALUE_AT, number);
+                writer.publish(Submission.PING, record);
             }
         });
         for (int number = 0; number < records; number++) {
-            long at;
-            while ((at = reader.peek()) == RingReader.EMPTY) {
+            while (!reader.peek()) {
                 Thread.yield();
             }
-            assertThat(file.get(JAVA_LONG, at + Submission.VALUE_AT)).isEqualTo(number);
+            assertThat(reader.record().getLong(Submission.VALUE_AT)).isEqualTo(number);
             assertThat(Arrays.copyOf(reader.attached(), reader.attachedBytes())).isEqualTo(attachment(number));
             reader.advance();
         }
@@ -43,15 +44,30 @@ class RingTest {
 
     @Test
     void aMalformedFragmentDamagesOnlyItsOwnRecord() {
-        file.set(JAVA_SHORT, writer.next() + Slot.FRAGMENT_BYTES_AT, (short) (Slot.MAX_FRAGMENT_BYTES + 1));
-        writer.publish(Slot.FRAGMENT);
-        writer.publish(Submission.PING);
-        writer.publish(Submission.PING);
+        writer.stamp(Slot.FRAGMENT, Slot.MAX_FRAGMENT_BYTES + 1);
+        writer.publish(Submission.PING, record);
+        writer.publish(Submission.PING, record);
         reader.peek();
         assertThat(reader.isDamaged()).isTrue();
         reader.advance();
         reader.peek();
         assertThat(reader.isDamaged()).isFalse();
+    }
+
+    @Test
+    void fieldsLieInTheFileAsTheCClientReadsThem() {
+        record.setLong(16, -1);
+        record.setByte(17, 0x180);
+        record.setInt(20, -2);
+        writer.publish(Submission.PING, record);
+
+        MemorySegment slot = file.asSlice(SessionLayout.SUBMISSIONS_AT);
+        assertThat(slot.get(JAVA_INT, Slot.STAMP_AT)).isEqualTo(1);
+        assertThat(slot.get(JAVA_SHORT, Slot.TYPE_AT)).isEqualTo(Submission.PING);
+        assertThat(slot.asSlice(16, 8).toArray(JAVA_BYTE)).containsExactly(-1, -128, -1, -1, -2, -1, -1, -1);
+        assertThat(reader.peek()).isTrue();
+        assertThat(reader.record().getByte(17)).isEqualTo(0x80);
+        assertThat(reader.record().getInt(20)).isEqualTo(-2);
     }
 
     @Test

@@ -1,9 +1,8 @@
 package io.commjob.client;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.commjob.channel.Fields;
 import io.commjob.channel.Reply;
 import io.commjob.channel.Submission;
 import java.lang.foreign.MemorySegment;
@@ -79,28 +78,28 @@ final class Call implements BooleanSupplier {
         attached = piece;
     }
 
-    void write(MemorySegment file, long at) {
-        file.set(JAVA_INT, at + Submission.REQUEST_AT, number);
-        file.set(JAVA_INT, at + Submission.COMMUNICATOR_AT, communicator);
-        file.set(JAVA_BYTE, at + Submission.KIND_AT, (byte) kind);
-        file.set(JAVA_BYTE, at + Submission.ELEMENT_AT, (byte) element);
-        file.set(JAVA_BYTE, at + Submission.OPERATOR_AT, (byte) operator);
-        file.set(JAVA_BYTE, at + Submission.FLAGS_AT, (byte) flags);
-        file.set(JAVA_INT, at + Submission.PEER_AT, peer);
-        file.set(JAVA_INT, at + Submission.TAG_AT, tag);
-        file.set(JAVA_LONG, at + Submission.TIMEOUT_MS_AT, timeoutMs);
-        file.set(JAVA_LONG, at + Submission.VALUE_AT, value);
-        input.write(file, at + Submission.INPUT_AT);
-        output.write(file, at + Submission.OUTPUT_AT);
+    void write(Fields record) {
+        record.setInt(Submission.REQUEST_AT, number);
+        record.setInt(Submission.COMMUNICATOR_AT, communicator);
+        record.setByte(Submission.KIND_AT, kind);
+        record.setByte(Submission.ELEMENT_AT, element);
+        record.setByte(Submission.OPERATOR_AT, operator);
+        record.setByte(Submission.FLAGS_AT, flags);
+        record.setInt(Submission.PEER_AT, peer);
+        record.setInt(Submission.TAG_AT, tag);
+        record.setLong(Submission.TIMEOUT_MS_AT, timeoutMs);
+        record.setLong(Submission.VALUE_AT, value);
+        input.write(record, Submission.INPUT_AT);
+        output.write(record, Submission.OUTPUT_AT);
     }
 
-    void readResult(MemorySegment file, long at) {
-        value = file.get(JAVA_LONG, at + Reply.VALUE_AT);
-        offset = file.get(JAVA_LONG, at + Reply.OFFSET_AT);
-        peer = file.get(JAVA_INT, at + Reply.SOURCE_AT);
-        tag = file.get(JAVA_INT, at + Reply.TAG_AT);
-        element = file.get(JAVA_INT, at + Reply.ELEMENT_AT);
-        quarantined = (file.get(JAVA_INT, at + Reply.FLAGS_AT) & Reply.FLAG_QUARANTINED) != 0;
+    void readResult(Fields record) {
+        value = record.getLong(Reply.VALUE_AT);
+        offset = record.getLong(Reply.OFFSET_AT);
+        peer = record.getInt(Reply.SOURCE_AT);
+        tag = record.getInt(Reply.TAG_AT);
+        element = record.getInt(Reply.ELEMENT_AT);
+        quarantined = (record.getInt(Reply.FLAGS_AT) & Reply.FLAG_QUARANTINED) != 0;
     }
 
     /** The message that a receive or probe found. */

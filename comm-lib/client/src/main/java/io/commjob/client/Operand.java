@@ -1,7 +1,6 @@
 package io.commjob.client;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
+import io.commjob.channel.Fields;
 import io.commjob.channel.Limits;
 import io.commjob.channel.RangeAllocator;
 import io.commjob.channel.SessionLayout;
@@ -68,10 +67,10 @@ final class Operand {
         return SessionLayout.BOUNCE_AT + offset;
     }
 
-    void write(MemorySegment file, long at) {
-        file.set(JAVA_LONG, at + Submission.OPERAND_LEASE_AT, lease);
-        file.set(JAVA_LONG, at + Submission.OPERAND_OFFSET_AT, offset);
-        file.set(JAVA_LONG, at + Submission.OPERAND_BYTES_AT, memory.byteSize());
+    void write(Fields record, int at) {
+        record.setLong(at + Submission.OPERAND_LEASE_AT, lease);
+        record.setLong(at + Submission.OPERAND_OFFSET_AT, offset);
+        record.setLong(at + Submission.OPERAND_BYTES_AT, memory.byteSize());
     }
 
     void clear(RangeAllocator bounce, boolean reusable) {

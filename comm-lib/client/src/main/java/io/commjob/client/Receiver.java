@@ -1,9 +1,7 @@
 package io.commjob.client;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.commjob.channel.Errors;
+import io.commjob.channel.Fields;
 import io.commjob.channel.Reply;
 import io.commjob.channel.RingReader;
 import io.commjob.channel.Submission;
@@ -80,13 +78,13 @@ final class Receiver {
 
     private boolean serve() {
         long before = ring.taken();
-        long at;
-        for (int i = 0; i < BATCH && (at = ring.peek()) != RingReader.EMPTY; i++) {
-            Call call = table.numbered(file.get(JAVA_INT, at + Reply.REQUEST_AT));
+        Fields reply = ring.record();
+        for (int i = 0; i < BATCH && ring.peek(); i++) {
+            Call call = table.numbered(reply.getInt(Reply.REQUEST_AT));
             if (ring.type() == Reply.DONE) {
-                onDone(call, at);
+                onDone(call, reply);
             } else {
-                onCopy(call, at, ring.type() == Reply.FETCH);
+                onCopy(call, reply, ring.type() == Reply.FETCH);
             }
             ring.advance();
         }
@@ -94,9 +92,9 @@ final class Receiver {
         return didChores || ring.taken() != before;
     }
 
-    private void onDone(Call call, long at) {
-        call.readResult(file, at);
-        int error = file.get(JAVA_INT, at + Reply.ERROR_AT);
+    private void onDone(Call call, Fields reply) {
+        call.readResult(reply);
+        int error = reply.getInt(Reply.ERROR_AT);
         if (error != Errors.NONE) {
             call.failure = new CommJobException(
                     Reason.of(error), new String(ring.attached(), 0, ring.attachedBytes(), StandardCharsets.UTF_8));
@@ -125,12 +123,12 @@ final class Receiver {
         }
     }
 
-    private void onCopy(Call call, long at, boolean fetch) {
-        long number = file.get(JAVA_LONG, at + Reply.COPY_AT);
-        long offset = file.get(JAVA_LONG, at + Reply.OFFSET_AT);
-        long bytes = file.get(JAVA_LONG, at + Reply.VALUE_AT);
-        long place = file.get(JAVA_LONG, at + Reply.PLACE_AT);
-        boolean relay = (file.get(JAVA_INT, at + Reply.FLAGS_AT) & Reply.FLAG_RELAY) != 0;
+    private void onCopy(Call call, Fields reply, boolean fetch) {
+        long number = reply.getLong(Reply.COPY_AT);
+        long offset = reply.getLong(Reply.OFFSET_AT);
+        long bytes = reply.getLong(Reply.VALUE_AT);
+        long place = reply.getLong(Reply.PLACE_AT);
+        boolean relay = (reply.getInt(Reply.FLAGS_AT) & Reply.FLAG_RELAY) != 0;
         MemorySegment shared = relay ? file : attachment.staging;
         MemorySegment own = fetch ? call.input.memory : call.output.memory;
         if (isOwn(own)) {

@@ -1,11 +1,9 @@
 package io.commjob.client;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
+import io.commjob.channel.Fields;
 import io.commjob.channel.RingWriter;
 import io.commjob.channel.SessionLayout;
+import io.commjob.channel.Slot;
 import io.commjob.channel.Submission;
 import io.commjob.client.CommJobException.Reason;
 import java.lang.foreign.MemorySegment;
@@ -22,6 +20,7 @@ final class Submitter {
     private final Attachment attachment;
     private final MemorySegment file;
     private final RingWriter ring;
+    private final Fields record = new Fields(Slot.BYTES);
 
     Submitter(Connection connection, Attachment attachment) {
         this.connection = connection;
@@ -43,7 +42,8 @@ final class Submitter {
             }
             attach(call.attached);
             attach(call.alsoAttached);
-            call.write(file, awaitRoom());
+            awaitRoom();
+            call.write(record);
             boolean streams = call.input.isStreamed() || call.output.isStreamed();
             call.pending = true;
             publish(call.type);
@@ -58,10 +58,10 @@ final class Submitter {
         lock.lock();
         try {
             connection.checkOpen();
-            long at = awaitRoom();
-            file.set(JAVA_INT, at + Submission.REQUEST_AT, request);
-            file.set(JAVA_LONG, at + Submission.VALUE_AT, value);
-            file.set(JAVA_BYTE, at + Submission.FLAGS_AT, (byte) flags);
+            awaitRoom();
+            record.setInt(Submission.REQUEST_AT, request);
+            record.setLong(Submission.VALUE_AT, value);
+            record.setByte(Submission.FLAGS_AT, flags);
             publish(type);
         } catch (CommJobException e) {
             connection.markFailed(e);
@@ -86,7 +86,7 @@ final class Submitter {
     }
 
     private void publish(short type) {
-        ring.publish(type);
+        ring.publish(type, record);
         wakeSidecar();
     }
 
@@ -97,9 +97,9 @@ final class Submitter {
     }
 
     /** The sidecar empties this ring whatever else it waits for, so only its death or freeze keeps it full. */
-    private long awaitRoom() {
+    private void awaitRoom() {
         if (ring.hasRoom(1)) {
-            return ring.next();
+            return;
         }
         Pulse pulse = new Pulse(attachment);
         for (int tries = 0; !ring.hasRoom(1); tries++) {
@@ -114,6 +114,5 @@ final class Submitter {
                 connection.checkOpen();
             }
         }
-        return ring.next();
     }
 }

@@ -1,9 +1,6 @@
 package io.commjob.engine;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
+import io.commjob.channel.Fields;
 import io.commjob.channel.RingReader;
 import io.commjob.channel.Slot;
 import io.commjob.channel.Submission;
@@ -16,14 +13,14 @@ import java.nio.ByteOrder;
 final class Descriptor {
     private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
-    private final MemorySegment copy = MemorySegment.ofArray(new long[Slot.BYTES / Long.BYTES]);
+    private Fields copy = new Fields(Slot.BYTES);
     short type;
     byte[] attached = new byte[0];
     int attachedBytes;
     boolean damaged;
 
-    void take(RingReader ring, MemorySegment file, long at) {
-        MemorySegment.copy(file, at, copy, 0, Slot.BYTES);
+    void take(RingReader ring) {
+        copy = ring.record();
         type = ring.type();
         attached = ring.attached();
         attachedBytes = ring.attachedBytes();
@@ -32,11 +29,11 @@ final class Descriptor {
     }
 
     int request() {
-        return copy.get(JAVA_INT, Submission.REQUEST_AT);
+        return copy.getInt(Submission.REQUEST_AT);
     }
 
     int communicator() {
-        return copy.get(JAVA_INT, Submission.COMMUNICATOR_AT);
+        return copy.getInt(Submission.COMMUNICATOR_AT);
     }
 
     int kind() throws Refusal {
@@ -52,27 +49,27 @@ final class Descriptor {
     }
 
     boolean has(int flag) {
-        return (copy.get(JAVA_BYTE, Submission.FLAGS_AT) & flag) != 0;
+        return (copy.getByte(Submission.FLAGS_AT) & flag) != 0;
     }
 
     int peer() {
-        return copy.get(JAVA_INT, Submission.PEER_AT);
+        return copy.getInt(Submission.PEER_AT);
     }
 
     int tag() {
-        return copy.get(JAVA_INT, Submission.TAG_AT);
+        return copy.getInt(Submission.TAG_AT);
     }
 
     long timeoutMs() {
-        return copy.get(JAVA_LONG, Submission.TIMEOUT_MS_AT);
+        return copy.getLong(Submission.TIMEOUT_MS_AT);
     }
 
     long value() {
-        return copy.get(JAVA_LONG, Submission.VALUE_AT);
+        return copy.getLong(Submission.VALUE_AT);
     }
 
     long operandField(int operandAt, int fieldAt) {
-        return copy.get(JAVA_LONG, operandAt + fieldAt);
+        return copy.getLong(operandAt + fieldAt);
     }
 
     long attachedLong(int index) {
@@ -84,7 +81,7 @@ final class Descriptor {
     }
 
     private int code(int at, int known, String what) throws Refusal {
-        int code = Byte.toUnsignedInt(copy.get(JAVA_BYTE, at));
+        int code = copy.getByte(at);
         if (code >= known) {
             throw Refusal.invalid("This sidecar knows no " + what + " with the number " + code + ".");
         }

@@ -26,9 +26,8 @@ final class Dispatcher {
     int poll(ClientSession session) {
         RingReader ring = session.submissions;
         long before = ring.taken();
-        long at;
-        for (int i = 0; i < BATCH && (at = ring.peek()) != RingReader.EMPTY; i++) {
-            descriptor.take(ring, session.file, at);
+        for (int i = 0; i < BATCH && ring.peek(); i++) {
+            descriptor.take(ring);
             serve(session);
         }
         return (int) (ring.taken() - before);

@@ -47,9 +47,15 @@ final class EventLoop {
         parts.links.listen();
         while (!stopped) {
             parts.nowNs = System.nanoTime();
-            if (doWork() > 0) {
+            int work = doWork();
+            boolean replied = sessions.flush();
+            if (work > 0) {
                 workedNs = parts.nowNs;
                 wakefulness.worked(workedNs);
+                if (replied && parts.scheduler.isIdle()) {
+                    // A rank that shares this core goes next, not after one more look at the network.
+                    Thread.yield();
+                }
             } else if (wakefulness.staysAwake(parts.nowNs)) {
                 Thread.yield();
             } else {
@@ -66,7 +72,6 @@ final class EventLoop {
         if (!commands.isEmpty() || parts.nowNs - tickedNs >= TimeUnit.MILLISECONDS.toNanos(TICK_MS)) {
             doSlowWork();
         }
-        sessions.flush();
         return work;
     }
 

@@ -2,9 +2,8 @@ package io.commjob.engine;
 
 import static io.commjob.engine.memory.Native.MEMORY;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.commjob.channel.Fields;
 import java.nio.charset.StandardCharsets;
 
 /**
@@ -93,6 +92,8 @@ final class Frame extends Chain.Link<Frame> {
     boolean ownsPayload;
     int holders;
 
+    private final Fields header = new Fields(HEADER_BYTES);
+
     /** What it takes from the sender's credit until the receiver is done with it. */
     int cost() {
         return type == Type.DATA || type == Type.MESSAGE ? costOf(payloadBytes) : 0;
@@ -113,41 +114,43 @@ final class Frame extends Chain.Link<Frame> {
 
     @SuppressWarnings("EnumOrdinal") // Both ends run the same code.
     void write(long at) {
-        MEMORY.set(JAVA_BYTE, at, (byte) type.ordinal());
-        MEMORY.set(JAVA_BYTE, at + 1, (byte) signature.kindCode);
-        MEMORY.set(JAVA_BYTE, at + 2, (byte) signature.typeCode);
-        MEMORY.set(JAVA_BYTE, at + 3, (byte) signature.operatorCode);
-        MEMORY.set(JAVA_INT, at + 4, pod);
-        MEMORY.set(JAVA_INT, at + 8, number);
-        MEMORY.set(JAVA_INT, at + 12, credit);
-        MEMORY.set(JAVA_LONG, at + 16, context);
-        MEMORY.set(JAVA_LONG, at + 24, sequence);
-        MEMORY.set(JAVA_LONG, at + 32, key);
-        MEMORY.set(JAVA_LONG, at + 40, value);
-        MEMORY.set(JAVA_LONG, at + 48, signature.blockBytes);
-        MEMORY.set(JAVA_LONG, at + 56, signature.detail);
-        MEMORY.set(JAVA_INT, at + 64, source);
-        MEMORY.set(JAVA_INT, at + 68, destination);
-        MEMORY.set(JAVA_INT, at + 72, tag);
+        header.setByte(0, type.ordinal());
+        header.setByte(1, signature.kindCode);
+        header.setByte(2, signature.typeCode);
+        header.setByte(3, signature.operatorCode);
+        header.setInt(4, pod);
+        header.setInt(8, number);
+        header.setInt(12, credit);
+        header.setLong(16, context);
+        header.setLong(24, sequence);
+        header.setLong(32, key);
+        header.setLong(40, value);
+        header.setLong(48, signature.blockBytes);
+        header.setLong(56, signature.detail);
+        header.setInt(64, source);
+        header.setInt(68, destination);
+        header.setInt(72, tag);
+        header.store(MEMORY, at, 0);
     }
 
     void read(long at, int bytes) {
-        type = TYPES[MEMORY.get(JAVA_BYTE, at)];
-        signature.kindCode = MEMORY.get(JAVA_BYTE, at + 1);
-        signature.typeCode = MEMORY.get(JAVA_BYTE, at + 2);
-        signature.operatorCode = MEMORY.get(JAVA_BYTE, at + 3);
-        pod = MEMORY.get(JAVA_INT, at + 4);
-        number = MEMORY.get(JAVA_INT, at + 8);
-        credit = MEMORY.get(JAVA_INT, at + 12);
-        context = MEMORY.get(JAVA_LONG, at + 16);
-        sequence = MEMORY.get(JAVA_LONG, at + 24);
-        key = MEMORY.get(JAVA_LONG, at + 32);
-        value = MEMORY.get(JAVA_LONG, at + 40);
-        signature.blockBytes = MEMORY.get(JAVA_LONG, at + 48);
-        signature.detail = MEMORY.get(JAVA_LONG, at + 56);
-        source = MEMORY.get(JAVA_INT, at + 64);
-        destination = MEMORY.get(JAVA_INT, at + 68);
-        tag = MEMORY.get(JAVA_INT, at + 72);
+        header.load(MEMORY, at, 0);
+        type = TYPES[header.getByte(0)];
+        signature.kindCode = header.getByte(1);
+        signature.typeCode = header.getByte(2);
+        signature.operatorCode = header.getByte(3);
+        pod = header.getInt(4);
+        number = header.getInt(8);
+        credit = header.getInt(12);
+        context = header.getLong(16);
+        sequence = header.getLong(24);
+        key = header.getLong(32);
+        value = header.getLong(40);
+        signature.blockBytes = header.getLong(48);
+        signature.detail = header.getLong(56);
+        source = header.getInt(64);
+        destination = header.getInt(68);
+        tag = header.getInt(72);
         payload = at + HEADER_BYTES;
         payloadBytes = bytes - HEADER_BYTES;
         ownsPayload = false;

@@ -1,12 +1,9 @@
 package io.commjob.engine;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.commjob.channel.Errors;
+import io.commjob.channel.Fields;
 import io.commjob.channel.Reply;
 import io.commjob.channel.RingWriter;
-import io.commjob.channel.SessionLayout;
 import io.commjob.channel.Slot;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -31,15 +28,14 @@ final class Replies {
         Failure failure;
     }
 
-    private final MemorySegment file;
     private final RingWriter ring;
+    private final Fields record = new Fields(Slot.BYTES);
     private final ArrayDeque<Draft> overflow = new ArrayDeque<>();
     private Draft draft = new Draft();
     private boolean published;
     private boolean shut;
 
     Replies(MemorySegment file) {
-        this.file = file;
         ring = RingWriter.replies(file);
     }
 
@@ -70,14 +66,14 @@ final class Replies {
         post();
     }
 
-    /** Writes what has waited for room, and returns whether the client sleeps on something new. */
+    /** Writes what has waited for room, and returns whether anything was published since the last flush. */
     boolean flush() {
         while (!overflow.isEmpty() && write(overflow.getFirst())) {
             overflow.removeFirst();
         }
-        boolean wake = published && SessionLayout.needsDoorbell(file, SessionLayout.CLIENT_ASLEEP_AT);
+        boolean news = published;
         published = false;
-        return wake;
+        return news;
     }
 
     int waiting() {
@@ -96,18 +92,17 @@ final class Replies {
         if (failure == null ? !ring.hasRoom(1) : !writeText(failure)) {
             return false;
         }
-        long at = ring.next();
-        file.set(JAVA_INT, at + Reply.REQUEST_AT, reply.request);
-        file.set(JAVA_INT, at + Reply.ERROR_AT, failure == null ? Errors.NONE : failure.error());
-        file.set(JAVA_LONG, at + Reply.VALUE_AT, reply.value);
-        file.set(JAVA_LONG, at + Reply.OFFSET_AT, reply.offset);
-        file.set(JAVA_INT, at + Reply.SOURCE_AT, reply.source);
-        file.set(JAVA_INT, at + Reply.TAG_AT, reply.tag);
-        file.set(JAVA_INT, at + Reply.ELEMENT_AT, reply.element);
-        file.set(JAVA_INT, at + Reply.FLAGS_AT, reply.flags);
-        file.set(JAVA_LONG, at + Reply.COPY_AT, reply.copy);
-        file.set(JAVA_LONG, at + Reply.PLACE_AT, reply.place);
-        ring.publish(reply.type);
+        record.setInt(Reply.REQUEST_AT, reply.request);
+        record.setInt(Reply.ERROR_AT, failure == null ? Errors.NONE : failure.error());
+        record.setLong(Reply.VALUE_AT, reply.value);
+        record.setLong(Reply.OFFSET_AT, reply.offset);
+        record.setInt(Reply.SOURCE_AT, reply.source);
+        record.setInt(Reply.TAG_AT, reply.tag);
+        record.setInt(Reply.ELEMENT_AT, reply.element);
+        record.setInt(Reply.FLAGS_AT, reply.flags);
+        record.setLong(Reply.COPY_AT, reply.copy);
+        record.setLong(Reply.PLACE_AT, reply.place);
+        ring.publish(reply.type, record);
         published = true;
         return true;
     }

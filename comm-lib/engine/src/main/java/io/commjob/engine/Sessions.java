@@ -73,12 +73,19 @@ final class Sessions {
         return work;
     }
 
-    void flush() {
+    /** Wakes the clients that sleep on a new reply, and returns whether any has one. */
+    boolean flush() {
+        boolean replied = false;
         for (int i = 0; i < open.size(); i++) {
-            if (open.get(i).replies.flush()) {
-                open.get(i).socket.ring();
+            ClientSession session = open.get(i);
+            if (session.replies.flush()) {
+                replied = true;
+                if (SessionLayout.needsDoorbell(session.file, SessionLayout.CLIENT_ASLEEP_AT)) {
+                    session.socket.ring();
+                }
             }
         }
+        return replied;
     }
 
     boolean hasWaitingReplies() {

@@ -7,6 +7,7 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.commjob.channel.ChannelFiles;
+import io.commjob.channel.Fields;
 import io.commjob.channel.Handshake;
 import io.commjob.channel.Reply;
 import io.commjob.channel.RingReader;
@@ -108,14 +109,10 @@ public final class RawClient implements AutoCloseable {
 
     public void submit(short type) {
         await(() -> submissions.hasRoom(1));
-        MemorySegment.copy(
-                record,
-                Submission.REQUEST_AT,
-                file,
-                submissions.next() + Submission.REQUEST_AT,
-                Slot.BYTES - Submission.REQUEST_AT);
+        Fields fields = new Fields(Slot.BYTES);
+        fields.load(record, 0, 0);
         record.fill((byte) 0);
-        submissions.publish(type);
+        submissions.publish(type, fields);
         ring();
     }
 
@@ -127,15 +124,15 @@ public final class RawClient implements AutoCloseable {
     /** Acknowledges the copies that it meets on the way, without making them. */
     public Answer nextAnswer() {
         while (true) {
-            await(() -> replies.peek() != RingReader.EMPTY);
-            long at = replies.peek();
+            await(replies::peek);
+            Fields reply = replies.record();
             boolean done = replies.type() == Reply.DONE;
-            long copy = file.get(JAVA_LONG, at + Reply.COPY_AT);
+            long copy = reply.getLong(Reply.COPY_AT);
             Answer answer = new Answer(
-                    file.get(JAVA_INT, at + Reply.REQUEST_AT),
-                    file.get(JAVA_INT, at + Reply.ERROR_AT),
-                    file.get(JAVA_LONG, at + Reply.VALUE_AT),
-                    file.get(JAVA_LONG, at + Reply.OFFSET_AT),
+                    reply.getInt(Reply.REQUEST_AT),
+                    reply.getInt(Reply.ERROR_AT),
+                    reply.getLong(Reply.VALUE_AT),
+                    reply.getLong(Reply.OFFSET_AT),
                     new String(replies.attached(), 0, replies.attachedBytes(), StandardCharsets.UTF_8));
             replies.advance();
             if (done) {

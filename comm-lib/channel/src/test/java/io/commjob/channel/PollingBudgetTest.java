@@ -1,0 +1,25 @@
+package io.commjob.channel;
+
+import static io.commjob.channel.PollingBudget.MOST_NS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+class PollingBudgetTest {
+    private static final long WANTED_NS = 200_000;
+
+    private final PollingBudget budget = new PollingBudget(2, 0);
+
+    @Test
+    void aWaitGetsAllThatItWantsWhileAnyIsLeft() {
+        budget.charge(MOST_NS - 1);
+        assertThat(budget.allowanceNs(WANTED_NS, 0)).isEqualTo(WANTED_NS);
+    }
+
+    @Test
+    void aSpentBudgetAllowsNothingUntilItIsFullAgain() {
+        budget.charge(100L * MOST_NS);
+        assertThat(budget.allowanceNs(WANTED_NS, 2L * MOST_NS - 2)).isZero();
+        assertThat(budget.allowanceNs(WANTED_NS, 2L * MOST_NS)).isEqualTo(WANTED_NS);
+    }
+}
