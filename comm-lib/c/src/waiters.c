@@ -92,7 +92,8 @@ static int64_t polling_allowance(struct session *session, int64_t wanted_ns, int
 }
 
 static void charge_polling(struct session *session, int64_t polled_ns) {
-    if ((session->polling_spent_ns += smaller(polled_ns, POLLING_BUDGET_MOST_NS)) >= POLLING_BUDGET_MOST_NS) {
+    session->polling_spent_ns += smaller(polled_ns, POLLING_BUDGET_MOST_NS);
+    if (session->polling_spent_ns >= POLLING_BUDGET_MOST_NS) {
         session->polling_is_spent = true;
     }
 }
