@@ -59,7 +59,9 @@ def test_an_untidy_exit_is_quiet() -> None:
     assert [line for line in output.splitlines() if not line.startswith("commjob:")] == ["leaving"] * 2
 
 
-@pytest.mark.parametrize(("signal", "cause"), [("SIGKILL", "has gone"), ("SIGSTOP", "has shown no sign of life")])
+@pytest.mark.parametrize(
+    ("signal", "cause"), [("SIGKILL", "has gone"), ("SIGSTOP", "has shown no sign of life for 2.7 s")]
+)
 def test_a_lost_sidecar_ends_the_waits(signal: str, cause: str) -> None:
     output = run("--peer-timeout 3s", PYTHON, PROGRAMS / "lost_sidecar.py", signal, status=1)
     assert re.search(f"NO_SIDECAR The sidecar of pod local-worker-0 .* {cause}", output), output

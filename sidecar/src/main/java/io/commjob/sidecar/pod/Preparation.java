@@ -10,6 +10,7 @@ import io.commjob.engine.EngineConfig;
 import io.commjob.engine.EngineException;
 import io.commjob.engine.transport.Transport;
 import io.commjob.engine.transport.TransportException;
+import io.commjob.sidecar.rendezvous.Pulse;
 import io.commjob.sidecar.support.Log;
 import java.util.Base64;
 import java.util.Optional;
@@ -48,7 +49,7 @@ record Preparation(@Nullable PodEngine engine, Message.Join join) {
                     settings.shape().ranks(),
                     settings.arenaBytes(),
                     settings.timeouts().collective(),
-                    settings.timeouts().peer(),
+                    Pulse.patience(settings.timeouts().peer()),
                     settings.algorithms());
             PodEngine engine = new PodEngine(Engine.prepare(config, transport), context, ledger);
             return new Preparation(engine, join(context, attempt, address, noRdma.orElse(null), null));

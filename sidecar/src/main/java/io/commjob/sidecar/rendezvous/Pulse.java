@@ -18,6 +18,11 @@ public final class Pulse {
         return peerTimeout.dividedBy(TURNS);
     }
 
+    /** The most that anyone waits for a silent sidecar, which leaves time to tell the ranks within the time-out. */
+    public static Duration patience(Duration peerTimeout) {
+        return interval(peerTimeout).multipliedBy(SILENT_TURNS);
+    }
+
     /** Names both ends, since silence does not tell which of the three has happened. */
     public static String explainSilence(Peer silent, Peer listener, Duration peerTimeout) {
         Duration silence = interval(peerTimeout).multipliedBy(SILENT_TURNS - 1);
