@@ -26,20 +26,24 @@ class ChartTest {
         Jobs.await(ns, "j", "Running");
         List<String> pods = Jobs.podUids(ns);
 
-        try (Namespace unlisted = cluster.newNamespace()) {
+        // With two namespaces there are two informers, and neither may drop the pods of the other.
+        try (Namespace unlisted = cluster.newNamespace();
+                Namespace second = cluster.newNamespace()) {
             cluster.command(
                             "sh",
                             "-c",
                             "helm show crds helm/commjob | kubectl apply --server-side --force-conflicts -f -")
                     .output();
             operator.install(
-                    "namespaces={" + ns.name() + "}",
+                    "namespaces={" + ns.name() + "," + second.name() + "}",
                     "operator.replicas=1",
                     "sidecar.tag=next",
                     "sidecar.resources.memory=200Mi",
                     "image.pullSecrets={mirror}");
             Manifest.gated("unseen", 1).applyIn(unlisted);
             Manifest.gated("new", 1).applyIn(ns);
+            Manifest.gated("other", 1).applyIn(second);
+            Jobs.awaitPods(second, "other-w-0");
             JsonNode fresh = ns.await("pod/new-w-0", _ -> true);
             assertThat(Jobs.sidecar(fresh).path("image").asText()).isEqualTo("commjob/sidecar:next");
             assertThat(Jobs.sidecar(fresh).at("/resources/limits/memory").asText())
