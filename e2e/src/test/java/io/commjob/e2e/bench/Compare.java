@@ -48,8 +48,8 @@ public final class Compare implements Callable<Integer> {
     @Option(names = "--rounds", description = "Turns of each contender. Default: 5, and 1 for overlap and growth.")
     int rounds;
 
-    @Option(names = "--warmup-ms", description = "Before each size, and four times before the first. Default: 150.")
-    int warmUpMs = 500;
+    @Option(names = "--warmup-ms", description = "Before each size, and four times before the first. Default: 1000.")
+    int warmUpMs = 1000;
 
     @Option(names = "--help", usageHelp = true, description = "Show this help.")
     boolean help;

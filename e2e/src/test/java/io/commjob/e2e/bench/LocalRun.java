@@ -3,20 +3,24 @@ package io.commjob.e2e.bench;
 import static io.commjob.e2e.bench.Cell.MIB;
 
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The commands that run under {@code commjob run}, with the product's defaults. */
 final class LocalRun {
     private static final long DEFAULT_ARENA_BYTES = 256 * MIB;
     private static final long SPARE_ARENA_BYTES = 64 * MIB;
 
-    /** The next transfer is granted while one is on the wire. */
-    private static final int TRANSFER_DEPTH = 2;
+    /** Enough to hide the round trip of a grant; any more would only leave the cache that perftest's one buffer stays in. */
+    private static final long BYTES_IN_FLIGHT = 4 * MIB;
 
     private LocalRun() {}
 
     static List<List<String>> bench(Workload work, String... flags) {
         return work.collectives().stream()
-                .map(collective -> job(work, program(work, collective, List.of(flags))))
+                .flatMap(collective -> Targets.TRANSFERS.contains(collective)
+                        ? work.sizes().stream().map(bytes -> transfer(work, collective, bytes))
+                        : Stream.of(program(work, collective, List.of(flags))))
+                .map(program -> job(work, program))
                 .toList();
     }
 
@@ -38,12 +42,24 @@ final class LocalRun {
             return Words.of(
                     "java", "-cp", System.getProperty("java.class.path"), Overlap.class.getName(), work.sizes());
         }
-        String sizes = String.join(",", Words.of(work.sizes()));
-        String warmUp = work.warmUp().toMillis() + "ms";
-        List<String> what = Targets.TRANSFERS.contains(collective)
-                ? Words.of("transfer", "--op", collective, "--depth", TRANSFER_DEPTH)
-                : List.of(collective);
-        return Words.of("commjob", "bench", what, "--json", "--sizes", sizes, "--warmup", warmUp, flags);
+        return commjobBench(work, String.join(",", Words.of(work.sizes())), Words.of(collective, flags));
+    }
+
+    private static List<String> transfer(Workload work, String operation, long bytes) {
+        long depth = Math.clamp(BYTES_IN_FLIGHT / bytes, 1, 8);
+        return commjobBench(work, String.valueOf(bytes), Words.of("transfer", "--op", operation, "--depth", depth));
+    }
+
+    private static List<String> commjobBench(Workload work, String sizes, List<String> what) {
+        return Words.of(
+                "commjob",
+                "bench",
+                what,
+                "--json",
+                "--sizes",
+                sizes,
+                "--warmup",
+                work.warmUp().toMillis() + "ms");
     }
 
     private static List<String> job(Workload work, List<String> program) {
