@@ -40,6 +40,7 @@ final class Attempt implements Member.Listener {
     private State state = State.JOINING;
     private boolean launcherReady;
     private boolean processesRunning;
+    private boolean lingering;
     private boolean releasing;
     private boolean released;
     private String lastDelay = "";
@@ -181,7 +182,19 @@ final class Attempt implements Member.Listener {
         String message = silent
                 ? Pulse.explainSilence(coordinator, own, settings.timeouts().peer())
                 : "the sidecar of " + Words.pod(coordinator) + " died";
+        if (silent) {
+            linger();
+        }
         end(Cause.ofPod(silent ? Kind.POD_UNREACHABLE : Kind.SIDECAR_LOST, message, 0, coordinator.name()));
+    }
+
+    /** Each pod counts the coordinator's silence by its own clock. One that is behind would blame a closed link on us. */
+    private void linger() {
+        lingering = true;
+        context.loop().after(Pulse.interval(settings.timeouts().peer()).multipliedBy(2), () -> {
+            lingering = false;
+            releaseIfDone();
+        });
     }
 
     @Override
@@ -281,7 +294,7 @@ final class Attempt implements Member.Listener {
     }
 
     private void releaseIfDone() {
-        if (releasing || !state.ended() || processesRunning || prepared == null) {
+        if (releasing || lingering || !state.ended() || processesRunning || prepared == null) {
             return;
         }
         releasing = true;
