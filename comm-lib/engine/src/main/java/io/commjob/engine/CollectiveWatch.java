@@ -116,7 +116,7 @@ final class CollectiveWatch {
     /** With all its members in the call, a pod goes by its own deadline: the prober may have moved on since. */
     private boolean isOverdue() {
         Call own = oldestCall();
-        return own != null && parts.nowNs - sinceNs(own) >= own.timeoutNs + GRACE_NS;
+        return own != null && parts.nowNs - sinceNs(own) >= own.timeoutNs + context.collectives.run.graceNs();
     }
 
     private void passOn(Probe wait) {

@@ -165,6 +165,11 @@ abstract class Run extends Chain.Link<Run> {
         return pod < 0 ? List.of() : ranksAt(pod);
     }
 
+    /** How long past a deadline it waits for another pod's explanation: not at all if the culprit is here. */
+    final long graceNs() {
+        return !active.isEmpty() && active.getFirst().awaitedCopier() != null ? 0 : CollectiveWatch.GRACE_NS;
+    }
+
     /** The job's ranks that take part at a pod that a schedule names. */
     abstract List<Integer> ranksAt(int pod);
 
