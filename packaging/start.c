@@ -89,12 +89,19 @@ static void prepare_for_ucx(void) {
     setenv("RDMAV_DRIVERS", "bnxt_re:cxgb4:efa:erdma:hfi1verbs:hns:ionic:irdma:mana:mlx4:mlx5:qedr:rxe:siw", 0);
 }
 
+// Each attempt has new threads, and glibc would keep the large buffers that they free in an arena for each.
+static void return_freed_memory(void) {
+    setenv("MALLOC_MMAP_THRESHOLD_", "131072", 0);
+    setenv("MALLOC_ARENA_MAX", "2", 0);
+}
+
 int main(int argc, char **argv) {
     const char *home = find_home();
     setenv("COMMJOB_HOME", home, 1);
     prefer_utf8();
     if (strcmp(PROGRAM, "sidecar") == 0) {
         prepare_for_ucx();
+        return_freed_memory();
     }
 
     char **command = (char **)calloc(MOST_OWN_ARGUMENTS + (size_t)argc, sizeof(char *));
