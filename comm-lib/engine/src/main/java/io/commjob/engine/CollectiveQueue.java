@@ -14,8 +14,6 @@ final class CollectiveQueue {
 
     final CollectiveRun run;
     boolean running;
-    /** After a mismatch, the collective that the ranks disagree on. */
-    long disputed;
 
     private final Parts parts;
     private final Context context;
@@ -24,6 +22,7 @@ final class CollectiveQueue {
     private final Chain<Frame> early = new Chain<>();
 
     private int membersWaiting;
+    private long firstLostElsewhere = Long.MAX_VALUE;
     private @Nullable Failure postponed;
 
     CollectiveQueue(Parts parts, Context context) {
@@ -66,11 +65,16 @@ final class CollectiveQueue {
         }
     }
 
-    /** A pod that is ahead may meet a mismatch while this one still ends the call before it, which is sound. */
+    /** The first collective that a failure keeps from ending everywhere. */
+    long firstLost() {
+        return Math.min(sequence, firstLostElsewhere);
+    }
+
+    /** A pod that is ahead may fail while this one still ends the call before, which is sound. */
     void failFrom(long first, Failure cause) {
-        disputed = first;
+        firstLostElsewhere = Math.min(first, firstLostElsewhere);
         if (running && sequence < first) {
-            postponed = cause;
+            postponed = Objects.requireNonNullElse(postponed, cause);
         } else {
             context.fail(cause);
         }

@@ -218,8 +218,7 @@ final class Context {
 
     void tell(int jobPod, Failure cause) {
         if (jobPod != parts.job.self && parts.aborted == null) {
-            long first = cause.error() == Errors.MISMATCH ? collectives.disputed : 0;
-            parts.links.send(jobPod, parts.links.compose(Frame.Type.ABORT, id, first), cause);
+            parts.links.send(jobPod, parts.links.compose(Frame.Type.ABORT, id, collectives.firstLost()), cause);
         }
     }
 

@@ -85,7 +85,8 @@ final class EventLoop {
             boolean busy = workedNs - tickedNs >= 0;
             tickedNs = parts.nowNs;
             sessions.beat();
-            anythingWaits = parts.contexts.tick() || parts.scheduler.hasUnanswered() || busy;
+            anythingWaits = parts.watchBrokenLink();
+            anythingWaits |= parts.contexts.tick() || parts.scheduler.hasUnanswered() || busy;
             if (parts.nowNs - workedNs > TimeUnit.SECONDS.toNanos(10)) {
                 parts.memory.trim();
             }

@@ -5,10 +5,14 @@ import io.commjob.collectives.AlgorithmTable;
 import io.commjob.engine.memory.NativePool;
 import io.commjob.engine.transport.Transport;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** What the state machines of one engine share. */
 final class Parts {
+    /** A peer also hangs up when the attempt has ended for another cause, which the coordinator is about to name. */
+    private static final long BROKEN_LINK_PATIENCE_NS = TimeUnit.MILLISECONDS.toNanos(300);
+
     final EngineConfig config;
     final Job job;
     final List<LocalRank> ranks;
@@ -30,6 +34,9 @@ final class Parts {
     /** Set once the attempt has ended. */
     @Nullable
     Failure aborted;
+
+    private @Nullable String brokenLink;
+    private long brokeNs;
 
     Parts(
             EngineConfig config,
@@ -63,11 +70,20 @@ final class Parts {
     }
 
     void linkBroke(int pod, String cause) {
-        if (aborted == null) {
+        if (aborted == null && brokenLink == null) {
             String reason = "The connection from " + job.describePod(job.self) + " to " + job.describePod(pod)
                     + " broke: " + cause;
             listener.linkFailed(pod, cause);
-            abort(reason.endsWith(".") ? reason : reason + ".");
+            brokenLink = reason.endsWith(".") ? reason : reason + ".";
+            brokeNs = System.nanoTime();
         }
+    }
+
+    /** Aborts once a broken link has waited long enough for a better reason, and returns whether one still waits. */
+    boolean watchBrokenLink() {
+        if (brokenLink != null && nowNs - brokeNs >= BROKEN_LINK_PATIENCE_NS) {
+            abort(brokenLink);
+        }
+        return brokenLink != null && aborted == null;
     }
 }

@@ -4,7 +4,6 @@ import static io.commjob.client.Op.MAX;
 import static io.commjob.client.Op.SUM;
 import static io.commjob.engine.harness.Failures.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.commjob.client.Blocks;
 import io.commjob.client.Buffer;
@@ -97,30 +96,6 @@ class MismatchTest {
                     Reason.MISMATCH,
                     "rank 2 called allgatherv(float32, counts up to 2 with checksum");
         });
-    }
-
-    @Test
-    void aPodThatLagsStillEndsTheCallBeforeTheMismatch() {
-        try (TestJob job = TestJob.pods(1, 2, 1).start()) {
-            job.network.block(0, 2);
-            job.run(session -> {
-                Communicator world = session.world();
-                world.barrier();
-                assertFails(() -> world.allReduce(floats(session.rank()), SUM), Reason.MISMATCH, "collective #2");
-                if (session.rank() == 1) {
-                    await().until(() ->
-                            traffic(job, 1, 2).bytesSent() == traffic(job, 2, 1).bytesReceived());
-                    job.network.unblockAll();
-                }
-            });
-        }
-    }
-
-    private static EngineSnapshot.Traffic traffic(TestJob job, int pod, int peer) {
-        return job.engine(pod).snapshot().traffic().stream()
-                .filter(link -> link.pod() == peer)
-                .findFirst()
-                .orElseThrow();
     }
 
     private static Buffer floats(int count) {

@@ -129,10 +129,9 @@ class SessionsTest {
                 Thread.currentThread().interrupt();
                 try (Session second = job.open(first.rank())) {
                     second.allocate(INT32, 10).close();
-                    assertThat(first.world()
-                                    .receiveAsync(Buffer.wrap(new int[1]), 0, 0)
-                                    .await(Duration.ofMillis(20)))
-                            .isFalse();
+                    Request never = first.world().receiveAsync(Buffer.wrap(new int[1]), 0, 0);
+                    assertThat(never.await(Duration.ofMillis(20))).isFalse();
+                    assertThat(never.cancel()).isTrue();
                     assertThat(sum(first.world(), 1)).isEqualTo(2);
                 }
                 assertThat(Thread.interrupted()).isTrue();
@@ -166,10 +165,11 @@ class SessionsTest {
             cycle(job, 300);
             Footprint before = Footprint.now();
             cycle(job, 5000);
-            await().atMost(Duration.ofSeconds(30))
-                    .untilAsserted(() -> Footprint.now().assertNoMoreThan(before));
-            assertThat(job.directory(0).resolve("attempt-0").toFile().list())
-                    .containsExactlyInAnyOrder("roster", "arena-0");
+            await().atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
+                Footprint.now().assertNoMoreThan(before);
+                assertThat(job.directory(0).resolve("attempt-0").toFile().list())
+                        .containsExactlyInAnyOrder("roster", "arena-0");
+            });
         }
     }
 

@@ -20,8 +20,8 @@ class StoppedRankTest {
                 RawClient remote = new RawClient(job.directory(0), 0);
                 RawClient neighbour = new RawClient(job.directory(1), 1);
                 RawClient stopped = new RawClient(job.directory(1), 2)) {
+            allReduce(neighbour, neighbour.allocate(BYTES), 60_000);
             allReduce(stopped, Submission.STREAM, 1100);
-            allReduce(neighbour, neighbour.allocate(BYTES), 1100);
             allReduce(remote, remote.allocate(BYTES), 1000);
 
             assertThat(remote.nextAnswer().text()).contains("rank 2 (pod p1, node n0) to copy its data");
