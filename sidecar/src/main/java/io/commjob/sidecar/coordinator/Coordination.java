@@ -22,6 +22,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -145,8 +146,18 @@ final class Coordination {
             boolean wasHolding = firstCause.isHolding();
             firstCause.offer(fault).ifPresent(this::end);
             if (state == State.RUNNING && !wasHolding) {
-                loop.after(FirstCause.PATIENCE, () -> end(firstCause.settle(stalls::behind)));
+                loop.after(FirstCause.PATIENCE, this::settle);
             }
+        }
+    }
+
+    private void settle() {
+        IntUnaryOperator behind = stalls.behind();
+        Cause best = firstCause.settle(behind);
+        if (best.kind() == Kind.RANK_MISSING) {
+            loop.after(FirstCause.PATIENCE_FOR_AN_EXIT, () -> end(firstCause.settle(behind)));
+        } else {
+            end(best);
         }
     }
 
@@ -162,7 +173,7 @@ final class Coordination {
         if (!seat.done) {
             seat.done = true;
             if (++donePods == settings.shape().pods()) {
-                end(firstCause.isHolding() ? firstCause.settle(stalls::behind) : cause);
+                end(firstCause.isHolding() ? firstCause.settle(stalls.behind()) : cause);
             }
         }
     }

@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 final class FirstCause {
     static final Duration PATIENCE = Duration.ofMillis(500);
 
+    /** Added when the blame falls on a rank whose exit is not known: on a busy node its launcher may be late. */
+    static final Duration PATIENCE_FOR_AN_EXIT = Duration.ofSeconds(2);
+
     private final List<Peer> peers;
     private final Map<Integer, Fault> heldByRank = new HashMap<>();
     private final Set<Integer> blamed = new HashSet<>();

@@ -5,6 +5,7 @@ import io.commjob.sidecar.support.Log;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Looks into a wait once a heartbeat says that it has grown long. A healthy job is never surveyed. */
@@ -35,8 +36,8 @@ final class StallWatch {
         return finding == null ? null : finding.stall();
     }
 
-    int behind(int rank) {
-        return graph.behind(rank);
+    IntUnaryOperator behind() {
+        return graph::behind;
     }
 
     void turn(Collection<Seat> seats) {
