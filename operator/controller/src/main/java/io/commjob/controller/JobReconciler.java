@@ -105,6 +105,10 @@ public final class JobReconciler implements Reconciler<StoredJob> {
             }
             again = Optional.of(memory.failed());
         }
+        if (context.getPrimaryCache().get(id).isEmpty()) {
+            // It was deleted meanwhile, and this step may have brought its series back.
+            forget(id);
+        }
         UpdateControl<StoredJob> done = UpdateControl.noUpdate();
         return again.map(done::rescheduleAfter).orElse(done);
     }
