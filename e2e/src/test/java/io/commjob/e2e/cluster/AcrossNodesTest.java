@@ -44,9 +44,9 @@ class AcrossNodesTest {
                     .allSatisfy(
                             bytes -> assertThat(bytes).isBetween(Example.PAYLOAD_BYTES, Example.PAYLOAD_BYTES * 7 / 4));
         }
-        assertThat(namespace.logs(Example.PODS.get(0)).lines())
+        assertThat(namespace.finalLogs(Example.PODS.get(0)).lines())
                 .containsExactlyInAnyOrder(Example.verdictOf(0), Example.verdictOf(1));
-        assertThat(namespace.logs(Example.PODS.get(1)).lines())
+        assertThat(namespace.finalLogs(Example.PODS.get(1)).lines())
                 .containsExactlyInAnyOrder(Example.verdictOf(2), Example.verdictOf(3));
         assertThat(job.at("/status/attempt").asInt()).isZero();
         assertThat(namespace.kubectl("get", "commjob").output()).contains("Succeeded", "tcp/eth0");

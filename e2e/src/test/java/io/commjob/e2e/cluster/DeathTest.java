@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.commjob.e2e.harness.Wait;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
@@ -46,7 +47,8 @@ class DeathTest extends TrainingJobs {
         JsonNode status = namespace.awaitPhase("train", "Failed").path("status");
         assertThat(status.path("attempt").asInt()).isZero();
         assertThat(status.at("/lastFailure/message").asText()).contains("rank 1", "code 7", TrainingRank.LAST_WORDS);
-        assertThat(namespace.logs("train-tail-0", "commjob")).containsPattern("allreduce #\\d+ on world");
+        Wait.untilAsserted(() ->
+                assertThat(namespace.logs("train-tail-0", "commjob")).containsPattern("allreduce #\\d+ on world"));
     }
 
     @Test
@@ -71,7 +73,7 @@ class DeathTest extends TrainingJobs {
 
         assertThat(job.awaitErrors(0, 1))
                 .allSatisfy(error -> assertThat(error).containsAnyOf("rank 3", "train-tail-0"));
-        job.awaitRunning(1);
+        job.awaitRunning(job.folder().awaitLaterAttempt());
         JsonNode status = job.finish();
         assertThat(status.path("restarts").asInt()).isEqualTo(1);
         assertThat(status.at("/lastFailure/pod").asText()).isEqualTo("train-tail-0");

@@ -18,6 +18,7 @@ class FailedRankTest {
     @CsvSource({"exit 7, code 7", "kill -KILL $$$$, SIGKILL"}) // Kubernetes reads $$ in a command as $.
     void failsTheJobAndIsNamed(String ending, String explanation, Namespace namespace) {
         String script = """
+                echo started
                 if [ "$RANK" != 3 ]; then exec commjob-example allreduce; fi
                 echo waiting
                 until [ -e "$COMMJOB_DIR/go" ]; do sleep 0.1; done
@@ -25,6 +26,7 @@ class FailedRankTest {
                 """.formatted(ending);
         String pod = Example.PODS.get(1);
         namespace.apply(new Example().withScript(script).withoutRestarts().manifest());
+        namespace.awaitLog(Example.PODS.get(0), "started");
         namespace.awaitLog(pod, "waiting");
         namespace.awaitPhase(Example.NAME, "Running");
 
@@ -42,9 +44,9 @@ class FailedRankTest {
         Wait.untilAsserted(() -> assertThat(namespace.list("pods"))
                 .extracting(each -> each.at("/status/phase").asText())
                 .containsExactly("Failed", "Failed"));
-        assertThat(namespace
+        Wait.untilAsserted(() -> assertThat(namespace
                         .kubectl("events", "--for", "commjob/" + Example.NAME)
                         .output())
-                .contains(explanation);
+                .contains(explanation));
     }
 }

@@ -24,7 +24,7 @@ class PythonImageTest {
         namespace.apply(Repository.read("examples/python/regression.yaml"));
         namespace.awaitPhase("regression", "Succeeded");
 
-        assertThat(namespace.logs("regression-worker-0") + namespace.logs("regression-worker-1"))
+        assertThat(namespace.finalLogs("regression-worker-0") + namespace.finalLogs("regression-worker-1"))
                 .containsPattern("rank 0 of 4 on node.: the weights are \\[2.0, -1.0, 0.5]")
                 .containsPattern("rank 3 of 4 on node.: the weights are \\[2.0, -1.0, 0.5]");
     }

@@ -27,20 +27,21 @@ class StallTest extends TrainingJobs {
 
         job.folder().tell("hold-0-3");
 
-        assertThat(job.awaitCondition("Stalled", "True").path("message").asText())
+        Wait.untilAsserted(() -> assertThat(
+                        job.awaitCondition("Stalled", "True").path("message").asText())
                 .matches("allreduce #\\d+ on world has waited \\d+ s for rank 3 \\(pod %s, node %s\\);"
                                 .formatted(tail.name(), tail.node())
-                        + " its last call was allreduce #\\d+.*");
+                        + " its last call was allreduce #\\d+.*"));
         Wait.untilAsserted(() -> assertThat(
                         namespace.kubectl("events", "--for", "commjob/train").output())
                 .containsPattern("Warning +Stalled .*for rank 3"));
-        assertThat(plugin("status", "train"))
+        Wait.untilAsserted(() -> assertThat(plugin("status", "train"))
                 .containsPattern("Stalled: .*for rank 3")
                 .containsPattern(
                         "\n0 +%s +%s +tcp/eth0 +allreduce #\\d+ on world +\\d".formatted(head.name(), head.node()))
-                .containsPattern("STRAGGLER .*\n3 +%s +%s ".formatted(tail.name(), tail.node()));
-        assertThat(pendingRanks(Documents.json(plugin("trace", "train", "--output", "-"))))
-                .containsExactlyInAnyOrder(0, 1, 2);
+                .containsPattern("STRAGGLER .*\n3 +%s +%s ".formatted(tail.name(), tail.node())));
+        Wait.untilAsserted(() -> assertThat(pendingRanks(Documents.json(plugin("trace", "train", "--output", "-"))))
+                .containsExactlyInAnyOrder(0, 1, 2));
 
         job.folder().withdraw("hold-0-3");
 

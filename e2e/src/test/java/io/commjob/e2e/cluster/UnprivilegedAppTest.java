@@ -28,7 +28,7 @@ class UnprivilegedAppTest {
         assertThat(pod.at("/spec/containers/0/securityContext/readOnlyRootFilesystem")
                         .asBoolean())
                 .isTrue();
-        assertThat(namespace.logs(Example.PODS.get(1))).contains(Example.verdictOf(3));
+        assertThat(namespace.finalLogs(Example.PODS.get(1))).contains(Example.verdictOf(3));
     }
 
     @Test
@@ -45,7 +45,7 @@ class UnprivilegedAppTest {
 
         namespace.awaitPhase(Example.NAME, "Succeeded");
 
-        String seen = namespace.logs(Example.PODS.get(0));
+        String seen = namespace.finalLogs(Example.PODS.get(0));
         List<String> secrets = namespace.list("secrets").stream()
                 .flatMap(secret -> secret.path("data").valueStream())
                 .map(value -> new String(Base64.getDecoder().decode(value.asText()), StandardCharsets.UTF_8))

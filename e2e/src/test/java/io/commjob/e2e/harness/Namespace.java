@@ -96,6 +96,14 @@ public final class Namespace implements AutoCloseable {
         return kubectl("logs", pod).output();
     }
 
+    /** The whole log of a pod whose containers are ending. The job's phase changes before the last line is written. */
+    public String finalLogs(String pod) {
+        await(
+                "pod/" + pod,
+                found -> found.at("/status/containerStatuses/0/state").has("terminated"));
+        return logs(pod);
+    }
+
     public String logs(String pod, String container) {
         return kubectl("logs", pod, "--container", container).output();
     }

@@ -31,8 +31,14 @@ class GangTest {
                 .asText();
         String members = "--selector=" + KUEUE + "queue-name=team," + KUEUE + "pod-group-name=" + group;
 
-        // Kueue preempts by deleting pods, and expects their replacements in the same group.
-        ns.kubectl("delete", "pod/j-w-1").output();
+        // Kueue preempts by deleting pods, and holds each by a finalizer until it has a replacement in the same group.
+        Jobs.patch(ns, "pod/j-w-1", "metadata: {finalizers: [" + KUEUE + "managed]}");
+        try {
+            ns.kubectl("delete", "pod/j-w-1", "--wait=false").output();
+            Jobs.awaitPods(ns, "j-w-0", "j-w-1", "j-w-1-a1");
+        } finally {
+            Jobs.patch(ns, "pod/j-w-1", "metadata: {finalizers: null}");
+        }
         Jobs.awaitPods(ns, "j-w-0", "j-w-1-a1");
         assertThat(ns.list("pods", members))
                 .hasSize(2)

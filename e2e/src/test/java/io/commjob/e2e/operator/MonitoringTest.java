@@ -49,7 +49,7 @@ class MonitoringTest {
                     prometheus,
                     "ALERTS{alertname=\"CommJobStalled\"} and on (namespace, commjob) commjob_job_running" + job);
             Jobs.release(ns, "j-w-1");
-            ns.awaitLog("j-w-1", "elements are right");
+            awaitData(prometheus, "count(commjob_calls_total" + job + " == 2) == 2");
 
             List<String> queries = prometheus.dashboards().stream()
                     .flatMap(dashboard -> dashboard.findValuesAsText("expr").stream())
@@ -69,16 +69,17 @@ class MonitoringTest {
             awaitData(
                     prometheus,
                     "ALERTS{alertname=\"CommJobFellBackToTcp\"} and on (namespace, commjob) commjob_job_running" + job);
-            assertThat(prometheus.query("commjob_job_restarts_total" + job + " == 1"))
-                    .hasSize(1);
-            assertThat(prometheus.query("bottomk(1, commjob_rank_wait_seconds_total" + job + ")"))
+            Wait.untilAsserted(() -> assertThat(prometheus.query("commjob_job_restarts_total" + job + " == 1"))
+                    .hasSize(1));
+            Wait.untilAsserted(() -> assertThat(
+                            prometheus.query("bottomk(1, commjob_rank_wait_seconds_total" + job + ")"))
                     .singleElement()
                     .satisfies(straggler -> {
                         JsonNode labels = straggler.path("metric");
                         assertThat(labels.path("rank").asText()).isEqualTo("1");
                         assertThat(labels.path("node"))
                                 .isEqualTo(ns.get("pod/j-w-1").at("/spec/nodeName"));
-                    });
+                    }));
         }
 
         String documented = Repository.read("docs/metrics.md");

@@ -69,7 +69,9 @@ final class Operator {
                 "helm/commjob",
                 "--namespace",
                 home.name(),
-                "--reset-values");
+                "--reset-values",
+                "--set-string",
+                "operator.nodeSelector.steady=yes");
         for (String setting : settings) {
             helm = helm.with("--set", setting);
         }

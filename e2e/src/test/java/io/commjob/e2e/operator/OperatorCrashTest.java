@@ -80,14 +80,13 @@ class OperatorCrashTest {
         } finally {
             operator.awaitReady();
         }
-        assertThat(attempts(ns, "recovers-w-1")).containsExactly("0", "1", "2", "3");
-        assertThat(attempts(ns, "fails-w-0")).containsExactly("0", "1", "2", "3", "4");
-        assertThat(attempts(ns, "healthy-w-0")).containsExactly("0");
+        assertThat(attempts(ns.finalLogs("recovers-w-1"))).containsExactly("0", "1", "2", "3");
+        assertThat(attempts(ns.finalLogs("fails-w-0"))).containsExactly("0", "1", "2", "3", "4");
+        assertThat(attempts(ns.logs("healthy-w-0"))).containsExactly("0");
     }
 
-    private static List<String> attempts(Namespace ns, String pod) {
-        return ns.logs(pod)
-                .lines()
+    private static List<String> attempts(String log) {
+        return log.lines()
                 .filter(line -> line.startsWith("attempt "))
                 .map(line -> line.substring("attempt ".length()))
                 .toList();

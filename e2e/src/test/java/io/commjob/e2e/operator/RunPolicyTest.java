@@ -77,8 +77,7 @@ class RunPolicyTest {
         Jobs.patch(ns, "commjob/j", "spec: {runPolicy: {activeDeadlineSeconds: 1}}");
 
         assertThat(Jobs.await(ns, "j", "Failed").path("reason").asText()).isEqualTo("DeadlineExceeded");
-        ns.await("pod/j-w-0", pod -> pod.at("/status/containerStatuses/0/state").has("terminated"));
-        assertThat(ns.logs("j-w-0")).contains("told to stop");
+        assertThat(ns.finalLogs("j-w-0")).contains("told to stop");
     }
 
     @Test
@@ -92,7 +91,7 @@ class RunPolicyTest {
         assertThat(status.path("restarts").asInt()).isEqualTo(3);
         assertThat(status.path("message").asText()).contains("rank 0", "code 3", "backoffLimit of 3");
         Jobs.awaitEvent(ns, "RankFailed", "restarting as attempt 3");
-        List<Long> starts = ns.logs("j-w-0")
+        List<Long> starts = ns.finalLogs("j-w-0")
                 .lines()
                 .filter(line -> line.matches("[0-9]+"))
                 .map(Long::valueOf)

@@ -22,7 +22,7 @@ class TemplateTest {
     void theUsersOwnContainersVolumesAndVariablesWork(Namespace ns) {
         String script = """
                 echo "$(cat /staged/note) uid=$(id -u) shard=$(SHARD) of=$(WORLD_SIZE) port=$MASTER_PORT/$PET_MASTER_PORT torchrun=$PET_NODE_RANK/$PET_NNODES/$PET_NPROC_PER_NODE"
-                df -k /dev/shm | grep -q 12288 && nslookup -type=a $(MASTER_ADDR).cluster.local >/dev/null; echo "lookup $?"
+                df -k /dev/shm | grep -q 12288 && timeout 90 sh -c 'until nslookup -type=a $(MASTER_ADDR).cluster.local >/dev/null; do sleep 0.5; done'; echo "lookup $?"
                 """;
         Manifest.of("j", 2, script)
                 .pod("""
@@ -50,7 +50,7 @@ class TemplateTest {
                         .path("state")
                         .has("terminated"));
 
-        assertThat(ns.logs("j-w-1"))
+        assertThat(ns.finalLogs("j-w-1"))
                 .contains("staged uid=4321 shard=1 of=2 port=12345/12345 torchrun=1/2/4", "lookup 0");
         assertThat(pod.at("/spec/nodeSelector/kubernetes.io~1arch").asText()).isEqualTo("amd64");
         Jobs.awaitStatus(ns, "j", status -> status.at("/roles/0/succeeded").asInt() == 2);

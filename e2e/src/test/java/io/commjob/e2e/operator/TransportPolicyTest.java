@@ -82,7 +82,7 @@ class TransportPolicyTest {
         assertThat(status.path("transport").asText()).isEqualTo("none (no rank attached)");
         assertThat(Jobs.condition(status, "Degraded").path("reason").asText()).isEqualTo("NoRankAttached");
         assertThat(ns.list("events", "--field-selector=reason=Stalled")).isEmpty();
-        assertThat(ns.logs("j-w-0")).contains("0000000000004000", "tls apps-own");
+        assertThat(ns.finalLogs("j-w-0")).contains("0000000000004000", "tls apps-own");
         JsonNode pod = ns.get("pod/j-w-0");
         assertThat(pod.at("/spec/containers/0/resources/limits").has("example.com/hca"))
                 .isTrue();

@@ -7,6 +7,7 @@ import io.commjob.e2e.harness.Result;
 import io.commjob.e2e.harness.Wait;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -37,7 +38,10 @@ class DeathTest {
 
             assertThat(result.exitCode()).isEqualTo(7);
             assertThat(job.failure()).startsWith("rank 3 (").contains("exited with code 7", "\n    disk\n    full");
-            assertThat(result.err())
+            assertThat(result.err()
+                            .lines()
+                            .filter(line -> line.startsWith(job.name + "-worker-1 | "))
+                            .collect(Collectors.joining("\n")))
                     .containsPattern("the last calls of rank 3:\n.* allreduce #\\d+ on world, 8 bytes: ok");
         }
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.commjob.e2e.harness.Command;
 import io.commjob.e2e.harness.Documents;
+import io.commjob.e2e.harness.Wait;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,12 +27,12 @@ class InspectionTest {
                     .matches("allreduce #\\d+ on world has waited \\d+ s for rank 3 \\(" + job.pod(1)
                             + ", node localhost\\); its last call was broadcast #\\d+ on world");
 
-            String status = Command.commjob("status", job.name).output();
-            assertThat(status)
+            Wait.untilAsserted(() -> assertThat(
+                            Command.commjob("status", job.name).output())
                     .contains("Stalled: allreduce #")
                     .containsPattern("\n0 +\\S+-worker-0 +localhost +tcp/lo +allreduce #\\d+ on world +[0-9.]+ s ")
                     .containsPattern("\n3 +\\S+-worker-1 +localhost +tcp/lo +- +- +broadcast #")
-                    .containsPattern("STRAGGLER.*\n3 ");
+                    .containsPattern("STRAGGLER.*\n3 "));
 
             Path file = cues.resolve("trace.json");
             Command.commjob("trace", job.name, "-o", file.toString()).output();
@@ -41,16 +42,17 @@ class InspectionTest {
             assertThat(calls(trace, 3)).containsExactly("allreduce ok", "broadcast ok");
 
             job.cue("go");
-            job.running.awaitOutput("commjob: no longer stalled");
-            assertThat(job.get(1, "/metrics"))
-                    .contains("commjob_calls_total{operation=\"allreduce\"} 4.0\n")
-                    .contains("commjob_call_errors_total{operation=\"allreduce\"} 0.0\n")
-                    .contains("commjob_call_bytes_total{operation=\"allreduce\"} 16016.0\n")
-                    .contains("commjob_call_duration_seconds_bucket{operation=\"allreduce\",le=\"+Inf\"} 4\n")
-                    .contains("commjob_arena_size_bytes{rank=\"3\"} 4194304.0\n")
-                    .containsPattern("commjob_rank_wait_seconds_total\\{rank=\"2\"} [1-9]")
-                    .containsPattern(
-                            "commjob_transport_bytes_total\\{device=\"lo\",direction=\"sent\",transport=\"tcp\"} [1-9]");
+            job.running.awaitOutput("(?s)its last call was broadcast.*commjob: no longer stalled");
+            Wait.untilAsserted(
+                    () -> assertThat(job.get(1, "/metrics"))
+                            .contains("commjob_calls_total{operation=\"allreduce\"} 4.0\n")
+                            .contains("commjob_call_errors_total{operation=\"allreduce\"} 0.0\n")
+                            .contains("commjob_call_bytes_total{operation=\"allreduce\"} 16016.0\n")
+                            .contains("commjob_call_duration_seconds_bucket{operation=\"allreduce\",le=\"+Inf\"} 4\n")
+                            .contains("commjob_arena_size_bytes{rank=\"3\"} 4194304.0\n")
+                            .containsPattern("commjob_rank_wait_seconds_total\\{rank=\"2\"} [1-9]")
+                            .containsPattern(
+                                    "commjob_transport_bytes_total\\{device=\"lo\",direction=\"sent\",transport=\"tcp\"} [1-9]"));
             job.stop();
         }
     }

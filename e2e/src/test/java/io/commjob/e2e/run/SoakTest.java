@@ -28,6 +28,9 @@ class SoakTest {
     private static final int RANKS_PER_POD = 2;
     private static final String FLAGS = "--backoff-limit 100000 --max-backoff 1ms --peer-timeout 6s";
 
+    /** An eviction sends SIGTERM to all ranks, so any of them may be the first to go. */
+    private static final String DRAINED = "Rank \\d+ \\(.*\\) (vanished|exited with code 143|was killed by SIGTERM)";
+
     /** Start-up, the compiler and the heap's growth are over after this many attempts. */
     private static final int WARM_ATTEMPTS = 20;
 
@@ -92,11 +95,12 @@ class SoakTest {
                 assertThat(sidecarsBeside(job, fault.hitsPod() ? pod : -1))
                         .as(what)
                         .isEqualTo(bystanders);
+                String culprit = fault.hitsPod() ? job.pod(pod) : "[Rr]ank " + rank + "\\b";
                 for (String error :
                         job.errors(attempt, other -> fault.hitsPod() ? job.podOf(other) != pod : other != rank)) {
                     assertThat(error)
                             .as(what)
-                            .containsPattern(fault.hitsPod() ? job.pod(pod) : "[Rr]ank " + rank + "\\b");
+                            .containsPattern(fault == Fault.EVICT_POD ? culprit + "|" + DRAINED : culprit);
                 }
                 uses.add(Use.of(witness));
             }
