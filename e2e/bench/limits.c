@@ -74,6 +74,10 @@ static double greater_of_both(double own) {
     return own > other ? own : other;
 }
 
+static bool either_is_before(double micros) {
+    return greater_of_both(micros - now_micros()) > 0;
+}
+
 static double run_round(char *inputs, char *outputs, long bytes, long calls, long *wrong) {
     static int rounds_run;
     memset(inputs, ++rounds_run, (size_t)(calls * bytes));
@@ -96,11 +100,12 @@ static void measure(long bytes, double warm_up_micros) {
     const double warm_at = now_micros() + warm_up_micros;
     do {
         run_round(inputs, outputs, bytes, batch, &wrong);
-    } while (greater_of_both(warm_at - now_micros()) > 0);
+    } while (either_is_before(warm_at));
 
     static double micros[MAX_ITERATIONS];
     int rounds = 0;
-    for (long done = 0; done < iterations; done += batch) {
+    const double end_at = now_micros() + TIMED_MICROS;
+    for (long done = 0; done < iterations && (rounds < MIN_ITERATIONS || either_is_before(end_at)); done += batch) {
         micros[rounds++] = run_round(inputs, outputs, bytes, least(batch, iterations - done), &wrong);
     }
     wrong = (long)greater_of_both((double)wrong);

@@ -161,6 +161,12 @@ static struct measurement lay_out(enum collective collective, long bytes) {
     return m;
 }
 
+static bool any_rank_is_before(double micros) {
+    int early = now_micros() < micros;
+    MPI_Allreduce(MPI_IN_PLACE, &early, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    return early != 0;
+}
+
 static long measure(enum collective collective, long bytes, double warm_up_micros) {
     struct measurement m = lay_out(collective, bytes);
     const long call_bytes = m.total * (long)sizeof(float);
@@ -169,13 +175,13 @@ static long measure(enum collective collective, long bytes, double warm_up_micro
     m.memory = allocate(batch * m.slot * (long)sizeof(float));
 
     const double warm_at = now_micros() + (collective == OVERLAP ? 0 : warm_up_micros);
-    for (int cold = 1; cold; MPI_Allreduce(MPI_IN_PLACE, &cold, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD)) {
+    do {
         run_round(&m, batch);
-        cold = now_micros() < warm_at;
-    }
+    } while (any_rank_is_before(warm_at));
     static double micros[MAX_ITERATIONS];
     int rounds = 0;
-    for (long done = 0; done < iterations; done += batch) {
+    const double end_at = now_micros() + TIMED_MICROS;
+    for (long done = 0; done < iterations && (rounds < MIN_ITERATIONS || any_rank_is_before(end_at)); done += batch) {
         micros[rounds++] = run_round(&m, least(batch, iterations - done));
     }
     MPI_Allreduce(MPI_IN_PLACE, micros, rounds, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);

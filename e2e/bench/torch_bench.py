@@ -20,6 +20,8 @@ RANK_STRIDE = 2503
 OVERLAP_SLEEP_SECONDS = 0.5
 OVERLAP_ROUNDS = 3
 FIRST_WARM_UP_FACTOR = 4
+MIN_ITERATIONS = 7
+TIMED_SECONDS = 0.5
 DDP_WIDTH = 512
 DDP_SAMPLES = 8
 
@@ -153,16 +155,25 @@ def over_all_ranks(values: list[float], op: dist.ReduceOp.RedOpType) -> list[flo
     return tensor.tolist()
 
 
+def any_rank_is_before(seconds: float) -> bool:
+    return over_all_ranks([seconds - time.perf_counter()], dist.ReduceOp.MAX)[0] > 0
+
+
 def measure(name: str, size: int, warm_up_seconds: float) -> None:
-    iterations = OVERLAP_ROUNDS if name == "overlap" else max(7, min((256 << 20) // size, 2000))
+    iterations = OVERLAP_ROUNDS if name == "overlap" else max(MIN_ITERATIONS, min((256 << 20) // size, 2000))
     batch = 1 if name in ("overlap", "ddp") else max(1, min((256 << 10) // size, iterations // 10, 50))
     rounds = Rounds(TrainingStep(size) if name == "ddp" else Collective(name, size, batch))
 
     warm_at = time.perf_counter() + warm_up_seconds
     rounds.run(batch)
-    while over_all_ranks([warm_at - time.perf_counter()], dist.ReduceOp.MAX)[0] > 0:
+    while any_rank_is_before(warm_at):
         rounds.run(batch)
-    micros = [rounds.run(min(batch, iterations - done)) for done in range(0, iterations, batch)]
+    end_at = time.perf_counter() + TIMED_SECONDS
+    micros: list[float] = []
+    for done in range(0, iterations, batch):
+        if len(micros) >= MIN_ITERATIONS and not any_rank_is_before(end_at):
+            break
+        micros.append(rounds.run(min(batch, iterations - done)))
     median = statistics.median(over_all_ranks(micros, dist.ReduceOp.MAX))
     wrong = max(rounds.wrong, int(over_all_ranks([rounds.wrong], dist.ReduceOp.SUM)[0]))
     if dist.get_rank() == 0:

@@ -34,7 +34,7 @@ final class CommonFlags {
     @Option(
             names = "--iterations",
             paramLabel = "N",
-            description = "Timed calls at each size. Default: 2000, and fewer as the size grows.")
+            description = "Timed calls at each size. Default: 2000, and fewer for large or slow calls.")
     @Nullable
     Long iterations;
 

@@ -22,6 +22,7 @@ final class Measurement implements AutoCloseable {
     private static final long DEFAULT_TRAFFIC_BYTES = 256 << 20;
     private static final int MIN_DEFAULT_ITERATIONS = 7;
     private static final int MAX_DEFAULT_ITERATIONS = 2000;
+    private static final Duration DEFAULT_TIME = Duration.ofMillis(500);
     private static final int MAX_SAMPLES = 100_000;
 
     private final Communicator world;
@@ -32,6 +33,7 @@ final class Measurement implements AutoCloseable {
     private final Pattern expected;
     private final int elementBytes;
     private final long iterations;
+    private final boolean endsInTime;
     private final Buffer memory;
     private final Buffer[] inputs;
     private final Buffer[] outputs;
@@ -51,6 +53,7 @@ final class Measurement implements AutoCloseable {
         long callBytes = Math.max(1, layout.total() * elementBytes);
         iterations = settings.iterations()
                 .orElse(Math.clamp(DEFAULT_TRAFFIC_BYTES / callBytes, MIN_DEFAULT_ITERATIONS, MAX_DEFAULT_ITERATIONS));
+        endsInTime = settings.iterations().isEmpty();
         int batch = Math.clamp(Math.min(BATCH_BYTES / callBytes, iterations / MIN_ROUNDS), 1, MAX_BATCH);
 
         long inputSpace = wholeCacheLines(layout.inputCount());
@@ -71,14 +74,19 @@ final class Measurement implements AutoCloseable {
         // A very long run keeps its latest rounds.
         long rounds = Math.ceilDiv(iterations, inputs.length);
         double[] micros = new double[(int) Math.min(rounds, MAX_SAMPLES)];
-        for (long i = 0; i < rounds; i++) {
-            micros[(int) (i % micros.length)] = round((int) Math.min(inputs.length, iterations - i * inputs.length));
+        long endNs = System.nanoTime() + DEFAULT_TIME.toNanos();
+        long done = 0;
+        while (done < rounds && (!endsInTime || done < MIN_DEFAULT_ITERATIONS || Rounds.isBefore(world, endNs))) {
+            micros[(int) (done % micros.length)] =
+                    round((int) Math.min(inputs.length, iterations - done * inputs.length));
+            done++;
         }
+        micros = Arrays.copyOf(micros, (int) Math.min(done, micros.length));
         world.allReduce(Buffer.wrap(micros), Op.MAX);
         Arrays.sort(micros);
         return new Result(
                 layout.total() * elementBytes,
-                iterations,
+                Math.min(iterations, done * inputs.length),
                 Rounds.median(micros),
                 micros[0],
                 micros[micros.length - 1],

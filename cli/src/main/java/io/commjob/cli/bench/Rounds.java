@@ -12,10 +12,16 @@ final class Rounds {
     /** Runs at least one round, and goes on until the time is up for every rank. */
     static void warmUp(Communicator world, Duration time, Runnable round) {
         long warmAtNs = System.nanoTime() + time.toNanos();
-        for (long[] cold = {1}; cold[0] == 1; world.allReduce(Buffer.wrap(cold), Op.MAX)) {
+        do {
             round.run();
-            cold[0] = System.nanoTime() - warmAtNs < 0 ? 1 : 0;
-        }
+        } while (isBefore(world, warmAtNs));
+    }
+
+    /** Whether any rank has yet to reach this time of its own. */
+    static boolean isBefore(Communicator world, long timeNs) {
+        long[] early = {System.nanoTime() - timeNs < 0 ? 1 : 0};
+        world.allReduce(Buffer.wrap(early), Op.MAX);
+        return early[0] == 1;
     }
 
     static long wrongEverywhere(Communicator world, long wrongHere) {
