@@ -21,8 +21,10 @@ $(LAYERS)/%.tar: packaging/layer
 	@mkdir -p $(@D)
 	@packaging/layer $* $@
 
+# The operator works in bursts, and the optimising compiler would spend more CPU and memory than it saves.
 $(IMAGES)/operator.tar: ENTRYPOINT := "java", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:MaxRAMPercentage=60", \
-  "-XX:+ExitOnOutOfMemoryError", "--enable-native-access=ALL-UNNAMED", "-jar", "/opt/commjob/operator/quarkus-run.jar"
+  "-XX:TieredStopAtLevel=1", "-XX:+ExitOnOutOfMemoryError", \
+  "--enable-native-access=ALL-UNNAMED", "-jar", "/opt/commjob/operator/quarkus-run.jar"
 $(IMAGES)/operator.tar: $(LAYERS)/base.tar $(LAYERS)/operator.tar
 $(IMAGES)/sidecar.tar: ENTRYPOINT := "/opt/commjob/bin/commjob-sidecar"
 $(IMAGES)/sidecar.tar: $(LAYERS)/base.tar $(LAYERS)/cli.tar $(LAYERS)/sidecar.tar

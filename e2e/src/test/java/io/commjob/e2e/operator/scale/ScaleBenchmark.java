@@ -17,10 +17,10 @@ import java.util.stream.Stream;
 
 /** {@code make bench-scale}: what large jobs and many jobs cost the operator. It exits with 1 if a target is missed. */
 public final class ScaleBenchmark {
-    /** The limit that e2e/cluster/control-plane gives the Job controller. */
-    private static final int WRITES_PER_SECOND = 200;
+    /** The chart's default, which e2e/cluster/control-plane also gives the Job controller. */
+    private static final int WRITES_PER_SECOND = 100;
 
-    private static final int BURST = 400;
+    private static final int BURST = 200;
     private static final int ROUNDS = 3;
     private static final int MANY_JOBS = 500;
     private static final Duration DEADLINE = Duration.ofMinutes(10);
