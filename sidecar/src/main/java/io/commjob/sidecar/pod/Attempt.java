@@ -307,6 +307,9 @@ final class Attempt implements Member.Listener {
                 released = true;
                 onReleased.run();
             });
+            // Else the classes and code made for this attempt would stay until the heap fills, which takes hundreds
+            // more.
+            System.gc();
         });
     }
 
