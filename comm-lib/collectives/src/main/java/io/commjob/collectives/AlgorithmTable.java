@@ -43,8 +43,10 @@ public final class AlgorithmTable {
         Rules defaults = Rules.parse(defaultRules());
         long slice = given.slice().orElse(defaults.slice().orElseThrow());
         AlgorithmTable table = new AlgorithmTable();
-        given.rules().forEach(rule -> table.add(rule, slice));
-        defaults.rules().forEach(rule -> table.add(rule, slice));
+        given.rules().forEach(rule -> table.add(rule, rule.slice().orElse(slice)));
+        defaults.rules()
+                .forEach(rule ->
+                        table.add(rule, given.slice().orElse(rule.slice().orElse(slice))));
         return table;
     }
 
@@ -74,7 +76,7 @@ public final class AlgorithmTable {
 
     private void add(Rules.Rule rule, long slice) {
         Algorithm algorithm = Objects.requireNonNull(Catalogue.of(rule.kind()).get(rule.algorithm()))
-                .apply(rule.slice().orElse(slice));
+                .apply(slice);
         choices.computeIfAbsent(rule.kind(), _ -> new ArrayList<>()).add(new Choice(rule.conditions(), algorithm));
     }
 }

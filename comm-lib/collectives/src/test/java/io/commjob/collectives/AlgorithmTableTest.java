@@ -59,6 +59,14 @@ class AlgorithmTableTest {
     }
 
     @Test
+    void theUsersSliceWinsOverThatOfADefaultRule() {
+        Collective large = new UniformCall(Kind.ALLREDUCE, 1 << 20, UniformCall.placement(2, 1), 0, false);
+
+        assertThat(AlgorithmTable.parse("").choose(large)).isEqualTo(new HalvingAllreduce(512 << 10));
+        assertThat(AlgorithmTable.parse("slice=64").choose(large)).isEqualTo(new HalvingAllreduce(64));
+    }
+
+    @Test
     void passesOverAnAlgorithmThatDoesNotFitTheGroup() {
         AlgorithmTable table = AlgorithmTable.parse("alltoall bruck; scan doubling");
 
