@@ -15,9 +15,9 @@ public final class Fields {
         words = new long[bytes / Long.BYTES];
     }
 
-    /** Copies the record at a place in memory, from its byte {@code first} on. */
-    public void load(MemorySegment memory, long at, int first) {
-        MemorySegment.copy(memory, JAVA_LONG, at + first, words, first >> 3, words.length - (first >> 3));
+    /** Copies the record at a place in memory. */
+    public void load(MemorySegment memory, long at) {
+        MemorySegment.copy(memory, JAVA_LONG, at, words, 0, words.length);
     }
 
     /** Copies the record to a place in memory, from its byte {@code first} on. */

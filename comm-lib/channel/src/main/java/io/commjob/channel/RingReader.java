@@ -57,7 +57,7 @@ public final class RingReader {
     public boolean peek() {
         for (int i = 0; i < slots && isReady(); i++) {
             long at = slotOf(taken);
-            record.load(file, at, 0);
+            record.load(file, at);
             type = (short) record.getInt(Slot.TYPE_AT);
             if (type != Slot.FRAGMENT) {
                 return true;

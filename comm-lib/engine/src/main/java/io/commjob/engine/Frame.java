@@ -134,7 +134,7 @@ final class Frame extends Chain.Link<Frame> {
     }
 
     void read(long at, int bytes) {
-        header.load(MEMORY, at, 0);
+        header.load(MEMORY, at);
         type = TYPES[header.getByte(0)];
         signature.kindCode = header.getByte(1);
         signature.typeCode = header.getByte(2);

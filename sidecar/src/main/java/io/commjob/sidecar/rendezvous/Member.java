@@ -54,11 +54,11 @@ public final class Member implements AutoCloseable {
         dial();
     }
 
-    /** The same attempt has a new coordinator, because pod 0 was replaced before anything started. */
     public boolean coordinatorIsFading() {
         return pulse.isFading();
     }
 
+    /** The same attempt has a new coordinator, because pod 0 was replaced before anything started. */
     public void redirect(Order.Run newOrder) {
         order = newOrder;
         pauseMs = FIRST_PAUSE_MS;

@@ -110,7 +110,7 @@ public final class RawClient implements AutoCloseable {
     public void submit(short type) {
         await(() -> submissions.hasRoom(1));
         Fields fields = new Fields(Slot.BYTES);
-        fields.load(record, 0, 0);
+        fields.load(record, 0);
         record.fill((byte) 0);
         submissions.publish(type, fields);
         ring();
