@@ -103,6 +103,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <skipTests>${e2e.skip}</skipTests>
+          <!-- These tests only start programs and wait, so the optimising compiler would take a core for nothing. -->
+          <argLine>@{argLine} -XX:TieredStopAtLevel=1</argLine>
           <failIfNoSpecifiedTests>true</failIfNoSpecifiedTests>
           <systemPropertyVariables>
             <commjob.repository>${project.basedir}/..</commjob.repository>

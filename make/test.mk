@@ -5,14 +5,16 @@ CAN_CLUSTER := $(shell e2e/cluster/cluster check 2>/dev/null && echo yes)
 # What the suites of `make e2e` need beside dist/. Files included before this one may add to it.
 E2E_NEEDS += $(if $(CAN_CLUSTER),$(CLUSTER_NEEDS) test-images)
 
+# Makes two goals at once, and prints the second's output after the first's.
+beside = mkdir -p build; $(MAKE) $(2) >build/$(2).log 2>&1 & other=$$!; status=0; \
+  $(MAKE) $(1) || status=1; wait $$other || status=1; cat build/$(2).log; exit $$status
+
 .PHONY: test test-slow unit e2e bench-recovery-cluster demo cluster
-test: ## Run the linters and every suite
-	$(MAKE) lint
-	$(MAKE) unit
+test: tools-build ## Run the linters and every suite
+	$(call beside,unit,lint)
 	$(MAKE) e2e TAGS='!waits'
 	@# These classes run one at a time and mostly wait for Kubernetes, so the clients' suites use the cores meanwhile.
-	$(MAKE) clients >build/clients.log 2>&1 & clients=$$!; status=0; \
-	  $(MAKE) e2e TAGS='waits&!slow' || status=1; wait $$clients || status=1; cat build/clients.log; exit $$status
+	$(call beside,e2e TAGS='waits&!slow',clients)
 
 # From clean, because Error Prone sees only what is compiled.
 unit: tools-build ## Check the Java code, and run the suites that need neither dist/ nor a cluster

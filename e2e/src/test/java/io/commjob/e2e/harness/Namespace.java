@@ -69,9 +69,9 @@ public final class Namespace implements AutoCloseable {
     /** Waits until the object exists and meets the condition, and returns it. */
     public JsonNode await(String object, Predicate<JsonNode> condition) {
         AtomicReference<JsonNode> last = new AtomicReference<>();
-        try {
+        try (Watch watch = new Watch(this, object)) {
             return Wait.forValue(object, Wait.PATIENCE, () -> {
-                Optional<JsonNode> found = find(object);
+                Optional<JsonNode> found = watch.latest();
                 found.ifPresent(last::set);
                 return found.filter(condition);
             });
