@@ -11,7 +11,7 @@ soak: dist ## Inject SOAK_FAULTS random faults, chosen by SOAK_SEED, into runnin
 bench-recovery: dist ## Time the detection of faults, and a restart in place
 	$(WITHOUT_CLUSTER) -Dtest=RecoveryBenchmark
 
-bench-sidecar: dist ## Measure a sidecar's memory, start-up, idle load and garbage collections
+bench-sidecar: dist ## Measure a sidecar's memory, start-up, first calls, idle load and garbage collections
 	$(WITHOUT_CLUSTER) -Dtest=CostBenchmark
 
 bench-rendezvous: tools-build ## Time the rendezvous of 1,024 simulated sidecars

@@ -9,7 +9,7 @@ E2E_NEEDS += $(if $(CAN_CLUSTER),$(CLUSTER_NEEDS) test-images)
 beside = mkdir -p build; $(MAKE) $(2) >build/$(2).log 2>&1 & other=$$!; status=0; \
   $(MAKE) $(1) || status=1; wait $$other || status=1; cat build/$(2).log; exit $$status
 
-.PHONY: test test-slow unit e2e bench-recovery-cluster demo cluster
+.PHONY: test test-slow unit e2e bench-recovery-cluster bench-cpu-limit demo cluster
 test: tools-build ## Run the linters and every suite
 	$(call beside,unit,lint)
 	$(MAKE) e2e TAGS='!waits'
@@ -29,6 +29,9 @@ test-slow: ## Run the tests that take too long for `make test`
 
 bench-recovery-cluster: ## Measure how fast a job on the cluster notices a fault and runs again
 	@$(MAKE) e2e TEST=ClusterRecoveryBenchmark
+
+bench-cpu-limit: ## Measure how often a sidecar with half a core is throttled
+	@$(MAKE) e2e TEST=CpuLimitBenchmark
 
 demo: ## Run examples/allreduce.yaml on a throw-away cluster
 	@MAKE="$(MAKE)" scripts/demo

@@ -23,6 +23,16 @@ record RunningPod(Cluster cluster, JsonNode object) {
             return !read("cmdline").isEmpty();
         }
 
+        /** From the cpu.stat of its container, under either version of cgroups. */
+        long cpuCounter(String name) {
+            return (read("root/sys/fs/cgroup/cpu.stat") + read("root/sys/fs/cgroup/cpu/cpu.stat"))
+                    .lines()
+                    .filter(line -> line.startsWith(name + " "))
+                    .mapToLong(line -> Long.parseLong(line.substring(name.length() + 1)))
+                    .findFirst()
+                    .orElseThrow();
+        }
+
         private String read(String file) {
             try {
                 return Files.readString(Path.of("/proc/" + pid, file), ISO_8859_1);

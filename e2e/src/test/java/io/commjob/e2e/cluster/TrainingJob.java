@@ -10,6 +10,7 @@ import io.commjob.e2e.harness.Documents;
 import io.commjob.e2e.harness.Namespace;
 import io.commjob.e2e.harness.Wait;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -70,6 +71,12 @@ final class TrainingJob {
                         .withObject("/containers/0")
                         .putArray("args")
                         .add(Long.toString(bytes)));
+        return this;
+    }
+
+    TrainingJob pausing(Duration betweenSteps) {
+        JsonNode env = Documents.yaml("[{name: STEP_MS, value: '" + betweenSteps.toMillis() + "'}]");
+        List.of(0, 1).forEach(pod -> podSpec(pod).withObject("/containers/0").set("env", env));
         return this;
     }
 

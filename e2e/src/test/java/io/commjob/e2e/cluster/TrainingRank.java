@@ -24,7 +24,7 @@ import java.util.Arrays;
 public final class TrainingRank {
     static final String FOLDER = "/shared";
     static final String LAST_WORDS = "the data set is corrupt";
-    private static final int STEP_MS = 100;
+    private static final int STEP_MS = Integer.parseInt(System.getenv().getOrDefault("STEP_MS", "100"));
 
     private final int rank = Integer.parseInt(System.getenv("RANK"));
     private final int attempt = Integer.parseInt(System.getenv("COMMJOB_ATTEMPT"));

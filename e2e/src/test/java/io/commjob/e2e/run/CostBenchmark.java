@@ -27,6 +27,7 @@ class CostBenchmark {
     private static final Duration IDLE = Duration.ofSeconds(30);
     private static final Duration SCRAPE_INTERVAL = Duration.ofSeconds(15);
     private static final int STARTS = 5;
+    private static final int JOBS = 3;
 
     @Test
     @Timeout(600)
@@ -74,6 +75,25 @@ class CostBenchmark {
             board.add("from the start of the process to ready", "ms", 1000, starts);
             job.cue("end");
             job.stop();
+        }
+    }
+
+    @Test
+    @Timeout(600)
+    void measureTheFirstCalls() {
+        try (Scoreboard board = new Scoreboard()) {
+            for (int bytes : List.of(8, 64 << 10, 1 << 20)) {
+                Command job = Command.commjob("run", "--pods", "2", "--ranks-per-pod", "2", "--")
+                        .with(ScriptedJob.java(FirstCalls.class))
+                        .with("" + bytes);
+                board.add(
+                        "first 1,000 allreduces of " + bytes + " bytes, over later ones",
+                        "",
+                        10,
+                        IntStream.range(0, JOBS)
+                                .mapToObj(_ -> Double.valueOf(job.output()))
+                                .toList());
+            }
         }
     }
 

@@ -56,7 +56,15 @@ final class ScriptedJob implements AutoCloseable {
     }
 
     static List<String> actor(Path cues, String script) {
-        List<String> command = new ArrayList<>(List.of(
+        List<String> command = new ArrayList<>(java(Actor.class));
+        command.add(cues.toString());
+        command.addAll(words(script));
+        return command;
+    }
+
+    /** The command of a rank that runs a class of these tests. */
+    static List<String> java(Class<?> program) {
+        return List.of(
                 Repository.DIST.resolve("runtime/bin/java").toString(),
                 "--enable-native-access=ALL-UNNAMED",
                 "-XX:+UseSerialGC",
@@ -65,10 +73,7 @@ final class ScriptedJob implements AutoCloseable {
                 "-cp",
                 Repository.ROOT.resolve("e2e/target/test-classes") + ":"
                         + Repository.DIST.resolve("inject/java/commjob-client.jar"),
-                Actor.class.getName(),
-                cues.toString()));
-        command.addAll(words(script));
-        return command;
+                program.getName());
     }
 
     static List<String> words(String text) {
