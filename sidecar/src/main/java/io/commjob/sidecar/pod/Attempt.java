@@ -307,8 +307,7 @@ final class Attempt implements Member.Listener {
                 released = true;
                 onReleased.run();
             });
-            // Else the classes and code made for this attempt would stay until the heap fills, which takes hundreds
-            // more.
+            // Else each attempt's generated classes and compiled code would stay until the heap fills.
             System.gc();
         });
     }
