@@ -24,9 +24,7 @@ class LaggingPodTest {
                         Reason.MISMATCH,
                         "collective #2");
                 if (session.rank() == 1) {
-                    await().until(() ->
-                            traffic(job, 1, 2).bytesSent() == traffic(job, 2, 1).bytesReceived());
-                    job.network.unblockAll();
+                    unblockOnceTheLaggardHasHeard(job);
                 }
             });
         }
@@ -42,14 +40,18 @@ class LaggingPodTest {
                 if (session.rank() == 1) {
                     world.barrierAsync();
                     session.close();
-                    await().until(() ->
-                            traffic(job, 1, 2).bytesSent() == traffic(job, 2, 1).bytesReceived());
-                    job.network.unblockAll();
+                    unblockOnceTheLaggardHasHeard(job);
                 } else {
                     assertFails(world::barrier, Reason.PEER_GONE, "ank 1");
                 }
             });
         }
+    }
+
+    /** Pod 2 lags for want of pod 0's data, and hears of the failure from pod 1. */
+    private static void unblockOnceTheLaggardHasHeard(TestJob job) {
+        await().until(() -> traffic(job, 1, 2).bytesSent() == traffic(job, 2, 1).bytesReceived());
+        job.network.unblockAll();
     }
 
     private static EngineSnapshot.Traffic traffic(TestJob job, int pod, int peer) {
