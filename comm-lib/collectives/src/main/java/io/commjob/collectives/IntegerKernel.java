@@ -31,7 +31,7 @@ record IntegerKernel(ElementType type, Operator operator) implements Reducer {
         int width = type.bytes();
         long whole = bytes < (long) FEWEST_ELEMENTS_FOR_VECTORS * width ? 0 : bytes & -STEP;
         if (whole > 0) {
-            reduceVectors(target, sources, count, whole);
+            reduceByType(target, sources, count, whole);
         }
         for (long at = whole; at < bytes; at += width) {
             long result = load(sources[0] + at);
@@ -79,23 +79,23 @@ record IntegerKernel(ElementType type, Operator operator) implements Reducer {
         }
     }
 
-    private void reduceVectors(long target, long[] sources, int count, long bytes) {
+    private void reduceByType(long target, long[] sources, int count, long bytes) {
         if (type == ElementType.BOOL) {
-            reduceBools(target, sources, count, bytes);
+            reduceBoolVectors(target, sources, count, bytes);
         } else if (operator == Operator.AND || operator == Operator.OR || operator == Operator.XOR) {
-            reduceBits(target, sources, count, bytes);
+            reduceBitVectors(target, sources, count, bytes);
         } else {
             switch (type) {
-                case INT8 -> reduceBytes(target, sources, count, bytes);
-                case UINT8 -> reduceUnsignedBytes(target, sources, count, bytes);
-                case INT16 -> reduceShorts(target, sources, count, bytes);
-                case INT32 -> reduceInts(target, sources, count, bytes);
-                default -> reduceLongs(target, sources, count, bytes);
+                case INT8 -> reduceByteVectors(target, sources, count, bytes);
+                case UINT8 -> reduceUnsignedByteVectors(target, sources, count, bytes);
+                case INT16 -> reduceShortVectors(target, sources, count, bytes);
+                case INT32 -> reduceIntVectors(target, sources, count, bytes);
+                default -> reduceLongVectors(target, sources, count, bytes);
             }
         }
     }
 
-    private void reduceBools(long target, long[] sources, int count, long bytes) {
+    private void reduceBoolVectors(long target, long[] sources, int count, long bytes) {
         Operator chosen = operator;
         for (long at = 0; at < bytes; at += STEP) {
             ByteVector result = ByteVector.fromMemorySegment(BYTES, ALL, sources[0] + at, ORDER)
@@ -113,7 +113,7 @@ record IntegerKernel(ElementType type, Operator operator) implements Reducer {
         }
     }
 
-    private void reduceBits(long target, long[] sources, int count, long bytes) {
+    private void reduceBitVectors(long target, long[] sources, int count, long bytes) {
         Operator chosen = operator;
         for (long at = 0; at < bytes; at += STEP) {
             LongVector result = LongVector.fromMemorySegment(LONGS, ALL, sources[0] + at, ORDER);
@@ -129,7 +129,7 @@ record IntegerKernel(ElementType type, Operator operator) implements Reducer {
         }
     }
 
-    private void reduceBytes(long target, long[] sources, int count, long bytes) {
+    private void reduceByteVectors(long target, long[] sources, int count, long bytes) {
         Operator chosen = operator;
         for (long at = 0; at < bytes; at += STEP) {
             ByteVector result = ByteVector.fromMemorySegment(BYTES, ALL, sources[0] + at, ORDER);
@@ -146,7 +146,7 @@ record IntegerKernel(ElementType type, Operator operator) implements Reducer {
         }
     }
 
-    private void reduceUnsignedBytes(long target, long[] sources, int count, long bytes) {
+    private void reduceUnsignedByteVectors(long target, long[] sources, int count, long bytes) {
         Operator chosen = operator;
         for (long at = 0; at < bytes; at += STEP) {
             ByteVector result = ByteVector.fromMemorySegment(BYTES, ALL, sources[0] + at, ORDER);
@@ -163,7 +163,7 @@ record IntegerKernel(ElementType type, Operator operator) implements Reducer {
         }
     }
 
-    private void reduceShorts(long target, long[] sources, int count, long bytes) {
+    private void reduceShortVectors(long target, long[] sources, int count, long bytes) {
         Operator chosen = operator;
         for (long at = 0; at < bytes; at += STEP) {
             ShortVector result = ShortVector.fromMemorySegment(SHORTS, ALL, sources[0] + at, ORDER);
@@ -180,7 +180,7 @@ record IntegerKernel(ElementType type, Operator operator) implements Reducer {
         }
     }
 
-    private void reduceInts(long target, long[] sources, int count, long bytes) {
+    private void reduceIntVectors(long target, long[] sources, int count, long bytes) {
         Operator chosen = operator;
         for (long at = 0; at < bytes; at += STEP) {
             IntVector result = IntVector.fromMemorySegment(INTS, ALL, sources[0] + at, ORDER);
@@ -197,7 +197,7 @@ record IntegerKernel(ElementType type, Operator operator) implements Reducer {
         }
     }
 
-    private void reduceLongs(long target, long[] sources, int count, long bytes) {
+    private void reduceLongVectors(long target, long[] sources, int count, long bytes) {
         Operator chosen = operator;
         for (long at = 0; at < bytes; at += STEP) {
             LongVector result = LongVector.fromMemorySegment(LONGS, ALL, sources[0] + at, ORDER);

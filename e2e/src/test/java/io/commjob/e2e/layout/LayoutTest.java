@@ -13,6 +13,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.commjob.e2e.harness.Repository;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -155,6 +156,19 @@ class LayoutTest {
                 .dependOnClassesThat()
                 .resideInAnyPackage("java.net..", "java.nio.channels..")
                 .check(classesOf("comm-lib/collectives"));
+    }
+
+    @Test
+    void theSidecarDoesItsArithmeticWithoutBigDecimal() {
+        for (String folder : List.of("sidecar", "comm-lib/control", "comm-lib/engine")) {
+            noClasses()
+                    .should()
+                    .callMethod(Duration.class, "multipliedBy", long.class)
+                    .orShould()
+                    .callMethod(Duration.class, "dividedBy", long.class)
+                    .because("Durations says why")
+                    .check(classesOf(folder));
+        }
     }
 
     private static JavaClasses classesOf(String folder) {

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.commjob.control.AttemptStatus;
+import io.commjob.control.Durations;
 import io.commjob.control.Http;
 import io.commjob.control.Json;
 import io.commjob.control.SidecarSettings;
@@ -125,7 +126,7 @@ public final class Endpoints {
             boolean admitted = longPolls.tryAcquire();
             try {
                 status = board.awaitOtherThan(
-                        status.revision(), admitted ? Http.LONG_POLL : Http.LONG_POLL.dividedBy(20));
+                        status.revision(), admitted ? Http.LONG_POLL : Durations.part(Http.LONG_POLL, 20));
             } finally {
                 longPolls.release(admitted ? 1 : 0);
             }

@@ -4,6 +4,7 @@ import io.commjob.control.AttemptStatus;
 import io.commjob.control.AttemptStatus.State;
 import io.commjob.control.Cause;
 import io.commjob.control.Cause.Kind;
+import io.commjob.control.Durations;
 import io.commjob.control.Message;
 import io.commjob.control.Order;
 import io.commjob.control.SidecarSettings;
@@ -191,7 +192,7 @@ final class Attempt implements Member.Listener {
     /** Each pod counts the coordinator's silence by its own clock. One that is behind would blame a closed link on us. */
     private void linger() {
         lingering = true;
-        context.loop().after(Pulse.interval(settings.timeouts().peer()).multipliedBy(2), () -> {
+        context.loop().after(Durations.times(Pulse.interval(settings.timeouts().peer()), 2), () -> {
             lingering = false;
             releaseIfDone();
         });
