@@ -15,6 +15,7 @@ import io.prometheus.metrics.model.snapshots.Labels;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /**
@@ -104,7 +105,8 @@ public final class Metrics {
         }
         set(Family.ATTEMPT, reading.status().attempt());
         set(Family.STRANGERS, reading.strangers());
-        return registry.scrape();
+        // On a virtual thread, the JDK's BufferedWriter copies its whole buffer for each character that is added.
+        return CompletableFuture.supplyAsync(registry::scrape).join();
     }
 
     private void set(Family family, Number value, String... tags) {
