@@ -28,7 +28,9 @@ final class SliceMemory {
             addresses = Arrays.copyOf(addresses, 2 * schedule.slots());
         }
         for (; acquired < schedule.slots(); acquired++) {
-            long address = place(schedule.slot(acquired), urgent);
+            Schedule.Slot slot = schedule.slot(acquired);
+            long address =
+                    liesInResult(slot) ? addresses[0] + slot.offset - schedule.slot(0).offset : place(slot, urgent);
             if (address == RankArena.NO_ROOM) {
                 release();
                 return false;
@@ -42,6 +44,9 @@ final class SliceMemory {
         while (acquired > 0) {
             Schedule.Slot slot = slice.schedule.slot(--acquired);
             long address = addresses[acquired];
+            if (liesInResult(slot)) {
+                continue;
+            }
             if (isStreamed(slot) && arena(slot).isStaging(address)) {
                 arena(slot).unstage(address, slot.bytes);
             } else if (slot.space == Schedule.Space.SCRATCH || isStreamed(slot)) {
@@ -62,6 +67,23 @@ final class SliceMemory {
     boolean isStreamed(Schedule.Slot slot) {
         Operand operand = operand(slot);
         return operand != null && operand.isStreamed() && slot.bytes > 0;
+    }
+
+    /** A call in place is staged in place too, which halves what it drags through the caches. */
+    private boolean liesInResult(Schedule.Slot slot) {
+        Schedule.Slot result = slice.schedule.slot(0);
+        if (slot.space != Schedule.Space.INPUT
+                || result.space != Schedule.Space.OUTPUT
+                || slot.member != result.member) {
+            return false;
+        }
+        Call call = slice.run.calls.get(slot.member);
+        return call.inPlace
+                && isStreamed(slot)
+                && isStreamed(result)
+                && call.input.bytes == call.output.bytes
+                && slot.offset >= result.offset
+                && slot.offset + slot.bytes <= result.offset + result.bytes;
     }
 
     private long place(Schedule.Slot slot, boolean urgent) {
