@@ -15,7 +15,7 @@ import java.nio.charset.StandardCharsets;
  * 16 | context                    | 24 | sequence             |
  * 32 | key                        | 40 | value                |
  * 48 | block bytes                | 56 | detail               |
- * 64 | source    | destination    | 72 | tag         | -      |
+ * 64 | source    | destination    | 72 | tag         | core   |
  * </pre>
  */
 final class Frame extends Chain.Link<Frame> {
@@ -79,6 +79,10 @@ final class Frame extends Chain.Link<Frame> {
     int number;
 
     int credit;
+
+    /** See {@link Neighbours}. */
+    int core;
+
     long context;
     long sequence;
     long key;
@@ -130,6 +134,7 @@ final class Frame extends Chain.Link<Frame> {
         header.setInt(64, source);
         header.setInt(68, destination);
         header.setInt(72, tag);
+        header.setInt(76, core);
         header.store(MEMORY, at, 0);
     }
 
@@ -151,6 +156,7 @@ final class Frame extends Chain.Link<Frame> {
         source = header.getInt(64);
         destination = header.getInt(68);
         tag = header.getInt(72);
+        core = header.getInt(76);
         payload = at + HEADER_BYTES;
         payloadBytes = bytes - HEADER_BYTES;
         ownsPayload = false;

@@ -38,6 +38,7 @@ final class Links {
     private final int self;
     private final int window;
     private final @Nullable Peer[] peers;
+    private final Neighbours neighbours;
     private final Consumer<Frame> receiver;
     private final Transport.PeerListener failures;
     private final Frame outgoing = new Frame();
@@ -58,6 +59,7 @@ final class Links {
         this.receiver = receiver;
         this.failures = failures;
         self = membership.self();
+        neighbours = new Neighbours(membership);
         peers = new Peer[membership.pods().size()];
         window = Math.min(MOST_CREDIT, ALL_CREDIT / peers.length);
     }
@@ -195,6 +197,7 @@ final class Links {
         frame.pod = self;
         frame.number = peer.nextSent++;
         frame.credit = peer.owed;
+        frame.core = neighbours.coreFor(pod);
         peer.owed = 0;
         frame.write(address);
         if (pod == self) {
@@ -221,6 +224,7 @@ final class Links {
     private void arrive(long address, int bytes) {
         Frame frame = frames.take();
         frame.read(address, bytes);
+        neighbours.heard(frame.core);
         Peer peer = peer(frame.pod);
         peer.bytesReceived += bytes;
         if (frame.number != peer.nextExpected) {

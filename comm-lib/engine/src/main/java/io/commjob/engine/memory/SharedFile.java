@@ -1,15 +1,9 @@
 package io.commjob.engine.memory;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
+import io.commjob.engine.system.Linux;
 import java.io.IOException;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,15 +15,6 @@ import java.nio.file.attribute.PosixFilePermissions;
  * them, and a full volume is an error here, not a SIGBUS later.
  */
 public final class SharedFile implements AutoCloseable {
-    private static final int O_RDWR_CLOEXEC = 0x80002;
-    private static final int EINTR = 4;
-    private static final int ENOSPC = 28;
-    private static final MethodHandle OPEN =
-            libc("open", FunctionDescriptor.of(JAVA_INT, ADDRESS, JAVA_INT), Linker.Option.firstVariadicArg(2));
-    private static final MethodHandle FALLOCATE =
-            libc("posix_fallocate", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG));
-    private static final MethodHandle CLOSE = libc("close", FunctionDescriptor.of(JAVA_INT, JAVA_INT));
-
     private final Path path;
     private final Arena arena;
     private final MemorySegment memory;
@@ -41,7 +26,7 @@ public final class SharedFile implements AutoCloseable {
         arena = Arena.ofShared();
         try (FileChannel channel = FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             openToAll(path);
-            reserve(path, bytes);
+            Linux.reserve(path, bytes);
             memory = channel.map(FileChannel.MapMode.READ_WRITE, 0, bytes, arena);
         } catch (IOException e) {
             close();
@@ -64,26 +49,5 @@ public final class SharedFile implements AutoCloseable {
         arena.close();
         // What a failure leaves behind goes with the attempt's directory.
         path.toFile().delete();
-    }
-
-    private static void reserve(Path path, long bytes) throws IOException {
-        int error;
-        try (Arena scratch = Arena.ofConfined()) {
-            int descriptor = (int) OPEN.invokeExact(scratch.allocateFrom(path.toString()), O_RDWR_CLOEXEC);
-            do {
-                error = (int) FALLOCATE.invokeExact(descriptor, 0L, bytes);
-            } while (error == EINTR);
-            int _ = (int) CLOSE.invokeExact(descriptor);
-        } catch (Throwable e) {
-            throw new IOException(e);
-        }
-        if (error != 0) {
-            throw new IOException(error == ENOSPC ? "no space is left there" : "fallocate gave error " + error);
-        }
-    }
-
-    private static MethodHandle libc(String name, FunctionDescriptor descriptor, Linker.Option... options) {
-        Linker linker = Linker.nativeLinker();
-        return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), descriptor, options);
     }
 }
