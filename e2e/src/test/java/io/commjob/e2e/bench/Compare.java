@@ -45,7 +45,7 @@ public final class Compare implements Callable<Integer> {
             description = "Who runs beside us: ${COMPLETION-CANDIDATES}. commjob is us alone.")
     List<Contender> peers = new ArrayList<>();
 
-    @Option(names = "--rounds", description = "Turns of each contender. Default: 5, and 1 for overlap and growth.")
+    @Option(names = "--rounds", description = "Turns of each contender. Default: 5, and 1 for overlap.")
     int rounds;
 
     @Option(names = "--warmup-ms", description = "Before each size, and four times before the first. Default: 1000.")

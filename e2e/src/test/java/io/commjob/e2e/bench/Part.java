@@ -68,9 +68,9 @@ enum Part {
         };
     }
 
-    /** A part that is about a ratio of a hundred, or has no peer, needs fewer. */
+    /** A part that is about a ratio of a hundred needs fewer. */
     int rounds() {
-        return this == OVERLAP || this == GROWTH ? 1 : 5;
+        return this == OVERLAP ? 1 : 5;
     }
 
     @Override
