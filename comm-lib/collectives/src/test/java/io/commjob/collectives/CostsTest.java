@@ -6,6 +6,7 @@ import io.commjob.collectives.Choices.Choice;
 import io.commjob.collectives.reference.Scenario;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
@@ -105,8 +106,9 @@ class CostsTest {
         int forwards = (choice.kind() == Kind.BROADCAST ? place : pod) < pods - 1 ? 1 : 0;
         IntUnaryOperator inputAhead = distance -> scenario.inputCount(pod, (pod + distance) % pods);
         IntUnaryOperator outputAhead = distance -> scenario.outputCount(pod, (pod + distance) % pods);
-        long othersBytes = IntStream.range(1, pods).map(inputAhead).sum();
-        long othersBlocks = IntStream.range(1, pods)
+        LongSupplier othersBytes =
+                () -> IntStream.range(1, pods).map(inputAhead).sum();
+        LongSupplier othersBlocks = () -> IntStream.range(1, pods)
                 .map(inputAhead)
                 .filter(count -> count > 0)
                 .count();
@@ -123,13 +125,16 @@ class CostsTest {
             case "allreduce ring" -> new Cost(2L * (pods - 1), 2L * (pods - 1) * block / pods);
             case "gather tree" -> new Cost(rounds, nonRoot * block * subtree);
             case "scatter tree" -> new Cost(rounds, (subtree - 1) * block);
-            case "scatter direct" -> place > 0 ? new Cost(rounds, 0) : new Cost(rounds + pods - 1, othersBytes);
+            case "scatter direct" ->
+                place > 0 ? new Cost(rounds, 0) : new Cost(rounds + pods - 1, othersBytes.getAsLong());
             case "gatherv direct" ->
                 place == 0 ? new Cost(rounds, 0) : new Cost(rounds + 1 + Math.min(own, 1), 8L + own);
             case "scatterv direct" ->
                 place > 0
                         ? new Cost(rounds, 0)
-                        : new Cost(rounds + pods - 1 + othersBlocks, 8L * (pods - 1) + othersBytes);
+                        : new Cost(
+                                rounds + pods - 1 + othersBlocks.getAsLong(),
+                                8L * (pods - 1) + othersBytes.getAsLong());
             case "allgather bruck" -> new Cost(rounds, (pods - 1) * block);
             case "allgatherv bruck" ->
                 new Cost(
@@ -140,10 +145,12 @@ class CostsTest {
                                 .sum());
             case "allgather ring", "allgatherv ring" ->
                 new Cost(pods - 1, IntStream.range(0, pods - 1).map(outputAhead).sum());
-            case "reducescatter halving", "reducescatterv halving" -> new Cost(rounds, othersBytes);
-            case "reducescatter ring", "reducescatterv ring", "alltoall pairwise" -> new Cost(pods - 1, othersBytes);
+            case "reducescatter halving", "reducescatterv halving" -> new Cost(rounds, othersBytes.getAsLong());
+            case "reducescatter ring", "reducescatterv ring", "alltoall pairwise" ->
+                new Cost(pods - 1, othersBytes.getAsLong());
             case "alltoall bruck" -> new Cost(rounds, rounds * pods / 2 * block);
-            case "alltoallv pairwise" -> new Cost(rounds + pods - 1 + othersBlocks, 8L * (pods - 1) + othersBytes);
+            case "alltoallv pairwise" ->
+                new Cost(rounds + pods - 1 + othersBlocks.getAsLong(), 8L * (pods - 1) + othersBytes.getAsLong());
             case "scan doubling", "exscan doubling" ->
                 new Cost(rounds, (Integer.SIZE - Integer.numberOfLeadingZeros(pods - 1 - pod)) * block);
             default -> throw new AssertionError("no cost is known for " + choice);
