@@ -2,9 +2,9 @@ package io.commjob.conformance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.commjob.engine.transport.Transport;
-import io.commjob.engine.transport.TransportException;
-import io.commjob.engine.transport.TransportOptions;
+import io.commjob.engine.api.Transport;
+import io.commjob.engine.api.TransportException;
+import io.commjob.engine.api.TransportOptions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;

@@ -1,6 +1,6 @@
 package io.commjob.conformance;
 
-import io.commjob.engine.transport.Transport;
+import io.commjob.engine.api.Transport;
 import org.jspecify.annotations.Nullable;
 
 /** Remembers how sends or receives ended. */

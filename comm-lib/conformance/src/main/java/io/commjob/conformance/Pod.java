@@ -1,6 +1,6 @@
 package io.commjob.conformance;
 
-import io.commjob.engine.transport.Transport;
+import io.commjob.engine.api.Transport;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,8 +4,8 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.commjob.engine.transport.Transport;
-import io.commjob.engine.transport.TransportOptions;
+import io.commjob.engine.api.Transport;
+import io.commjob.engine.api.TransportOptions;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;

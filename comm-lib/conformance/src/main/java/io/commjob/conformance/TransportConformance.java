@@ -11,10 +11,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import com.sun.management.ThreadMXBean;
-import io.commjob.engine.transport.Lane;
-import io.commjob.engine.transport.Transport;
-import io.commjob.engine.transport.TransportException;
-import io.commjob.engine.transport.TransportOptions;
+import io.commjob.engine.api.Lane;
+import io.commjob.engine.api.Transport;
+import io.commjob.engine.api.TransportException;
+import io.commjob.engine.api.TransportOptions;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;

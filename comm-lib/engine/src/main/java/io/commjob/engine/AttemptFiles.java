@@ -2,6 +2,8 @@ package io.commjob.engine;
 
 import io.commjob.channel.ChannelFiles;
 import io.commjob.channel.RosterLine;
+import io.commjob.engine.api.EngineConfig;
+import io.commjob.engine.api.Membership;
 import io.commjob.engine.memory.RankArena;
 import io.commjob.engine.memory.SharedFile;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package io.commjob.engine;
 
 import io.commjob.channel.Errors;
 import io.commjob.channel.Reply;
-import io.commjob.engine.RecordedCall.Outcome;
+import io.commjob.engine.api.RecordedCall.Outcome;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 

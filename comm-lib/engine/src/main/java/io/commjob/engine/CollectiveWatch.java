@@ -2,6 +2,7 @@ package io.commjob.engine;
 
 import io.commjob.channel.Errors;
 import io.commjob.collectives.Placement;
+import io.commjob.engine.api.EngineSnapshot;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;

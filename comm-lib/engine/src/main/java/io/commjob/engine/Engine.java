@@ -2,7 +2,13 @@ package io.commjob.engine;
 
 import io.commjob.channel.ChannelFiles;
 import io.commjob.collectives.AlgorithmTable;
-import io.commjob.engine.transport.Transport;
+import io.commjob.engine.api.EngineConfig;
+import io.commjob.engine.api.EngineException;
+import io.commjob.engine.api.EngineListener;
+import io.commjob.engine.api.EngineSnapshot;
+import io.commjob.engine.api.Membership;
+import io.commjob.engine.api.RecordedCall;
+import io.commjob.engine.api.Transport;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

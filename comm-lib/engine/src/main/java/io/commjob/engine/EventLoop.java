@@ -1,6 +1,6 @@
 package io.commjob.engine;
 
-import io.commjob.engine.transport.Transport;
+import io.commjob.engine.api.Transport;
 import java.nio.file.Path;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;

@@ -1,8 +1,8 @@
 package io.commjob.engine;
 
 import io.commjob.collectives.Schedule;
+import io.commjob.engine.api.Transport;
 import io.commjob.engine.memory.Native;
-import io.commjob.engine.transport.Transport;
 import java.util.BitSet;
 import java.util.List;
 import org.agrona.collections.Long2ObjectHashMap;

@@ -1,5 +1,6 @@
 package io.commjob.engine;
 
+import io.commjob.engine.api.Membership;
 import java.util.List;
 import java.util.stream.Collectors;
 

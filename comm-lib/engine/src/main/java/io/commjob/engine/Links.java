@@ -1,8 +1,10 @@
 package io.commjob.engine;
 
+import io.commjob.engine.api.EngineSnapshot;
+import io.commjob.engine.api.Membership;
+import io.commjob.engine.api.Transport;
 import io.commjob.engine.memory.Native;
 import io.commjob.engine.memory.NativePool;
-import io.commjob.engine.transport.Transport;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;

@@ -1,5 +1,6 @@
 package io.commjob.engine;
 
+import io.commjob.engine.api.Membership;
 import io.commjob.engine.system.Linux;
 import java.util.BitSet;
 import java.util.concurrent.TimeUnit;

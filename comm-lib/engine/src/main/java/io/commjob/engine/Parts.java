@@ -2,8 +2,11 @@ package io.commjob.engine;
 
 import io.commjob.channel.Errors;
 import io.commjob.collectives.AlgorithmTable;
+import io.commjob.engine.api.EngineConfig;
+import io.commjob.engine.api.EngineListener;
+import io.commjob.engine.api.Membership;
+import io.commjob.engine.api.Transport;
 import io.commjob.engine.memory.NativePool;
-import io.commjob.engine.transport.Transport;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,7 @@
 package io.commjob.engine;
 
-import io.commjob.engine.RecordedCall.Outcome;
+import io.commjob.engine.api.RecordedCall;
+import io.commjob.engine.api.RecordedCall.Outcome;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;

@@ -2,8 +2,13 @@ package io.commjob.engine;
 
 import io.commjob.channel.Errors;
 import io.commjob.collectives.AlgorithmTable;
+import io.commjob.engine.api.EngineConfig;
+import io.commjob.engine.api.EngineListener;
+import io.commjob.engine.api.EngineSnapshot;
+import io.commjob.engine.api.Membership;
+import io.commjob.engine.api.RecordedCall;
+import io.commjob.engine.api.Transport;
 import io.commjob.engine.memory.NativePool;
-import io.commjob.engine.transport.Transport;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;

@@ -4,6 +4,7 @@ import io.commjob.channel.ChannelFiles;
 import io.commjob.channel.Errors;
 import io.commjob.channel.Handshake;
 import io.commjob.channel.SessionLayout;
+import io.commjob.engine.api.EngineConfig;
 import io.commjob.engine.memory.SharedFile;
 import java.io.IOException;
 import java.lang.invoke.VarHandle;

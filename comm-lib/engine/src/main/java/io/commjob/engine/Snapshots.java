@@ -1,6 +1,7 @@
 package io.commjob.engine;
 
-import io.commjob.engine.transport.Lane;
+import io.commjob.engine.api.EngineSnapshot;
+import io.commjob.engine.api.Lane;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -39,6 +40,7 @@ final class Snapshots {
                 rank.attached,
                 rank.arena.usedBytes(),
                 current.map(Call::describe).orElse(""),
+                current.filter(call -> Operation.isCollective(call.operation)).isPresent(),
                 current.map(call -> TimeUnit.NANOSECONDS.toMillis(parts.nowNs - sinceNs(call)))
                         .orElse(0L),
                 current.map(Snapshots::waitingFor).orElse(List.of()),

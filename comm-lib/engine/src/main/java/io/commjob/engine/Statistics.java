@@ -1,30 +1,27 @@
 package io.commjob.engine;
 
+import io.commjob.engine.api.EngineSnapshot;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
 /** Totals for each operation. */
 final class Statistics {
-    private static final int BOUNDS = 13;
-    private static final long FIRST_BOUND_NS = 4_000;
+    private static final long[] BOUNDS_NS =
+            EngineSnapshot.BUCKET_BOUNDS_NS.stream().mapToLong(Long::longValue).toArray();
 
     private final long[] completed = new long[Operation.COUNT];
     private final long[] failed = new long[Operation.COUNT];
     private final long[] bytes = new long[Operation.COUNT];
     private final long[] totalNs = new long[Operation.COUNT];
-    private final long[][] buckets = new long[Operation.COUNT][BOUNDS + 1];
-
-    static List<Long> bucketBoundsNs() {
-        return IntStream.range(0, BOUNDS).mapToObj(Statistics::boundNs).toList();
-    }
+    private final long[][] buckets = new long[Operation.COUNT][BOUNDS_NS.length + 1];
 
     void completed(int operation, long callBytes, long durationNs) {
         completed[operation]++;
         bytes[operation] += callBytes;
         totalNs[operation] += durationNs;
         int bucket = 0;
-        while (bucket < BOUNDS && durationNs > boundNs(bucket)) {
+        while (bucket < BOUNDS_NS.length && durationNs > BOUNDS_NS[bucket]) {
             bucket++;
         }
         buckets[operation][bucket]++;
@@ -46,9 +43,5 @@ final class Statistics {
                         totalNs[operation],
                         Arrays.stream(buckets[operation]).boxed().toList()))
                 .toList();
-    }
-
-    private static long boundNs(int bucket) {
-        return FIRST_BOUND_NS << (2 * bucket);
     }
 }

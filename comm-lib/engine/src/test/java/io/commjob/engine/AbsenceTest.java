@@ -10,6 +10,7 @@ import io.commjob.client.Buffer;
 import io.commjob.client.CommJobException.Reason;
 import io.commjob.client.Request;
 import io.commjob.client.Session;
+import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.engine.harness.TestJob;
 import java.time.Duration;
 import java.util.List;

@@ -9,6 +9,7 @@ import io.commjob.channel.Limits;
 import io.commjob.channel.Submission;
 import io.commjob.client.Buffer;
 import io.commjob.client.Session;
+import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.engine.harness.RawClient;
 import io.commjob.engine.harness.TestJob;
 import java.io.IOException;

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.commjob.client.Buffer;
 import io.commjob.client.CommJobException.Reason;
 import io.commjob.client.Communicator;
+import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.engine.harness.TestJob;
 import org.junit.jupiter.api.Test;
 

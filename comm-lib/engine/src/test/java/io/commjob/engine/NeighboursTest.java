@@ -3,6 +3,7 @@ package io.commjob.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.commjob.engine.api.Membership;
 import io.commjob.engine.system.Linux;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -2,7 +2,7 @@ package io.commjob.libfabric;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.commjob.engine.transport.TransportException;
+import io.commjob.engine.api.TransportException;
 import io.commjob.libfabric.Fi.Method;
 import io.commjob.transport.Operation;
 import java.lang.foreign.Arena;

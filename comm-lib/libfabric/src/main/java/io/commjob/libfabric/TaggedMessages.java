@@ -4,7 +4,7 @@ import static io.commjob.transport.Native.MEMORY;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.commjob.engine.transport.TransportException;
+import io.commjob.engine.api.TransportException;
 import io.commjob.libfabric.Fi.Method;
 import io.commjob.transport.Operation;
 import io.commjob.transport.Operations;

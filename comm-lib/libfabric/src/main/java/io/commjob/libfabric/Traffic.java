@@ -1,7 +1,7 @@
 package io.commjob.libfabric;
 
-import io.commjob.engine.transport.Transport.Completion;
-import io.commjob.engine.transport.Transport.PeerListener;
+import io.commjob.engine.api.Transport.Completion;
+import io.commjob.engine.api.Transport.PeerListener;
 import io.commjob.transport.AttemptKey;
 import io.commjob.transport.Operation;
 import io.commjob.transport.Operations;

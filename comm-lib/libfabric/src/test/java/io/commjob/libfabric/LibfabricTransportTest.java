@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.commjob.conformance.Pod;
 import io.commjob.conformance.TransportConformance;
-import io.commjob.engine.transport.Lane;
+import io.commjob.engine.api.Lane;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 

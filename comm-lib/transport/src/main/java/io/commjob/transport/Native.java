@@ -2,7 +2,7 @@ package io.commjob.transport;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.commjob.engine.transport.TransportException;
+import io.commjob.engine.api.TransportException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;

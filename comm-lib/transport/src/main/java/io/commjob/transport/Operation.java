@@ -1,6 +1,6 @@
 package io.commjob.transport;
 
-import io.commjob.engine.transport.Transport.Completion;
+import io.commjob.engine.api.Transport.Completion;
 import org.jspecify.annotations.Nullable;
 
 /** One send or receive in flight. {@link Operations} owns and reuses these. */

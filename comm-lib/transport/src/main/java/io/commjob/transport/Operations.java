@@ -1,6 +1,6 @@
 package io.commjob.transport;
 
-import io.commjob.engine.transport.Transport.Completion;
+import io.commjob.engine.api.Transport.Completion;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
-import io.commjob.engine.transport.TransportException;
+import io.commjob.engine.api.TransportException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

@@ -3,9 +3,9 @@ package io.commjob.ucx;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.commjob.engine.transport.Lane;
-import io.commjob.engine.transport.Transport.Completion;
-import io.commjob.engine.transport.Transport.PeerListener;
+import io.commjob.engine.api.Lane;
+import io.commjob.engine.api.Transport.Completion;
+import io.commjob.engine.api.Transport.PeerListener;
 import io.commjob.transport.AttemptKey;
 import io.commjob.transport.Operation;
 import io.commjob.transport.Operations;

@@ -1,6 +1,6 @@
 package io.commjob.ucx;
 
-import io.commjob.engine.transport.Lane;
+import io.commjob.engine.api.Lane;
 import io.commjob.transport.Operation;
 import java.util.ArrayList;
 import java.util.List;

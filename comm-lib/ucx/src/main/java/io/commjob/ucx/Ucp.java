@@ -3,7 +3,7 @@ package io.commjob.ucx;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.commjob.engine.transport.Lane;
+import io.commjob.engine.api.Lane;
 import io.commjob.transport.Native;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;

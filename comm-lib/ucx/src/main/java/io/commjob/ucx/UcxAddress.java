@@ -1,6 +1,6 @@
 package io.commjob.ucx;
 
-import io.commjob.engine.transport.TransportException;
+import io.commjob.engine.api.TransportException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;

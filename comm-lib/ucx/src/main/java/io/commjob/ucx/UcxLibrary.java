@@ -1,6 +1,6 @@
 package io.commjob.ucx;
 
-import io.commjob.engine.transport.TransportException;
+import io.commjob.engine.api.TransportException;
 import io.commjob.transport.Libc;
 import io.commjob.transport.Native;
 import java.lang.foreign.SymbolLookup;

@@ -1,6 +1,6 @@
 package io.commjob.ucx;
 
-import io.commjob.engine.transport.TransportOptions;
+import io.commjob.engine.api.TransportOptions;
 import java.net.Inet6Address;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -1,9 +1,9 @@
 package io.commjob.ucx;
 
-import io.commjob.engine.transport.Lane;
-import io.commjob.engine.transport.Transport;
-import io.commjob.engine.transport.TransportException;
-import io.commjob.engine.transport.TransportOptions;
+import io.commjob.engine.api.Lane;
+import io.commjob.engine.api.Transport;
+import io.commjob.engine.api.TransportException;
+import io.commjob.engine.api.TransportOptions;
 import io.commjob.transport.AttemptKey;
 import io.commjob.transport.Interfaces;
 import io.commjob.transport.Operations;

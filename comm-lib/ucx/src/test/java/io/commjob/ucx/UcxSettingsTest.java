@@ -2,7 +2,7 @@ package io.commjob.ucx;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.commjob.engine.transport.TransportOptions;
+import io.commjob.engine.api.TransportOptions;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;

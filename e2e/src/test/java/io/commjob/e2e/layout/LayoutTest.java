@@ -43,7 +43,7 @@ class LayoutTest {
     private static final String JACKSON = "com.fasterxml.jackson..";
     private static final String MICROMETER = "io.micrometer..";
     private static final String KUBERNETES_MODEL = "io.fabric8.kubernetes.api.model..";
-    private static final String TRANSPORT_INTERFACE = "io.commjob.engine.transport..";
+    private static final String TRANSPORT_INTERFACE = "io.commjob.engine.api..";
 
     static final List<Module> MODULES = List.of(
             new Module("crds", "crds", KUBERNETES_MODEL, "io.fabric8..annotation..", JACKSON),

@@ -3,7 +3,7 @@ package io.commjob.e2e.rdma;
 import static org.junit.platform.engine.discovery.DiscoverySelectors.selectClass;
 
 import io.commjob.conformance.TransportConformance;
-import io.commjob.engine.transport.TransportOptions;
+import io.commjob.engine.api.TransportOptions;
 import io.commjob.libfabric.LibfabricTransport;
 import io.commjob.ucx.UcxTransport;
 import java.util.Arrays;

@@ -1,7 +1,7 @@
 package io.commjob.sidecar.metrics;
 
 import io.commjob.control.SidecarSettings;
-import io.commjob.engine.EngineSnapshot;
+import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.transport.RdmaPort;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;

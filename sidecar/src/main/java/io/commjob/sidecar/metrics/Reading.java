@@ -1,7 +1,7 @@
 package io.commjob.sidecar.metrics;
 
 import io.commjob.control.AttemptStatus;
-import io.commjob.engine.EngineSnapshot;
+import io.commjob.engine.api.EngineSnapshot;
 import java.util.List;
 
 /**

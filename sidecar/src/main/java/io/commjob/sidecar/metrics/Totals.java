@@ -1,7 +1,7 @@
 package io.commjob.sidecar.metrics;
 
-import io.commjob.engine.EngineSnapshot;
-import io.commjob.engine.transport.Lane;
+import io.commjob.engine.api.EngineSnapshot;
+import io.commjob.engine.api.Lane;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -5,7 +5,7 @@ import io.commjob.control.JobReport;
 import io.commjob.control.Order;
 import io.commjob.control.PodIdentity;
 import io.commjob.control.SidecarSettings;
-import io.commjob.engine.EngineSnapshot;
+import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.sidecar.coordinator.Coordinator;
 import io.commjob.sidecar.metrics.Reading;
 import io.commjob.sidecar.metrics.Totals;

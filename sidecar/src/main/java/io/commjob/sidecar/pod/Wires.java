@@ -1,6 +1,6 @@
 package io.commjob.sidecar.pod;
 
-import io.commjob.engine.transport.Lane;
+import io.commjob.engine.api.Lane;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -8,7 +8,7 @@ import io.commjob.control.PodDirectory;
 import io.commjob.control.PodShape;
 import io.commjob.control.Ports;
 import io.commjob.control.SidecarSettings;
-import io.commjob.engine.EngineSnapshot;
+import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.sidecar.support.StatusBoard;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
@@ -38,7 +38,7 @@ class MetricsTest {
             new StatusBoard("uid").current(),
             Totals.NONE,
             IntStream.range(0, RANKS)
-                    .mapToObj(rank -> new EngineSnapshot.Rank(rank, true, 0, "", 0, List.of(), "", 0))
+                    .mapToObj(rank -> new EngineSnapshot.Rank(rank, true, 0, "", false, 0, List.of(), "", 0))
                     .toList(),
             0);
 

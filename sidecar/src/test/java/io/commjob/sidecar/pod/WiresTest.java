@@ -2,7 +2,7 @@ package io.commjob.sidecar.pod;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.commjob.engine.transport.Lane;
+import io.commjob.engine.api.Lane;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

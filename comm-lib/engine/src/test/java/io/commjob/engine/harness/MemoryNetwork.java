@@ -1,8 +1,8 @@
 package io.commjob.engine.harness;
 
+import io.commjob.engine.api.Lane;
+import io.commjob.engine.api.Transport;
 import io.commjob.engine.memory.Native;
-import io.commjob.engine.transport.Lane;
-import io.commjob.engine.transport.Transport;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayDeque;

@@ -1,20 +1,22 @@
-package io.commjob.engine;
+package io.commjob.engine.api;
 
-import io.commjob.engine.transport.Lane;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** An engine's state at one moment. Counters start at 0 with each attempt, and all ranks are the job's. */
 public record EngineSnapshot(
         List<Rank> ranks, List<Calls> calls, List<Absence> absences, List<Lane> lanes, List<Traffic> traffic) {
     /** The upper bounds of {@link Calls#buckets}: from 4 microseconds to 67 seconds, in steps of four. */
-    public static final List<Long> BUCKET_BOUNDS_NS = Statistics.bucketBoundsNs();
+    public static final List<Long> BUCKET_BOUNDS_NS =
+            IntStream.range(0, 13).mapToObj(bucket -> 4_000L << (2 * bucket)).toList();
 
     /**
      * One rank of this pod.
      *
      * @param attached whether it has opened a session in this attempt
      * @param currentCall the call that has gone longest without progress, such as "allreduce #7 on world", or ""
-     * @param waitedMs how long that is
+     * @param inCollective whether that call is a collective
+     * @param waitedMs how long it has made no progress
      * @param waitingFor the ranks that the call needs next, at most 256; none for a receive from any rank
      * @param lastCall the last call that it made, or ""
      * @param waitedNs all its time in collectives; over the same calls, the rank with the least is the straggler
@@ -24,6 +26,7 @@ public record EngineSnapshot(
             boolean attached,
             long arenaBytesUsed,
             String currentCall,
+            boolean inCollective,
             long waitedMs,
             List<Integer> waitingFor,
             String lastCall,

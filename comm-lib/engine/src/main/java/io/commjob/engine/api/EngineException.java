@@ -1,4 +1,4 @@
-package io.commjob.engine;
+package io.commjob.engine.api;
 
 /** An engine cannot be set up. The message is one sentence for the user. */
 public final class EngineException extends RuntimeException {

@@ -1,4 +1,4 @@
-package io.commjob.engine.transport;
+package io.commjob.engine.api;
 
 import java.util.List;
 

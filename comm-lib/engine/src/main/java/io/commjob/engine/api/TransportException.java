@@ -1,4 +1,4 @@
-package io.commjob.engine.transport;
+package io.commjob.engine.api;
 
 /** A transport cannot work. The message is one sentence for the user. */
 public final class TransportException extends RuntimeException {

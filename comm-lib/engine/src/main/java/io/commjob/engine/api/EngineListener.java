@@ -1,4 +1,4 @@
-package io.commjob.engine;
+package io.commjob.engine.api;
 
 /** What an engine tells its sidecar. Calls come from the engine's threads, so they must not block. */
 public interface EngineListener {

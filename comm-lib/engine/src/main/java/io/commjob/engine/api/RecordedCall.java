@@ -1,4 +1,4 @@
-package io.commjob.engine;
+package io.commjob.engine.api;
 
 /**
  * One of a rank's recent calls.

@@ -1,4 +1,4 @@
-package io.commjob.engine.transport;
+package io.commjob.engine.api;
 
 /** One wire that carries data to a peer, such as {@code rc_mlx5} on {@code mlx5_0:1}. */
 public record Lane(int peer, String transport, String device, boolean rdma) {
