@@ -5,7 +5,7 @@
 
 enum { MAX_RANKS = 256 };
 
-// The command line, which io.commjob.control.Launch writes.
+// The command line, which LauncherConfig.java writes.
 struct options {
     const char *directory;
     const char *master_name;     // pod 0's host name

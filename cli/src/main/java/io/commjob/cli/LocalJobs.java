@@ -1,7 +1,7 @@
 package io.commjob.cli;
 
-import io.commjob.control.ControlException;
-import io.commjob.control.Json;
+import io.commjob.control.support.ControlException;
+import io.commjob.control.support.Json;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;

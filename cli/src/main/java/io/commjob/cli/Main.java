@@ -6,7 +6,7 @@ import io.commjob.cli.inspect.StatusCommand;
 import io.commjob.cli.inspect.TraceCommand;
 import io.commjob.cli.run.RunCommand;
 import io.commjob.client.CommJobException;
-import io.commjob.control.ControlException;
+import io.commjob.control.support.ControlException;
 import io.commjob.lifecycle.InvalidJobException;
 import java.util.Objects;
 import picocli.CommandLine;

@@ -2,12 +2,12 @@ package io.commjob.sidecar;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.commjob.control.AtomicFiles;
-import io.commjob.control.ControlException;
-import io.commjob.control.Json;
-import io.commjob.control.PodIdentity;
-import io.commjob.control.Ports;
-import io.commjob.control.SidecarSettings;
+import io.commjob.control.settings.PodIdentity;
+import io.commjob.control.settings.Ports;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.support.AtomicFiles;
+import io.commjob.control.support.ControlException;
+import io.commjob.control.support.Json;
 import io.commjob.sidecar.coordinator.Coordinator;
 import io.commjob.sidecar.http.Endpoints;
 import io.commjob.sidecar.pod.Injection;

@@ -2,9 +2,9 @@ package io.commjob.cli.inspect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.commjob.control.Http;
-import io.commjob.control.JobReport;
-import io.commjob.control.Json;
+import io.commjob.control.status.HttpApi;
+import io.commjob.control.status.JobReport;
+import io.commjob.control.support.Json;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -21,7 +21,7 @@ public final class StatusCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        JobReport report = target.fetch(Http.RANKS);
+        JobReport report = target.fetch(HttpApi.RANKS);
         System.out.println(json ? new String(Json.write(report), UTF_8) : StatusText.of(report));
         return 0;
     }

@@ -2,11 +2,11 @@ package io.commjob.cli.inspect;
 
 import static java.util.stream.Collectors.joining;
 
-import io.commjob.control.AttemptStatus;
-import io.commjob.control.JobReport;
-import io.commjob.control.JobReport.Pod;
-import io.commjob.control.JobReport.Rank;
-import io.commjob.control.Text;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.JobReport;
+import io.commjob.control.status.JobReport.Pod;
+import io.commjob.control.status.JobReport.Rank;
+import io.commjob.control.support.Text;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

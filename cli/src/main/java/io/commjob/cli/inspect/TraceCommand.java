@@ -1,8 +1,8 @@
 package io.commjob.cli.inspect;
 
 import io.commjob.cli.UserError;
-import io.commjob.control.Http;
-import io.commjob.control.JobReport;
+import io.commjob.control.status.HttpApi;
+import io.commjob.control.status.JobReport;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -29,7 +29,7 @@ public final class TraceCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        JobReport report = target.fetch(Http.TRACE);
+        JobReport report = target.fetch(HttpApi.TRACE);
         String file = output == null ? target.name() + ".trace.json" : output;
         try (OutputStream out =
                 file.equals("-") ? new FileOutputStream(FileDescriptor.out) : Files.newOutputStream(Path.of(file))) {

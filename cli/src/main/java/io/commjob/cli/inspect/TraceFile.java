@@ -2,10 +2,10 @@ package io.commjob.cli.inspect;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
-import io.commjob.control.JobReport;
-import io.commjob.control.JobReport.Call;
-import io.commjob.control.JobReport.Pod;
-import io.commjob.control.JobReport.Rank;
+import io.commjob.control.status.JobReport;
+import io.commjob.control.status.JobReport.Call;
+import io.commjob.control.status.JobReport.Pod;
+import io.commjob.control.status.JobReport.Rank;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;

@@ -3,15 +3,15 @@ package io.commjob.cli.run;
 import static java.util.Objects.requireNonNullElse;
 
 import io.commjob.cli.SidecarClient;
-import io.commjob.control.Launch;
-import io.commjob.control.PodDirectory;
-import io.commjob.control.PodIdentity;
-import io.commjob.control.PodShape;
-import io.commjob.control.Ports;
-import io.commjob.control.SidecarSettings;
-import io.commjob.control.SidecarSettings.Backend;
-import io.commjob.control.SidecarSettings.Rdma;
-import io.commjob.control.SidecarSettings.Timeouts;
+import io.commjob.control.settings.LauncherConfig;
+import io.commjob.control.settings.PodDirectory;
+import io.commjob.control.settings.PodIdentity;
+import io.commjob.control.settings.PodShape;
+import io.commjob.control.settings.Ports;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.settings.SidecarSettings.Backend;
+import io.commjob.control.settings.SidecarSettings.Rdma;
+import io.commjob.control.settings.SidecarSettings.Timeouts;
 import io.commjob.crds.Role;
 import io.commjob.lifecycle.JobPlan;
 import io.commjob.lifecycle.PodPlan;
@@ -86,7 +86,7 @@ final class Blueprint {
                 directory,
                 orderFile,
                 Ports.ANY,
-                new SidecarSettings.Wire(
+                new SidecarSettings.TransportSettings(
                         Backend.valueOf(job.transport().backend().name()),
                         Rdma.valueOf(job.transport().rdma().name()),
                         job.transport().sameNodeMemory(),
@@ -117,7 +117,7 @@ final class Blueprint {
     }
 
     private ProcessBuilder launcher(PodPlan plan, String name, PodShape shape, PodDirectory directory) {
-        Launch launch = new Launch(
+        LauncherConfig launch = new LauncherConfig(
                 shape, directory, plan.role().launch() == Role.Launch.PER_POD, SidecarClient.LOOPBACK, masterPort);
         AppTemplate app = new AppTemplate(plan, name, launch.environment(), System.getenv());
         List<String> words = new ArrayList<>(launch.commandPrefix(""));

@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.commjob.cli.SidecarClient;
 import io.commjob.cli.UserError;
-import io.commjob.control.Order;
-import io.commjob.control.Ports;
+import io.commjob.control.settings.Order;
+import io.commjob.control.settings.Ports;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.lifecycle.Decision;
 import io.commjob.lifecycle.JobPlan;

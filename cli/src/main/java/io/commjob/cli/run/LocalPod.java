@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.commjob.cli.SidecarClient;
 import io.commjob.cli.UserError;
-import io.commjob.control.AtomicFiles;
-import io.commjob.control.Order;
-import io.commjob.control.PodDirectory;
+import io.commjob.control.settings.Order;
+import io.commjob.control.settings.PodDirectory;
+import io.commjob.control.support.AtomicFiles;
 import io.commjob.lifecycle.PodState;
 import java.io.IOException;
 import java.nio.file.Files;

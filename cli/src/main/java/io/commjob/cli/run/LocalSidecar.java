@@ -3,11 +3,11 @@ package io.commjob.cli.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.commjob.cli.SidecarClient;
-import io.commjob.control.AttemptStatus;
-import io.commjob.control.ControlException;
-import io.commjob.control.Http;
-import io.commjob.control.Json;
-import io.commjob.control.Ports;
+import io.commjob.control.settings.Ports;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.HttpApi;
+import io.commjob.control.support.ControlException;
+import io.commjob.control.support.Json;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.SocketException;
@@ -115,8 +115,8 @@ final class LocalSidecar {
             Thread.startVirtualThread(() -> probe(new SidecarClient(read.http())));
         } else {
             AttemptStatus last = status;
-            String path = Http.statusAfter(last == null ? -1 : last.revision());
-            status = AttemptStatus.parse(new SidecarClient(bound.http()).get(path, Http.LONG_POLL.multipliedBy(2)));
+            String path = HttpApi.statusAfter(last == null ? -1 : last.revision());
+            status = AttemptStatus.parse(new SidecarClient(bound.http()).get(path, HttpApi.LONG_POLL.multipliedBy(2)));
         }
         onChange.run();
     }
@@ -155,7 +155,7 @@ final class LocalSidecar {
 
     private static boolean answers(SidecarClient client, Duration timeout) {
         try {
-            client.get(Http.LIVE, timeout);
+            client.get(HttpApi.LIVE, timeout);
             return true;
         } catch (IOException e) {
             // A refused connection is a death, which is noticed anyway.

@@ -1,8 +1,8 @@
 package io.commjob.cli.run;
 
-import io.commjob.control.AttemptStatus;
-import io.commjob.control.Cause;
-import io.commjob.control.Cause.Kind;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.Cause;
+import io.commjob.control.status.Cause.Kind;
 import io.commjob.lifecycle.Report;
 import java.time.Instant;
 import java.util.Map;

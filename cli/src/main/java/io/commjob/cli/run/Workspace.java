@@ -4,9 +4,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.commjob.cli.LocalJobs;
 import io.commjob.cli.UserError;
-import io.commjob.control.AtomicFiles;
-import io.commjob.control.Json;
-import io.commjob.control.PodDirectory;
+import io.commjob.control.settings.PodDirectory;
+import io.commjob.control.support.AtomicFiles;
+import io.commjob.control.support.Json;
 import io.commjob.lifecycle.JobPlan;
 import io.commjob.lifecycle.Units;
 import java.io.IOException;

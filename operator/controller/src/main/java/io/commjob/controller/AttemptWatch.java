@@ -1,8 +1,8 @@
 package io.commjob.controller;
 
-import io.commjob.control.AttemptStatus;
-import io.commjob.control.ControlException;
-import io.commjob.control.Http;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.HttpApi;
+import io.commjob.control.support.ControlException;
 import io.commjob.lifecycle.Report;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class AttemptWatch implements AutoCloseable {
     private static final Duration QUICK = Duration.ofSeconds(3);
-    private static final Duration LONG = Http.LONG_POLL.plusSeconds(5);
+    private static final Duration LONG = HttpApi.LONG_POLL.plusSeconds(5);
     private static final Duration SILENT_AFTER = Duration.ofSeconds(10);
     private static final Duration AFTER_ERROR = Duration.ofMillis(500);
     /** Keeps a rendezvous of many pods, or a sidecar that answers at once, from flooding the API server with statuses. */
@@ -164,7 +164,7 @@ final class AttemptWatch implements AutoCloseable {
     private AttemptStatus poll(InetSocketAddress pod, long revision) throws IOException, InterruptedException {
         String host = pod.getHostString().contains(":") ? "[" + pod.getHostString() + "]" : pod.getHostString();
         HttpRequest request = HttpRequest.newBuilder(
-                        URI.create("http://" + host + ":" + pod.getPort() + Http.statusAfter(revision)))
+                        URI.create("http://" + host + ":" + pod.getPort() + HttpApi.statusAfter(revision)))
                 .build();
         // The request's own time-out would not cover a body that trickles.
         CompletableFuture<HttpResponse<byte[]>> pending = http.sendAsync(

@@ -1,7 +1,7 @@
 package io.commjob.controller;
 
-import io.commjob.control.Launch;
-import io.commjob.control.Ports;
+import io.commjob.control.settings.LauncherConfig;
+import io.commjob.control.settings.Ports;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.lifecycle.JobPlan;
 import io.commjob.lifecycle.PodPlan;
@@ -49,6 +49,6 @@ final class HostPorts {
     static int masterPort(JobPlan job, CommJobStatus.Assignment assigned) {
         return needed(job.roles().getFirst()) && assigned.firstHostPort() != null
                 ? assigned.firstHostPort()
-                : Launch.DEFAULT_MASTER_PORT;
+                : LauncherConfig.DEFAULT_MASTER_PORT;
     }
 }

@@ -2,7 +2,7 @@ package io.commjob.controller;
 
 import static java.util.Objects.requireNonNull;
 
-import io.commjob.control.Cause;
+import io.commjob.control.status.Cause;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Phase;
 import io.commjob.lifecycle.Reason;

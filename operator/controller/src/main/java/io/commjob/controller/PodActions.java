@@ -2,7 +2,7 @@ package io.commjob.controller;
 
 import static java.util.Objects.requireNonNull;
 
-import io.commjob.control.Order;
+import io.commjob.control.settings.Order;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Phase;
 import io.commjob.lifecycle.Decision;

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.commjob.control.Launch;
-import io.commjob.control.Order;
-import io.commjob.control.PodDirectory;
-import io.commjob.control.PodShape;
-import io.commjob.control.Ports;
+import io.commjob.control.settings.LauncherConfig;
+import io.commjob.control.settings.Order;
+import io.commjob.control.settings.PodDirectory;
+import io.commjob.control.settings.PodShape;
+import io.commjob.control.settings.Ports;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Role;
 import io.commjob.lifecycle.InvalidJobException;
@@ -139,7 +139,7 @@ final class PodFactory {
 
     private void wrapApp(ObjectNode app, PodPlan place, PodShape shape, Ports ports) {
         String master = plan.pod(0).hostName() + "." + job.name() + "." + job.namespace() + ".svc";
-        Launch launch = new Launch(
+        LauncherConfig launch = new LauncherConfig(
                 shape,
                 PodDirectory.DEFAULT,
                 place.role().launch() == Role.Launch.PER_POD,

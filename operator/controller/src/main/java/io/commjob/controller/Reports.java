@@ -2,8 +2,8 @@ package io.commjob.controller;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.commjob.control.AttemptStatus;
-import io.commjob.control.Cause;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.Cause;
 import io.commjob.lifecycle.Report;
 import java.time.Instant;
 

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.commjob.control.Http;
-import io.commjob.control.PodDirectory;
-import io.commjob.control.PodIdentity;
-import io.commjob.control.PodShape;
-import io.commjob.control.Ports;
-import io.commjob.control.SidecarSettings;
+import io.commjob.control.settings.PodDirectory;
+import io.commjob.control.settings.PodIdentity;
+import io.commjob.control.settings.PodShape;
+import io.commjob.control.settings.Ports;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.status.HttpApi;
 import io.commjob.lifecycle.JobPlan;
 import io.commjob.lifecycle.PodPlan;
 import io.commjob.lifecycle.RolePlan;
@@ -62,12 +62,12 @@ final class SidecarContainer {
                         .addObject()
                         .put("name", claim));
 
-        sidecar.set("startupProbe", probe(Http.READY, ports, 1, 600));
+        sidecar.set("startupProbe", probe(HttpApi.READY, ports, 1, 600));
         // A frozen sidecar is restarted, but only after its peers have given it up.
         long failures = Math.max(4, plan.peerTimeout().toSeconds() / LIVENESS_PERIOD_SECONDS + 1);
         sidecar.set(
                 "livenessProbe",
-                probe(Http.LIVE, ports, LIVENESS_PERIOD_SECONDS, failures).put("terminationGracePeriodSeconds", 1));
+                probe(HttpApi.LIVE, ports, LIVENESS_PERIOD_SECONDS, failures).put("terminationGracePeriodSeconds", 1));
         restrict(sidecar.putObject("securityContext"));
         return sidecar;
     }
@@ -108,7 +108,7 @@ final class SidecarContainer {
                 PodDirectory.DEFAULT,
                 ORDER_DIRECTORY.resolve(PodFactory.ORDER_FILE),
                 ports,
-                new SidecarSettings.Wire(
+                new SidecarSettings.TransportSettings(
                         SidecarSettings.Backend.valueOf(wire.backend().name()),
                                 SidecarSettings.Rdma.valueOf(wire.rdma().name()),
                         wire.sameNodeMemory(), wire.interfaceName()),

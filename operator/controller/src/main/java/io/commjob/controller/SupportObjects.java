@@ -2,7 +2,7 @@ package io.commjob.controller;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.commjob.control.Ports;
+import io.commjob.control.settings.Ports;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 

@@ -2,7 +2,7 @@ package io.commjob.controller;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.commjob.control.Cause;
+import io.commjob.control.status.Cause;
 import io.commjob.lifecycle.Reason;
 import java.nio.file.Path;
 import java.util.stream.Stream;

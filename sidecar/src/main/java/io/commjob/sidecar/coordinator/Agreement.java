@@ -1,11 +1,11 @@
 package io.commjob.sidecar.coordinator;
 
-import io.commjob.control.Cause;
-import io.commjob.control.Message.Join;
-import io.commjob.control.Message.Peer;
-import io.commjob.control.Message.Terms;
-import io.commjob.control.SidecarSettings;
-import io.commjob.control.Text;
+import io.commjob.control.protocol.Message.JobParameters;
+import io.commjob.control.protocol.Message.Join;
+import io.commjob.control.protocol.Message.Peer;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.status.Cause;
+import io.commjob.control.support.Text;
 import java.util.List;
 import java.util.Optional;
 
@@ -14,8 +14,8 @@ final class Agreement {
     private Agreement() {}
 
     /** Why this pod can never take part. */
-    static Optional<Cause> objection(Terms own, Join join) {
-        Terms its = join.terms();
+    static Optional<Cause> objection(JobParameters own, Join join) {
+        JobParameters its = join.terms();
         return differs("sidecar protocol version", its.protocol(), own.protocol())
                 .or(() -> differs("number of pods", its.pods(), own.pods()))
                 .or(() -> differs("world size", its.worldSize(), own.worldSize()))

@@ -1,20 +1,20 @@
 package io.commjob.sidecar.coordinator;
 
-import io.commjob.control.AttemptStatus;
-import io.commjob.control.AttemptStatus.State;
-import io.commjob.control.Cause;
-import io.commjob.control.Cause.Kind;
-import io.commjob.control.Frames;
-import io.commjob.control.Message;
-import io.commjob.control.SidecarSettings;
-import io.commjob.control.SidecarSettings.Rdma;
+import io.commjob.control.protocol.Message;
+import io.commjob.control.protocol.MessageCodec;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.settings.SidecarSettings.Rdma;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.AttemptStatus.State;
+import io.commjob.control.status.Cause;
+import io.commjob.control.status.Cause.Kind;
+import io.commjob.control.support.MessageFormat;
 import io.commjob.sidecar.rendezvous.Connection;
 import io.commjob.sidecar.rendezvous.JobSecret;
 import io.commjob.sidecar.rendezvous.Pulse;
 import io.commjob.sidecar.support.Log;
 import io.commjob.sidecar.support.Loop;
 import io.commjob.sidecar.support.StatusBoard;
-import io.commjob.sidecar.support.Words;
 import java.time.Duration;
 import java.util.List;
 import java.util.NavigableMap;
@@ -66,7 +66,7 @@ final class Coordination {
 
     void join(Connection connection, Message.Join join) {
         if (state == State.JOINING) {
-            Agreement.objection(Message.Terms.of(settings), join).ifPresent(this::end);
+            Agreement.objection(Message.JobParameters.of(settings), join).ifPresent(this::end);
         }
         Seat taken = seats.get(join.index());
         if (state.ended()) {
@@ -115,7 +115,7 @@ final class Coordination {
             case Message.Heartbeat heartbeat -> heartbeat(seat, heartbeat);
             case Message.Fault fault -> fault(fault);
             case Message.Done _ -> done(seat);
-            case Message.Answer answer -> survey.answered(seat, answer);
+            case Message.ReportReply answer -> survey.answered(seat, answer);
             default ->
                 Log.warn("pod " + seat.peer().name() + " sent a stray "
                         + message.getClass().getSimpleName());
@@ -125,7 +125,7 @@ final class Coordination {
     private void heartbeat(Seat seat, Message.Heartbeat heartbeat) {
         seat.heartbeat = heartbeat;
         if (state == State.RUNNING
-                && settings.wire().rdma() == Rdma.REQUIRED
+                && settings.transport().rdma() == Rdma.REQUIRED
                 && !heartbeat.slowLanes().isEmpty()) {
             end(blame(Kind.RDMA_UNAVAILABLE, "RDMA is required, and " + WireSummary.withoutRdma(seat), seat));
         }
@@ -189,7 +189,7 @@ final class Coordination {
     }
 
     private Cause death(Seat seat) {
-        return blame(Kind.SIDECAR_LOST, "the sidecar of " + Words.pod(seat.peer()) + " died", seat);
+        return blame(Kind.SIDECAR_LOST, "the sidecar of " + seat.peer().describe() + " died", seat);
     }
 
     private Cause silence(Seat seat) {
@@ -228,12 +228,12 @@ final class Coordination {
     }
 
     private void broadcast(Message message) {
-        byte[] frame = Frames.encode(message);
+        byte[] frame = MessageCodec.encode(message);
         seats.values().forEach(seat -> seat.connection.send(frame));
     }
 
     private void publish() {
-        WireSummary wire = WireSummary.of(seats.values(), settings.wire().rdma() != Rdma.DISABLED);
+        WireSummary wire = WireSummary.of(seats.values(), settings.transport().rdma() != Rdma.DISABLED);
         board.publish(new AttemptStatus(
                 settings.job(),
                 attempt,
@@ -258,6 +258,6 @@ final class Coordination {
                         seats.size(),
                         pods,
                         missing.size() == 1 ? "the pod with index" : "the pods with indexes",
-                        Words.list(missing));
+                        MessageFormat.list(missing));
     }
 }

@@ -1,8 +1,8 @@
 package io.commjob.sidecar.coordinator;
 
-import io.commjob.control.JobReport;
-import io.commjob.control.Message;
-import io.commjob.control.SidecarSettings;
+import io.commjob.control.protocol.Message;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.status.JobReport;
 import io.commjob.sidecar.rendezvous.Connection;
 import io.commjob.sidecar.rendezvous.Door;
 import io.commjob.sidecar.rendezvous.JobSecret;

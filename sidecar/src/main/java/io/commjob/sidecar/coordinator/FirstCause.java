@@ -1,10 +1,10 @@
 package io.commjob.sidecar.coordinator;
 
-import io.commjob.control.Cause;
-import io.commjob.control.Cause.Kind;
-import io.commjob.control.Message.Fault;
-import io.commjob.control.Message.Peer;
-import io.commjob.sidecar.support.Words;
+import io.commjob.control.protocol.Message.Fault;
+import io.commjob.control.protocol.Message.Peer;
+import io.commjob.control.status.Cause;
+import io.commjob.control.status.Cause.Kind;
+import io.commjob.control.support.MessageFormat;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -94,8 +94,8 @@ final class FirstCause {
         for (int pod = 0; pod < peers.size(); pod++) {
             Peer peer = peers.get(pod);
             if (rank >= peer.firstRank() && rank < peer.firstRank() + peer.ranks()) {
-                String message =
-                        Words.rank(rank, peer.name(), peer.node()) + " left others waiting: " + victim.callError();
+                String message = MessageFormat.rank(rank, peer.name(), peer.node()) + " left others waiting: "
+                        + victim.callError();
                 return new Cause(Kind.RANK_MISSING, message, pod, peer.name(), rank, null, null, "");
             }
         }

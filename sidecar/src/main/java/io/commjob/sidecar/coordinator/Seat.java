@@ -1,6 +1,6 @@
 package io.commjob.sidecar.coordinator;
 
-import io.commjob.control.Message;
+import io.commjob.control.protocol.Message;
 import io.commjob.sidecar.rendezvous.Connection;
 import io.commjob.sidecar.rendezvous.Pulse;
 
@@ -9,7 +9,7 @@ final class Seat {
     final Connection connection;
     final Message.Join join;
     final Pulse pulse = new Pulse();
-    Message.Heartbeat heartbeat = Message.Heartbeat.QUIET;
+    Message.Heartbeat heartbeat = Message.Heartbeat.EMPTY;
     boolean done;
     boolean lost;
 

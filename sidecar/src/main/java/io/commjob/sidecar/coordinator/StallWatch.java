@@ -1,6 +1,6 @@
 package io.commjob.sidecar.coordinator;
 
-import io.commjob.control.AttemptStatus.Stall;
+import io.commjob.control.status.AttemptStatus.Stall;
 import io.commjob.sidecar.support.Log;
 import java.time.Duration;
 import java.util.Collection;

@@ -1,8 +1,8 @@
 package io.commjob.sidecar.coordinator;
 
-import io.commjob.control.Frames;
-import io.commjob.control.JobReport;
-import io.commjob.control.Message;
+import io.commjob.control.protocol.Message;
+import io.commjob.control.protocol.MessageCodec;
+import io.commjob.control.status.JobReport;
 import io.commjob.sidecar.support.Loop;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -40,11 +40,11 @@ final class Survey {
         long expected = seats.stream().filter(seat -> !seat.lost).count();
         Loop.Timer deadline = loop.after(expected == 0 ? Duration.ZERO : DEADLINE, () -> finish(id));
         rounds.put(id, new Round(List.copyOf(seats), expected, new TreeMap<>(), reader, deadline));
-        byte[] ask = Frames.encode(new Message.Ask(id, recentCalls));
+        byte[] ask = MessageCodec.encode(new Message.ReportRequest(id, recentCalls));
         seats.forEach(seat -> seat.connection.send(ask));
     }
 
-    void answered(Seat seat, Message.Answer answer) {
+    void answered(Seat seat, Message.ReportReply answer) {
         Round round = rounds.get(answer.id());
         if (round != null) {
             round.answers().put(seat.index(), answer.pod());

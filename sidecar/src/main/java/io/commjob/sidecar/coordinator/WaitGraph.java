@@ -1,11 +1,11 @@
 package io.commjob.sidecar.coordinator;
 
-import io.commjob.control.AttemptStatus.Stall;
-import io.commjob.control.Cause;
-import io.commjob.control.JobReport.Pod;
-import io.commjob.control.JobReport.Rank;
-import io.commjob.control.Text;
-import io.commjob.sidecar.support.Words;
+import io.commjob.control.status.AttemptStatus.Stall;
+import io.commjob.control.status.Cause;
+import io.commjob.control.status.JobReport.Pod;
+import io.commjob.control.status.JobReport.Rank;
+import io.commjob.control.support.MessageFormat;
+import io.commjob.control.support.Text;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -41,7 +41,7 @@ final class WaitGraph {
         }
 
         String name() {
-            return Words.rank(number(), pod.name(), pod.node());
+            return MessageFormat.rank(number(), pod.name(), pod.node());
         }
     }
 
@@ -76,7 +76,7 @@ final class WaitGraph {
 
     private Stall explain(Node waiter) {
         String opening = waiter.call() + " has waited "
-                + Words.time(Duration.ofMillis(waiter.rank().waitedMs()));
+                + MessageFormat.time(Duration.ofMillis(waiter.rank().waitedMs()));
         List<Node> reached = reachedFrom(waiter);
         List<Node> culprits = reached.stream().filter(Node::holdsUp).toList();
         if (!culprits.isEmpty()) {
@@ -138,7 +138,7 @@ final class WaitGraph {
                 .formatted(
                         first.name(),
                         others.size() == 1 ? "rank" : "ranks",
-                        Words.list(others),
+                        MessageFormat.list(others),
                         first.number(),
                         state(first.rank()));
     }
@@ -169,7 +169,8 @@ final class WaitGraph {
                 .map(node -> "pod " + node.pod().name() + " (node " + node.pod().node() + ")")
                 .distinct()
                 .toList();
-        return " although every rank that it needs has made the call; no data moves between " + Words.list(pods);
+        return " although every rank that it needs has made the call; no data moves between "
+                + MessageFormat.list(pods);
     }
 
     private static Stall stall(String message, List<Node> ranks) {

@@ -1,8 +1,8 @@
 package io.commjob.sidecar.coordinator;
 
-import io.commjob.control.Cause;
-import io.commjob.control.Text;
-import io.commjob.sidecar.support.Words;
+import io.commjob.control.status.Cause;
+import io.commjob.control.support.MessageFormat;
+import io.commjob.control.support.Text;
 import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -37,12 +37,12 @@ record WireSummary(
         Seat first = unable.getFirst();
         String others = unable.size() == 1 ? "" : " and " + (unable.size() - 1) + " more";
         return Text.clip(
-                Words.pod(first.peer()) + others + " fell back to TCP: " + first.join.degraded(),
+                first.peer().describe() + others + " fell back to TCP: " + first.join.degraded(),
                 Cause.MAX_MESSAGE_CHARS);
     }
 
     static String withoutRdma(Seat seat) {
-        return Words.pod(seat.peer()) + " has RDMA but reaches a peer only over "
-                + Words.list(seat.heartbeat.slowLanes());
+        return seat.peer().describe() + " has RDMA but reaches a peer only over "
+                + MessageFormat.list(seat.heartbeat.slowLanes());
     }
 }

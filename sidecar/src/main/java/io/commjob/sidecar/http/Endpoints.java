@@ -5,11 +5,11 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.commjob.control.AttemptStatus;
-import io.commjob.control.Durations;
-import io.commjob.control.Http;
-import io.commjob.control.Json;
-import io.commjob.control.SidecarSettings;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.HttpApi;
+import io.commjob.control.support.Durations;
+import io.commjob.control.support.Json;
 import io.commjob.sidecar.metrics.Metrics;
 import io.commjob.sidecar.pod.Sidecar;
 import io.commjob.sidecar.support.StatusBoard;
@@ -103,12 +103,12 @@ public final class Endpoints {
     private Reply answer(String path, @Nullable String query) {
         try {
             return switch (path) {
-                case Http.READY -> Reply.text(200, "ready");
-                case Http.LIVE -> Reply.text(await(sidecar.ping()) ? 200 : 503, "live");
-                case Http.STATUS -> status(query);
-                case Http.METRICS -> new Reply(200, "text/plain; version=0.0.4; charset=utf-8", metrics.get());
-                case Http.RANKS -> new Reply(200, JSON, ranks.get());
-                case Http.TRACE -> new Reply(200, JSON, trace.get());
+                case HttpApi.READY -> Reply.text(200, "ready");
+                case HttpApi.LIVE -> Reply.text(await(sidecar.ping()) ? 200 : 503, "live");
+                case HttpApi.STATUS -> status(query);
+                case HttpApi.METRICS -> new Reply(200, "text/plain; version=0.0.4; charset=utf-8", metrics.get());
+                case HttpApi.RANKS -> new Reply(200, JSON, ranks.get());
+                case HttpApi.TRACE -> new Reply(200, JSON, trace.get());
                 default -> Reply.text(404, "not found");
             };
         } catch (IOException | InterruptedException e) {
@@ -126,7 +126,7 @@ public final class Endpoints {
             boolean admitted = longPolls.tryAcquire();
             try {
                 status = board.awaitOtherThan(
-                        status.revision(), admitted ? Http.LONG_POLL : Durations.part(Http.LONG_POLL, 20));
+                        status.revision(), admitted ? HttpApi.LONG_POLL : Durations.divide(HttpApi.LONG_POLL, 20));
             } finally {
                 longPolls.release(admitted ? 1 : 0);
             }

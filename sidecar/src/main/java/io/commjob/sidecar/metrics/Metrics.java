@@ -1,6 +1,6 @@
 package io.commjob.sidecar.metrics;
 
-import io.commjob.control.SidecarSettings;
+import io.commjob.control.settings.SidecarSettings;
 import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.transport.RdmaPort;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -89,7 +89,7 @@ public final class Metrics {
             set(Family.ARENA_USED, rank.arenaBytesUsed(), "rank", number);
             set(Family.ARENA_SIZE, settings.arenaBytes(), "rank", number);
         }
-        if (settings.wire().rdma() != SidecarSettings.Rdma.DISABLED) {
+        if (settings.transport().rdma() != SidecarSettings.Rdma.DISABLED) {
             for (RdmaPort port : RdmaPort.usable()) {
                 PortErrors.read(port.folder())
                         .forEach((name, count) -> set(

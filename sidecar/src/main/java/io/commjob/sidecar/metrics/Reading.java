@@ -1,6 +1,6 @@
 package io.commjob.sidecar.metrics;
 
-import io.commjob.control.AttemptStatus;
+import io.commjob.control.status.AttemptStatus;
 import io.commjob.engine.api.EngineSnapshot;
 import java.util.List;
 

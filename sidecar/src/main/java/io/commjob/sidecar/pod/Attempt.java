@@ -1,14 +1,14 @@
 package io.commjob.sidecar.pod;
 
-import io.commjob.control.AttemptStatus;
-import io.commjob.control.AttemptStatus.State;
-import io.commjob.control.Cause;
-import io.commjob.control.Cause.Kind;
-import io.commjob.control.Durations;
-import io.commjob.control.Message;
-import io.commjob.control.Order;
-import io.commjob.control.SidecarSettings;
-import io.commjob.control.Text;
+import io.commjob.control.protocol.Message;
+import io.commjob.control.settings.Order;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.AttemptStatus.State;
+import io.commjob.control.status.Cause;
+import io.commjob.control.status.Cause.Kind;
+import io.commjob.control.support.Durations;
+import io.commjob.control.support.Text;
 import io.commjob.engine.api.EngineException;
 import io.commjob.engine.api.EngineListener;
 import io.commjob.engine.api.TransportException;
@@ -16,7 +16,6 @@ import io.commjob.sidecar.rendezvous.Member;
 import io.commjob.sidecar.rendezvous.Pulse;
 import io.commjob.sidecar.support.Log;
 import io.commjob.sidecar.support.StatusBoard;
-import io.commjob.sidecar.support.Words;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -155,9 +154,9 @@ final class Attempt implements Member.Listener {
             case Message.Roster roster -> start(roster);
             case Message.Drain(Cause cause) -> drain(cause);
             case Message.End end -> end(end.cause());
-            case Message.Ask ask -> {
+            case Message.ReportRequest ask -> {
                 if (engine != null) {
-                    send(new Message.Answer(ask.id(), engine.report(ask.recentCalls())));
+                    send(new Message.ReportReply(ask.id(), engine.report(ask.recentCalls())));
                 }
             }
             default ->
@@ -182,7 +181,7 @@ final class Attempt implements Member.Listener {
         Message.Peer own = peers.get(settings.shape().index());
         String message = silent
                 ? Pulse.explainSilence(coordinator, own, settings.timeouts().peer())
-                : "the sidecar of " + Words.pod(coordinator) + " died";
+                : "the sidecar of " + coordinator.describe() + " died";
         if (silent) {
             linger();
         }
@@ -192,15 +191,16 @@ final class Attempt implements Member.Listener {
     /** Each pod counts the coordinator's silence by its own clock. One that is behind would blame a closed link on us. */
     private void linger() {
         lingering = true;
-        context.loop().after(Durations.times(Pulse.interval(settings.timeouts().peer()), 2), () -> {
-            lingering = false;
-            releaseIfDone();
-        });
+        context.loop()
+                .after(Durations.multiply(Pulse.interval(settings.timeouts().peer()), 2), () -> {
+                    lingering = false;
+                    releaseIfDone();
+                });
     }
 
     @Override
     public Message.Heartbeat heartbeat() {
-        return engine == null ? Message.Heartbeat.QUIET : engine.heartbeat();
+        return engine == null ? Message.Heartbeat.EMPTY : engine.heartbeat();
     }
 
     private void start(Message.Roster roster) {
@@ -351,7 +351,7 @@ final class Attempt implements Member.Listener {
             context.loop().execute(() -> {
                 Message.Peer peer = peers.get(pod);
                 String message =
-                        "the data link between " + context.pod() + " and " + Words.pod(peer) + " failed: " + reason;
+                        "the data link between " + context.pod() + " and " + peer.describe() + " failed: " + reason;
                 report(Cause.ofPod(Kind.LINK_FAILED, message, pod, peer.name()));
             });
         }

@@ -1,14 +1,14 @@
 package io.commjob.sidecar.pod;
 
-import io.commjob.control.AttemptStatus;
-import io.commjob.control.AttemptStatus.State;
-import io.commjob.control.Cause;
-import io.commjob.control.PodIdentity;
-import io.commjob.control.SidecarSettings;
+import io.commjob.control.settings.PodIdentity;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.AttemptStatus.State;
+import io.commjob.control.status.Cause;
+import io.commjob.control.support.MessageFormat;
 import io.commjob.sidecar.rendezvous.JobSecret;
 import io.commjob.sidecar.support.Loop;
 import io.commjob.sidecar.support.StatusBoard;
-import io.commjob.sidecar.support.Words;
 
 /** The parts of a sidecar that outlast an attempt. */
 record Context(
@@ -22,7 +22,7 @@ record Context(
 
     /** Such as "pod train-worker-2 (node n3, ranks 4-7)". */
     String pod() {
-        return Words.pod(
+        return MessageFormat.pod(
                 identity.name(),
                 identity.node(),
                 settings.shape().firstRank(),

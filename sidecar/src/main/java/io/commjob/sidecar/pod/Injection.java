@@ -3,7 +3,7 @@ package io.commjob.sidecar.pod;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 
-import io.commjob.control.AtomicFiles;
+import io.commjob.control.support.AtomicFiles;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -27,7 +27,7 @@ public final class Injection {
                     copy(entry, copy);
                 } else if (!Files.exists(copy)) {
                     // A restarted sidecar keeps the files that are in use, and never finds half of one.
-                    Path draft = Files.copy(entry, AtomicFiles.draftOf(copy), REPLACE_EXISTING);
+                    Path draft = Files.copy(entry, AtomicFiles.temporaryFileFor(copy), REPLACE_EXISTING);
                     permit(draft, Files.isExecutable(entry) ? "rwxr-xr-x" : "rw-r--r--");
                     Files.move(draft, copy, ATOMIC_MOVE);
                 }

@@ -1,9 +1,9 @@
 package io.commjob.sidecar.pod;
 
-import io.commjob.control.AtomicFiles;
-import io.commjob.control.AttemptStatus;
-import io.commjob.control.ControlException;
-import io.commjob.control.Json;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.support.AtomicFiles;
+import io.commjob.control.support.ControlException;
+import io.commjob.control.support.Json;
 import io.commjob.sidecar.support.Log;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -2,7 +2,7 @@ package io.commjob.sidecar.pod;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.commjob.control.Text;
+import io.commjob.control.support.Text;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.regex.Matcher;

@@ -5,8 +5,8 @@ import static java.nio.file.StandardWatchEventKinds.ENTRY_CREATE;
 import static java.nio.file.StandardWatchEventKinds.ENTRY_MODIFY;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.commjob.control.ControlException;
-import io.commjob.control.Order;
+import io.commjob.control.settings.Order;
+import io.commjob.control.support.ControlException;
 import io.commjob.sidecar.support.Log;
 import java.io.IOException;
 import java.io.InputStream;

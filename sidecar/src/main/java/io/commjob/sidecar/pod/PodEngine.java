@@ -1,8 +1,8 @@
 package io.commjob.sidecar.pod;
 
-import io.commjob.control.JobReport;
-import io.commjob.control.Message;
-import io.commjob.control.PodShape;
+import io.commjob.control.protocol.Message;
+import io.commjob.control.settings.PodShape;
+import io.commjob.control.status.JobReport;
 import io.commjob.engine.Engine;
 import io.commjob.engine.api.EngineListener;
 import io.commjob.engine.api.EngineSnapshot;

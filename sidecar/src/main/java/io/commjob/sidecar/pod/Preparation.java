@@ -1,10 +1,10 @@
 package io.commjob.sidecar.pod;
 
-import io.commjob.control.Cause;
-import io.commjob.control.Cause.Kind;
-import io.commjob.control.Message;
-import io.commjob.control.PodShape;
-import io.commjob.control.SidecarSettings;
+import io.commjob.control.protocol.Message;
+import io.commjob.control.settings.PodShape;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.status.Cause;
+import io.commjob.control.status.Cause.Kind;
 import io.commjob.engine.Engine;
 import io.commjob.engine.api.EngineConfig;
 import io.commjob.engine.api.EngineException;
@@ -25,16 +25,16 @@ record Preparation(@Nullable PodEngine engine, Message.Join join) {
     static Preparation of(Context context, int attempt, RankLedger ledger) {
         SidecarSettings settings = context.settings();
         Optional<String> noRdma = Transports.rdmaProblem(settings);
-        if (noRdma.isPresent() && settings.wire().rdma() == SidecarSettings.Rdma.REQUIRED) {
+        if (noRdma.isPresent() && settings.transport().rdma() == SidecarSettings.Rdma.REQUIRED) {
             return failed(context, attempt, Kind.RDMA_UNAVAILABLE, " must use RDMA, but " + noRdma.get());
         }
         try {
-            boolean rdma = settings.wire().rdma() != SidecarSettings.Rdma.DISABLED && noRdma.isEmpty();
+            boolean rdma = settings.transport().rdma() != SidecarSettings.Rdma.DISABLED && noRdma.isEmpty();
             Transport transport;
             try {
                 transport = Transports.open(settings, context.identity(), rdma);
             } catch (TransportException e) {
-                if (!rdma || settings.wire().rdma() == SidecarSettings.Rdma.REQUIRED) {
+                if (!rdma || settings.transport().rdma() == SidecarSettings.Rdma.REQUIRED) {
                     throw e;
                 }
                 // A device can pass the preflight and still not open.
@@ -75,6 +75,7 @@ record Preparation(@Nullable PodEngine engine, Message.Join join) {
                 shape.firstRank(),
                 shape.ranks(),
                 address);
-        return new Message.Join(attempt, shape.index(), Message.Terms.of(context.settings()), peer, degraded, failure);
+        return new Message.Join(
+                attempt, shape.index(), Message.JobParameters.of(context.settings()), peer, degraded, failure);
     }
 }

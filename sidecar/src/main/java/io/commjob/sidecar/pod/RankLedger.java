@@ -1,11 +1,11 @@
 package io.commjob.sidecar.pod;
 
-import io.commjob.control.Cause;
-import io.commjob.control.Message.Fault;
-import io.commjob.control.PodIdentity;
-import io.commjob.control.PodShape;
-import io.commjob.control.Text;
-import io.commjob.sidecar.support.Words;
+import io.commjob.control.protocol.Message.Fault;
+import io.commjob.control.settings.PodIdentity;
+import io.commjob.control.settings.PodShape;
+import io.commjob.control.status.Cause;
+import io.commjob.control.support.MessageFormat;
+import io.commjob.control.support.Text;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -74,8 +74,8 @@ final class RankLedger {
                 .orElse(null);
         Integer rank = ranks.size() == 1 ? ranks.getFirst() : first == null ? null : (Integer) first.rank();
         String who = ranks.size() == 1
-                ? Words.rank(ranks.getFirst(), pod.name(), pod.node())
-                : "the command of " + Words.pod(pod.name(), pod.node(), shape.firstRank(), shape.ranks());
+                ? MessageFormat.rank(ranks.getFirst(), pod.name(), pod.node())
+                : "the command of " + MessageFormat.pod(pod.name(), pod.node(), shape.firstRank(), shape.ranks());
         String lead = ranks.size() > 1 && first != null && first.error() == null
                 ? "; rank " + first.rank() + " was the first to go"
                 : "";

@@ -1,10 +1,10 @@
 package io.commjob.sidecar.pod;
 
-import io.commjob.control.AttemptStatus;
-import io.commjob.control.JobReport;
-import io.commjob.control.Order;
-import io.commjob.control.PodIdentity;
-import io.commjob.control.SidecarSettings;
+import io.commjob.control.settings.Order;
+import io.commjob.control.settings.PodIdentity;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.JobReport;
 import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.sidecar.coordinator.Coordinator;
 import io.commjob.sidecar.metrics.Reading;

@@ -1,8 +1,8 @@
 package io.commjob.sidecar.pod;
 
-import io.commjob.control.PodIdentity;
-import io.commjob.control.SidecarSettings;
-import io.commjob.control.SidecarSettings.Rdma;
+import io.commjob.control.settings.PodIdentity;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.settings.SidecarSettings.Rdma;
 import io.commjob.engine.api.Transport;
 import io.commjob.engine.api.TransportException;
 import io.commjob.engine.api.TransportOptions;
@@ -24,7 +24,7 @@ final class Transports {
 
     /** Why this pod cannot have the RDMA that it wants, with the remedy. With RDMA disabled, nothing is looked at. */
     static Optional<String> rdmaProblem(SidecarSettings settings) {
-        if (settings.wire().rdma() == Rdma.DISABLED) {
+        if (settings.transport().rdma() == Rdma.DISABLED) {
             return Optional.empty();
         }
         return RdmaPreflight.check(settings.shape().ranks(), settings.arenaBytes())
@@ -33,7 +33,7 @@ final class Transports {
     }
 
     static Transport open(SidecarSettings settings, PodIdentity identity, boolean rdma) {
-        SidecarSettings.Wire wire = settings.wire();
+        SidecarSettings.TransportSettings wire = settings.transport();
         InetAddress own = InetAddress.ofLiteral(identity.address());
         InetAddress address = wire.networkInterface().isEmpty() ? own : addressOf(wire.networkInterface(), own);
         TransportOptions options = new TransportOptions(

@@ -1,8 +1,8 @@
 package io.commjob.sidecar.rendezvous;
 
-import io.commjob.control.ControlException;
-import io.commjob.control.Frames;
-import io.commjob.control.Message;
+import io.commjob.control.protocol.Message;
+import io.commjob.control.protocol.MessageCodec;
+import io.commjob.control.support.ControlException;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -44,7 +44,7 @@ public final class Connection implements AutoCloseable {
         try {
             socket.connect(coordinator, (int) HANDSHAKE.toMillis());
             socket.setSoTimeout((int) HANDSHAKE.toMillis());
-            Connection connection = new Connection(socket, Frames.MAX_COORDINATOR_BYTES);
+            Connection connection = new Connection(socket, MessageCodec.MAX_COORDINATOR_BYTES);
             String theirs = connection.expect(Message.Challenge.class).nonce();
             String own = JobSecret.nonce();
             connection.write(new Message.Response(own, secret.proof(MEMBER, theirs, own)));
@@ -61,7 +61,7 @@ public final class Connection implements AutoCloseable {
 
     /** The coordinator's side. The caller closes the socket if this fails or takes too long. */
     static Connection admit(Socket socket, JobSecret secret) throws IOException {
-        Connection connection = new Connection(socket, Frames.MAX_MEMBER_BYTES);
+        Connection connection = new Connection(socket, MessageCodec.MAX_MEMBER_BYTES);
         String own = JobSecret.nonce();
         connection.write(new Message.Challenge(own));
         Message.Response response = connection.expect(Message.Response.class);
@@ -106,7 +106,7 @@ public final class Connection implements AutoCloseable {
     }
 
     public void send(Message message) {
-        send(Frames.encode(message));
+        send(MessageCodec.encode(message));
     }
 
     /** Sends a frame that was encoded once for many peers. A peer that has stopped reading is dropped. */
@@ -147,19 +147,19 @@ public final class Connection implements AutoCloseable {
     }
 
     private void write(Message message) throws IOException {
-        socket.getOutputStream().write(Frames.encode(message));
+        socket.getOutputStream().write(MessageCodec.encode(message));
     }
 
     private Message read(int limit) throws IOException {
         try {
-            return Frames.read(in, limit);
+            return MessageCodec.read(in, limit);
         } catch (ControlException e) {
             throw new IOException(e.getMessage(), e);
         }
     }
 
     private <T extends Message> T expect(Class<T> type) throws IOException {
-        Message message = read(Frames.MAX_HANDSHAKE_BYTES);
+        Message message = read(MessageCodec.MAX_HANDSHAKE_BYTES);
         if (!type.isInstance(message)) {
             throw new IOException("it does not speak the control protocol");
         }

@@ -1,6 +1,6 @@
 package io.commjob.sidecar.rendezvous;
 
-import io.commjob.control.Message;
+import io.commjob.control.protocol.Message;
 import io.commjob.sidecar.support.Loop;
 import java.io.IOException;
 import java.net.InetSocketAddress;

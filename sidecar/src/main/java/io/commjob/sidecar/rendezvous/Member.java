@@ -1,7 +1,7 @@
 package io.commjob.sidecar.rendezvous;
 
-import io.commjob.control.Message;
-import io.commjob.control.Order;
+import io.commjob.control.protocol.Message;
+import io.commjob.control.settings.Order;
 import io.commjob.sidecar.support.Loop;
 import java.io.IOException;
 import java.net.InetSocketAddress;

@@ -1,8 +1,8 @@
 package io.commjob.sidecar.rendezvous;
 
-import io.commjob.control.Durations;
-import io.commjob.control.Message.Peer;
-import io.commjob.sidecar.support.Words;
+import io.commjob.control.protocol.Message.Peer;
+import io.commjob.control.support.Durations;
+import io.commjob.control.support.MessageFormat;
 import java.time.Duration;
 
 /**
@@ -16,19 +16,19 @@ public final class Pulse {
     private int silentTurns;
 
     public static Duration interval(Duration peerTimeout) {
-        return Durations.part(peerTimeout, TURNS);
+        return Durations.divide(peerTimeout, TURNS);
     }
 
     /** The most that anyone waits for a silent sidecar, which leaves time to tell the ranks within the time-out. */
     public static Duration patience(Duration peerTimeout) {
-        return Durations.times(interval(peerTimeout), SILENT_TURNS);
+        return Durations.multiply(interval(peerTimeout), SILENT_TURNS);
     }
 
     /** Names both ends, since silence does not tell which of the three has happened. */
     public static String explainSilence(Peer silent, Peer listener, Duration peerTimeout) {
-        Duration silence = Durations.times(interval(peerTimeout), SILENT_TURNS - 1);
+        Duration silence = Durations.multiply(interval(peerTimeout), SILENT_TURNS - 1);
         return "%s has been silent for %s: its sidecar is frozen, its node is gone, or its link to %s is cut"
-                .formatted(Words.pod(silent), Words.time(silence), Words.pod(listener));
+                .formatted(silent.describe(), MessageFormat.time(silence), listener.describe());
     }
 
     public void heard() {

@@ -1,8 +1,8 @@
 package io.commjob.sidecar.support;
 
-import io.commjob.control.AttemptStatus;
-import io.commjob.control.AttemptStatus.State;
-import io.commjob.control.Cause;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.AttemptStatus.State;
+import io.commjob.control.status.Cause;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.locks.Condition;

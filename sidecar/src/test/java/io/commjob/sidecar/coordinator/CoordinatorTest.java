@@ -4,12 +4,12 @@ import static io.commjob.sidecar.coordinator.SimulatedJob.ATTEMPT;
 import static io.commjob.sidecar.coordinator.SimulatedJob.peer;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.commjob.control.AttemptStatus;
-import io.commjob.control.AttemptStatus.State;
-import io.commjob.control.Cause;
-import io.commjob.control.Cause.Kind;
-import io.commjob.control.Message;
-import io.commjob.control.SidecarSettings.Rdma;
+import io.commjob.control.protocol.Message;
+import io.commjob.control.settings.SidecarSettings.Rdma;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.AttemptStatus.State;
+import io.commjob.control.status.Cause;
+import io.commjob.control.status.Cause.Kind;
 import io.commjob.sidecar.coordinator.SimulatedJob.Pod;
 import io.commjob.sidecar.rendezvous.JobSecret;
 import java.util.List;
@@ -87,7 +87,12 @@ class CoordinatorTest {
             Pod first = job.start(job.join(0));
             Message.Peer odd = new Message.Peer("odd", "worker", "n", "10.0.0.1", firstRank, 2, "");
             job.start(new Message.Join(
-                    ATTEMPT, 1, new Message.Terms(protocol, pods, world, backend, algorithms), odd, null, null));
+                    ATTEMPT,
+                    1,
+                    new Message.JobParameters(protocol, pods, world, backend, algorithms),
+                    odd,
+                    null,
+                    null));
             Cause cause = first.next(Message.End.class).cause();
             assertThat(cause.kind()).isEqualTo(Kind.SETUP_FAILED);
             assertThat(cause.message()).startsWith("pod odd " + message);

@@ -4,9 +4,9 @@ import static io.commjob.sidecar.coordinator.SimulatedJob.peer;
 import static java.util.function.IntUnaryOperator.identity;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.commjob.control.Cause;
-import io.commjob.control.Cause.Kind;
-import io.commjob.control.Message.Fault;
+import io.commjob.control.protocol.Message.Fault;
+import io.commjob.control.status.Cause;
+import io.commjob.control.status.Cause.Kind;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

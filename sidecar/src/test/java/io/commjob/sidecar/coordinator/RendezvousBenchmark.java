@@ -2,8 +2,8 @@ package io.commjob.sidecar.coordinator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.commjob.control.AttemptStatus.State;
-import io.commjob.control.Message;
+import io.commjob.control.protocol.Message;
+import io.commjob.control.status.AttemptStatus.State;
 import io.commjob.sidecar.coordinator.SimulatedJob.Pod;
 import java.time.Duration;
 import java.util.List;

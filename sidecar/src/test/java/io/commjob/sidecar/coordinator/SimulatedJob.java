@@ -4,13 +4,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.commjob.control.AttemptStatus;
-import io.commjob.control.Message;
-import io.commjob.control.Order;
-import io.commjob.control.PodDirectory;
-import io.commjob.control.PodShape;
-import io.commjob.control.Ports;
-import io.commjob.control.SidecarSettings;
+import io.commjob.control.protocol.Message;
+import io.commjob.control.settings.Order;
+import io.commjob.control.settings.PodDirectory;
+import io.commjob.control.settings.PodShape;
+import io.commjob.control.settings.Ports;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.status.AttemptStatus;
 import io.commjob.sidecar.rendezvous.JobSecret;
 import io.commjob.sidecar.rendezvous.Member;
 import io.commjob.sidecar.support.Loop;
@@ -51,7 +51,7 @@ final class SimulatedJob implements AutoCloseable {
                 PodDirectory.DEFAULT,
                 Path.of("order"),
                 Ports.ANY,
-                new SidecarSettings.Wire(SidecarSettings.Backend.UCX, rdma, false, ""),
+                new SidecarSettings.TransportSettings(SidecarSettings.Backend.UCX, rdma, false, ""),
                 1,
                 SidecarSettings.Timeouts.of(
                         Duration.ofMinutes(10), Duration.ofSeconds(pods > 100 ? 60 : 10), Duration.ofMinutes(1)),
@@ -73,7 +73,7 @@ final class SimulatedJob implements AutoCloseable {
     }
 
     Message.Join join(int index) {
-        return new Message.Join(ATTEMPT, index, Message.Terms.of(settings), peer(index), null, null);
+        return new Message.Join(ATTEMPT, index, Message.JobParameters.of(settings), peer(index), null, null);
     }
 
     Pod start(Message.Join join) {
@@ -156,7 +156,7 @@ final class SimulatedJob implements AutoCloseable {
         @Override
         public void lost(boolean silent) {}
 
-        volatile Message.Heartbeat heartbeat = Message.Heartbeat.QUIET;
+        volatile Message.Heartbeat heartbeat = Message.Heartbeat.EMPTY;
 
         @Override
         public Message.Heartbeat heartbeat() {

@@ -2,9 +2,9 @@ package io.commjob.sidecar.coordinator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.commjob.control.AttemptStatus.Stall;
-import io.commjob.control.JobReport.Pod;
-import io.commjob.control.JobReport.Rank;
+import io.commjob.control.status.AttemptStatus.Stall;
+import io.commjob.control.status.JobReport.Pod;
+import io.commjob.control.status.JobReport.Rank;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;

@@ -4,10 +4,10 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
-import io.commjob.control.PodDirectory;
-import io.commjob.control.PodShape;
-import io.commjob.control.Ports;
-import io.commjob.control.SidecarSettings;
+import io.commjob.control.settings.PodDirectory;
+import io.commjob.control.settings.PodShape;
+import io.commjob.control.settings.Ports;
+import io.commjob.control.settings.SidecarSettings;
 import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.sidecar.support.StatusBoard;
 import java.lang.management.ManagementFactory;
@@ -29,7 +29,8 @@ class MetricsTest {
             PodDirectory.DEFAULT,
             Path.of("order"),
             Ports.ANY,
-            new SidecarSettings.Wire(SidecarSettings.Backend.UCX, SidecarSettings.Rdma.DISABLED, false, ""),
+            new SidecarSettings.TransportSettings(
+                    SidecarSettings.Backend.UCX, SidecarSettings.Rdma.DISABLED, false, ""),
             1 << 20,
             SidecarSettings.Timeouts.of(ofSeconds(60), ofSeconds(10), ofSeconds(1)),
             ""));

@@ -2,10 +2,10 @@ package io.commjob.sidecar.pod;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.commjob.control.Cause;
-import io.commjob.control.Message.Fault;
-import io.commjob.control.PodIdentity;
-import io.commjob.control.PodShape;
+import io.commjob.control.protocol.Message.Fault;
+import io.commjob.control.settings.PodIdentity;
+import io.commjob.control.settings.PodShape;
+import io.commjob.control.status.Cause;
 import org.junit.jupiter.api.Test;
 
 class RankLedgerTest {

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.commjob.control.Frames;
-import io.commjob.control.Message;
+import io.commjob.control.protocol.Message;
+import io.commjob.control.protocol.MessageCodec;
 import io.commjob.sidecar.support.Loop;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -23,7 +23,12 @@ class DoorTest {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
     private static final JobSecret SECRET = new JobSecret("uid", "the secret of this job");
     private static final Message.Join JOIN = new Message.Join(
-            0, 0, new Message.Terms(1, 1, 1, "UCX", ""), new Message.Peer("p", "r", "n", "h", 0, 1, ""), null, null);
+            0,
+            0,
+            new Message.JobParameters(1, 1, 1, "UCX", ""),
+            new Message.Peer("p", "r", "n", "h", 0, 1, ""),
+            null,
+            null);
 
     private final Loop loop = new Loop("test");
     private final CompletableFuture<Message.Join> joined = new CompletableFuture<>();
@@ -73,7 +78,7 @@ class DoorTest {
         try (Socket first = new Socket(LOOPBACK, door.port());
                 Socket second = new Socket(LOOPBACK, door.port())) {
             String nonce = ((Message.Challenge) read(first)).nonce();
-            byte[] response = Frames.encode(new Message.Response("own", SECRET.proof("member", nonce, "own")));
+            byte[] response = MessageCodec.encode(new Message.Response("own", SECRET.proof("member", nonce, "own")));
             first.getOutputStream().write(response);
             assertThat(read(first)).isInstanceOf(Message.Welcome.class);
 
@@ -88,9 +93,9 @@ class DoorTest {
         try (ServerSocket impostor = new ServerSocket(0, 1, LOOPBACK)) {
             Thread.startVirtualThread(() -> {
                 try (Socket caller = impostor.accept()) {
-                    caller.getOutputStream().write(Frames.encode(new Message.Challenge("nonce")));
+                    caller.getOutputStream().write(MessageCodec.encode(new Message.Challenge("nonce")));
                     caller.getOutputStream()
-                            .write(Frames.encode(new Message.Welcome(((Message.Response) read(caller)).proof())));
+                            .write(MessageCodec.encode(new Message.Welcome(((Message.Response) read(caller)).proof())));
                 } catch (IOException e) {
                     joined.completeExceptionally(e);
                 }
@@ -109,6 +114,6 @@ class DoorTest {
     }
 
     private static Message read(Socket socket) throws IOException {
-        return Frames.read(socket.getInputStream(), Frames.MAX_HANDSHAKE_BYTES);
+        return MessageCodec.read(socket.getInputStream(), MessageCodec.MAX_HANDSHAKE_BYTES);
     }
 }

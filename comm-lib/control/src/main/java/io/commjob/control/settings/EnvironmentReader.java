@@ -1,12 +1,13 @@
-package io.commjob.control;
+package io.commjob.control.settings;
 
+import io.commjob.control.support.ControlException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
 /** Reads environment variables, naming the one that is missing or wrong. */
-record Variables(Map<String, String> values) {
+record EnvironmentReader(Map<String, String> values) {
     String text(String name) {
         String value = values.get(name);
         if (value == null || value.isEmpty()) {

@@ -1,9 +1,12 @@
-package io.commjob.control;
+package io.commjob.control.protocol;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.commjob.control.status.Cause;
+import io.commjob.control.status.JobReport;
+import io.commjob.control.support.ControlException;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -16,7 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class FramesTest {
+class MessageCodecTest {
     private static final Cause CAUSE =
             new Cause(Cause.Kind.RANK_FAILED, "rank 1 \"died\" ☠", 0, "a-0", 1, 137, "SIGKILL", "one\ntwo");
     private static final Message.Peer PEER = new Message.Peer("a-0", "a", "n1", "10.0.0.1", 0, 2, "AAEC");
@@ -27,22 +30,22 @@ class FramesTest {
             new Message.Challenge("00ff"),
             new Message.Response("00ff", "abcd"),
             new Message.Welcome("abcd"),
-            new Message.Join(3, 0, new Message.Terms(1, 2, 4, "UCX", ""), PEER, "no device", CAUSE),
+            new Message.Join(3, 0, new Message.JobParameters(1, 2, 4, "UCX", ""), PEER, "no device", CAUSE),
             new Message.Refused("later"),
             new Message.Roster("salt", List.of(PEER, PEER)),
             new Message.Heartbeat(true, List.of("tcp/eth0"), List.of(), 12),
             new Message.Ping(),
             new Message.Fault(CAUSE, 2, "timed out"),
             new Message.Done(),
-            new Message.Ask(1, 16),
-            new Message.Answer(1, new JobReport.Pod(0, "a-0", "n1", List.of(), List.of(RANK))),
+            new Message.ReportRequest(1, 16),
+            new Message.ReportReply(1, new JobReport.Pod(0, "a-0", "n1", List.of(), List.of(RANK))),
             new Message.Drain(CAUSE),
             new Message.End(null));
 
     @ParameterizedTest
     @FieldSource("SAMPLES")
     void aMessageSurvivesTheWire(Message message) throws IOException {
-        assertThat(read(Frames.encode(message))).isEqualTo(message);
+        assertThat(read(MessageCodec.encode(message))).isEqualTo(message);
     }
 
     @Test
@@ -50,12 +53,12 @@ class FramesTest {
         assertThat(SAMPLES.stream().map(Object::getClass).toArray())
                 .containsExactlyInAnyOrder((Object[]) Message.class.getPermittedSubclasses());
         for (int type = 0; type < SAMPLES.size(); type++) {
-            assertThat(Frames.encode(SAMPLES.get(type))[4]).isEqualTo((byte) type);
+            assertThat(MessageCodec.encode(SAMPLES.get(type))[4]).isEqualTo((byte) type);
         }
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {Frames.MAX_MEMBER_BYTES + 1, Integer.MAX_VALUE, -1})
+    @ValueSource(ints = {MessageCodec.MAX_MEMBER_BYTES + 1, Integer.MAX_VALUE, -1})
     void aLengthOverTheLimitIsRefusedBeforeAnyOfItIsRead(int length) {
         byte[] header = ByteBuffer.allocate(5).putInt(length).array();
         assertThatThrownBy(() -> read(header))
@@ -95,7 +98,7 @@ class FramesTest {
         int accepted = 0;
         int refused = 0;
         for (int round = 0; round < 30_000; round++) {
-            byte[] frame = damage(Frames.encode(SAMPLES.get(random.nextInt(SAMPLES.size()))), random);
+            byte[] frame = damage(MessageCodec.encode(SAMPLES.get(random.nextInt(SAMPLES.size()))), random);
             Message message;
             try {
                 message = read(frame);
@@ -104,7 +107,7 @@ class FramesTest {
                 refused++;
                 continue;
             }
-            assertThat(read(Frames.encode(message))).isEqualTo(message);
+            assertThat(read(MessageCodec.encode(message))).isEqualTo(message);
             accepted++;
         }
         assertThat(List.of(accepted, refused)).allMatch(count -> count > 1000);
@@ -140,6 +143,6 @@ class FramesTest {
     }
 
     private static Message read(byte[] frame) throws IOException {
-        return Frames.read(new ByteArrayInputStream(frame), Frames.MAX_MEMBER_BYTES);
+        return MessageCodec.read(new ByteArrayInputStream(frame), MessageCodec.MAX_MEMBER_BYTES);
     }
 }

@@ -1,5 +1,7 @@
-package io.commjob.control;
+package io.commjob.control.status;
 
+import io.commjob.control.support.MayBeAbsent;
+import io.commjob.control.support.Text;
 import org.jspecify.annotations.Nullable;
 
 /**

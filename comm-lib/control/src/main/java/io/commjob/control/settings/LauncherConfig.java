@@ -1,4 +1,4 @@
-package io.commjob.control;
+package io.commjob.control.settings;
 
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -11,7 +11,8 @@ import java.util.Map;
  * @param perPod whether the command runs once and starts the ranks itself
  * @param masterName pod 0's host name, which the launcher swaps for its address
  */
-public record Launch(PodShape shape, PodDirectory directory, boolean perPod, String masterName, int masterPort) {
+public record LauncherConfig(
+        PodShape shape, PodDirectory directory, boolean perPod, String masterName, int masterPort) {
     public static final int DEFAULT_MASTER_PORT = 29_500;
 
     /**

@@ -1,4 +1,4 @@
-package io.commjob.control;
+package io.commjob.control.support;
 
 import java.time.Duration;
 
@@ -6,12 +6,12 @@ import java.time.Duration;
 public final class Durations {
     private Durations() {}
 
-    public static Duration times(Duration duration, int factor) {
+    public static Duration multiply(Duration duration, int factor) {
         return Duration.ofSeconds(
                 Math.multiplyExact(duration.getSeconds(), factor), (long) duration.getNano() * factor);
     }
 
-    public static Duration part(Duration duration, int parts) {
+    public static Duration divide(Duration duration, int parts) {
         long seconds = duration.getSeconds();
         return Duration.ofSeconds(seconds / parts, (seconds % parts * 1_000_000_000 + duration.getNano()) / parts);
     }

@@ -1,5 +1,6 @@
-package io.commjob.control;
+package io.commjob.control.settings;
 
+import io.commjob.control.support.ControlException;
 import java.util.Map;
 
 /**
@@ -21,7 +22,7 @@ public record PodIdentity(String name, String node, String address, String secre
     }
 
     public static PodIdentity fromEnvironment(Map<String, String> environment) {
-        Variables in = new Variables(environment);
+        EnvironmentReader in = new EnvironmentReader(environment);
         return new PodIdentity(in.text(NAME), in.text(NODE), in.text(ADDRESS), in.text(SECRET));
     }
 

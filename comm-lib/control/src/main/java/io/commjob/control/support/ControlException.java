@@ -1,4 +1,4 @@
-package io.commjob.control;
+package io.commjob.control.support;
 
 /** An order, a setting, a message or a document cannot be read. The message is one sentence for the user. */
 public final class ControlException extends RuntimeException {

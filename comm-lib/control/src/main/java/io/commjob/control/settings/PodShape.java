@@ -1,4 +1,6 @@
-package io.commjob.control;
+package io.commjob.control.settings;
+
+import io.commjob.control.support.ControlException;
 
 /**
  * A pod's place in its job.

@@ -1,4 +1,4 @@
-package io.commjob.control;
+package io.commjob.control.support;
 
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
@@ -8,4 +8,4 @@ import java.lang.annotation.Target;
 /** A field that {@link Json} does not insist on. JSpecify's annotation cannot say so, as it is not there at run time. */
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.RECORD_COMPONENT)
-@interface MayBeAbsent {}
+public @interface MayBeAbsent {}

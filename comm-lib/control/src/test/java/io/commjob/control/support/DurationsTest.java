@@ -1,4 +1,4 @@
-package io.commjob.control;
+package io.commjob.control.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,8 +14,8 @@ class DurationsTest {
             Duration duration = Duration.ofSeconds(random.nextLong(1L << i % 40), random.nextInt(1_000_000_000));
             int number = random.nextInt(1, 1000);
 
-            assertThat(Durations.times(duration, number)).isEqualTo(duration.multipliedBy(number));
-            assertThat(Durations.part(duration, number)).isEqualTo(duration.dividedBy(number));
+            assertThat(Durations.multiply(duration, number)).isEqualTo(duration.multipliedBy(number));
+            assertThat(Durations.divide(duration, number)).isEqualTo(duration.dividedBy(number));
         }
     }
 }

@@ -1,14 +1,15 @@
-package io.commjob.control;
+package io.commjob.control.settings;
 
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.commjob.control.SidecarSettings.Backend;
-import io.commjob.control.SidecarSettings.Rdma;
-import io.commjob.control.SidecarSettings.Timeouts;
-import io.commjob.control.SidecarSettings.Wire;
+import io.commjob.control.settings.SidecarSettings.Backend;
+import io.commjob.control.settings.SidecarSettings.Rdma;
+import io.commjob.control.settings.SidecarSettings.Timeouts;
+import io.commjob.control.settings.SidecarSettings.TransportSettings;
+import io.commjob.control.support.ControlException;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -23,7 +24,7 @@ class SidecarSettingsTest {
             PodDirectory.DEFAULT,
             Path.of("/order"),
             Ports.DEFAULT,
-            new Wire(Backend.LIBFABRIC, Rdma.REQUIRED, true, "net1"),
+            new TransportSettings(Backend.LIBFABRIC, Rdma.REQUIRED, true, "net1"),
             1L << 33,
             Timeouts.of(ofMinutes(10), ofSeconds(10), ofSeconds(0)),
             "slice=64");

@@ -1,4 +1,4 @@
-package io.commjob.control;
+package io.commjob.control.settings;
 
 /**
  * A sidecar's TCP ports; 0 picks a free one.

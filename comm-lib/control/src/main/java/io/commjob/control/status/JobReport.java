@@ -1,4 +1,4 @@
-package io.commjob.control;
+package io.commjob.control.status;
 
 import java.util.List;
 

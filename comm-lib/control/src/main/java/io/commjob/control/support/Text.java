@@ -1,4 +1,4 @@
-package io.commjob.control;
+package io.commjob.control.support;
 
 /** Keeps text from other programs within bounds. */
 public final class Text {

@@ -1,10 +1,16 @@
-package io.commjob.control;
+package io.commjob.control.protocol;
 
+import io.commjob.control.settings.PodShape;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.status.Cause;
+import io.commjob.control.status.JobReport;
+import io.commjob.control.support.MayBeAbsent;
+import io.commjob.control.support.MessageFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What sidecars and their coordinator say to each other; {@link Frames} has the encoding and the size limits.
+ * What sidecars and their coordinator say to each other; {@link MessageCodec} has the encoding and the size limits.
  *
  * <pre>
  * member                         coordinator
@@ -13,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  *        ◀── Welcome
  *        ──▶ Join                or Refused comes back
  *        ◀── Roster              once every pod has joined
- *        ──▶ Heartbeat, Fault, Done, Answer
- *        ◀── Ping, Ask, Drain, then End
+ *        ──▶ Heartbeat, Fault, Done, ReportReply
+ *        ◀── Ping, ReportRequest, Drain, then End
  * </pre>
  */
 public sealed interface Message {
@@ -39,21 +45,21 @@ public sealed interface Message {
     record Join(
             int attempt,
             int index,
-            Terms terms,
+            JobParameters terms,
             Peer peer,
             @MayBeAbsent @Nullable String degraded,
             @MayBeAbsent @Nullable Cause failure)
             implements Message {}
 
     /** What all pods must agree on. */
-    record Terms(int protocol, int pods, int worldSize, String backend, String algorithms) {
-        public static Terms of(SidecarSettings settings) {
+    record JobParameters(int protocol, int pods, int worldSize, String backend, String algorithms) {
+        public static JobParameters of(SidecarSettings settings) {
             PodShape shape = settings.shape();
-            return new Terms(
+            return new JobParameters(
                     PROTOCOL,
                     shape.pods(),
                     shape.worldSize(),
-                    settings.wire().backend().name(),
+                    settings.transport().backend().name(),
                     settings.algorithms());
         }
     }
@@ -63,8 +69,11 @@ public sealed interface Message {
      *
      * @param transportAddress opaque bytes, in Base64
      */
-    record Peer(
-            String name, String role, String node, String host, int firstRank, int ranks, String transportAddress) {}
+    record Peer(String name, String role, String node, String host, int firstRank, int ranks, String transportAddress) {
+        public String describe() {
+            return MessageFormat.pod(name, node, firstRank, ranks);
+        }
+    }
 
     /** Not now: the member tries again until it has another order. */
     record Refused(String reason) implements Message {}
@@ -79,7 +88,7 @@ public sealed interface Message {
      */
     record Heartbeat(boolean attached, List<String> lanes, List<String> slowLanes, long longestWaitMs)
             implements Message {
-        public static final Heartbeat QUIET = new Heartbeat(false, List.of(), List.of(), 0);
+        public static final Heartbeat EMPTY = new Heartbeat(false, List.of(), List.of(), 0);
     }
 
     /** The coordinator's sign of life. */
@@ -100,10 +109,10 @@ public sealed interface Message {
     record Done() implements Message {}
 
     /** Asks what the pod's ranks are doing, with up to {@code recentCalls} calls for each. */
-    record Ask(long id, int recentCalls) implements Message {}
+    record ReportRequest(long id, int recentCalls) implements Message {}
 
-    /** Answers the {@link Ask} of the same id. */
-    record Answer(long id, JobReport.Pod pod) implements Message {}
+    /** Answers the {@link ReportRequest} of the same id. */
+    record ReportReply(long id, JobReport.Pod pod) implements Message {}
 
     /** Give the ranks SIGTERM, but go on serving them. */
     record Drain(Cause cause) implements Message {}

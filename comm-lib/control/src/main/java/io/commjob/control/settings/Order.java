@@ -1,5 +1,7 @@
-package io.commjob.control;
+package io.commjob.control.settings;
 
+import io.commjob.control.support.ControlException;
+import io.commjob.control.support.Text;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -1,5 +1,7 @@
-package io.commjob.control;
+package io.commjob.control.protocol;
 
+import io.commjob.control.support.ControlException;
+import io.commjob.control.support.Json;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -7,7 +9,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /** A {@link Message} on the wire: its length in 4 big-endian bytes, its type in one, then that many bytes of JSON. */
-public final class Frames {
+public final class MessageCodec {
     /** The longest message from a peer that has not yet proved the secret. */
     public static final int MAX_HANDSHAKE_BYTES = 256;
 
@@ -31,12 +33,12 @@ public final class Frames {
             Message.Ping.class,
             Message.Fault.class,
             Message.Done.class,
-            Message.Ask.class,
-            Message.Answer.class,
+            Message.ReportRequest.class,
+            Message.ReportReply.class,
             Message.Drain.class,
             Message.End.class);
 
-    private Frames() {}
+    private MessageCodec() {}
 
     public static byte[] encode(Message message) {
         byte[] json = Json.write((Record) message);

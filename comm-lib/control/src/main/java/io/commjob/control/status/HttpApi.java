@@ -1,9 +1,9 @@
-package io.commjob.control;
+package io.commjob.control.status;
 
 import java.time.Duration;
 
 /** The paths that every sidecar serves on its HTTP port. All are read-only. */
-public final class Http {
+public final class HttpApi {
     /** The start-up probe: answers once the launcher and the clients are in the pod's directory. */
     public static final String READY = "/readyz";
 
@@ -24,7 +24,7 @@ public final class Http {
     /** A long poll is answered after this time at the latest. */
     public static final Duration LONG_POLL = Duration.ofSeconds(20);
 
-    private Http() {}
+    private HttpApi() {}
 
     /** The long poll: answered as soon as the status has another revision than this one. */
     public static String statusAfter(long revision) {

@@ -1,4 +1,4 @@
-package io.commjob.control;
+package io.commjob.control.settings;
 
 import java.nio.file.Path;
 

@@ -1,4 +1,4 @@
-package io.commjob.control;
+package io.commjob.control.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,4 +1,4 @@
-package io.commjob.control;
+package io.commjob.control.settings;
 
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,7 +21,7 @@ public record SidecarSettings(
         PodDirectory directory,
         Path orderFile,
         Ports ports,
-        Wire wire,
+        TransportSettings transport,
         long arenaBytes,
         Timeouts timeouts,
         String algorithms) {
@@ -47,7 +47,7 @@ public record SidecarSettings(
      * @param sharedMemory whether sidecars on one node may reach each other through memory
      * @param networkInterface where peers connect for data, such as net1; an empty text means the pod's own address
      */
-    public record Wire(Backend backend, Rdma rdma, boolean sharedMemory, String networkInterface) {}
+    public record TransportSettings(Backend backend, Rdma rdma, boolean sharedMemory, String networkInterface) {}
 
     /**
      * How long things may take.
@@ -83,10 +83,10 @@ public record SidecarSettings(
         out.put("COMMJOB_CONTROL_PORT", ports.control());
         out.put("COMMJOB_HTTP_PORT", ports.http());
         out.put("COMMJOB_DATA_PORT", ports.data());
-        out.put("COMMJOB_BACKEND", wire.backend());
-        out.put("COMMJOB_RDMA", wire.rdma());
-        out.put("COMMJOB_SHARED_MEMORY_LANES", wire.sharedMemory());
-        out.put("COMMJOB_INTERFACE", wire.networkInterface());
+        out.put("COMMJOB_BACKEND", transport.backend());
+        out.put("COMMJOB_RDMA", transport.rdma());
+        out.put("COMMJOB_SHARED_MEMORY_LANES", transport.sharedMemory());
+        out.put("COMMJOB_INTERFACE", transport.networkInterface());
         out.put("COMMJOB_ARENA_BYTES", arenaBytes);
         out.put("COMMJOB_COLLECTIVE_TIMEOUT_MS", timeouts.collective().toMillis());
         out.put("COMMJOB_STALL_TIMEOUT_MS", timeouts.stall().toMillis());
@@ -100,7 +100,7 @@ public record SidecarSettings(
     }
 
     public static SidecarSettings fromEnvironment(Map<String, String> environment) {
-        Variables in = new Variables(environment);
+        EnvironmentReader in = new EnvironmentReader(environment);
         return new SidecarSettings(
                 in.text("COMMJOB_JOB_UID"),
                 in.text("COMMJOB_JOB_NAME"),
@@ -114,7 +114,7 @@ public record SidecarSettings(
                 new PodDirectory(Path.of(in.text(PodDirectory.VARIABLE))),
                 Path.of(in.text("COMMJOB_ORDER_FILE")),
                 new Ports(in.port("COMMJOB_CONTROL_PORT"), in.port("COMMJOB_HTTP_PORT"), in.port("COMMJOB_DATA_PORT")),
-                new Wire(
+                new TransportSettings(
                         in.choice("COMMJOB_BACKEND", Backend.class),
                         in.choice("COMMJOB_RDMA", Rdma.class),
                         Boolean.parseBoolean(in.optional("COMMJOB_SHARED_MEMORY_LANES")),

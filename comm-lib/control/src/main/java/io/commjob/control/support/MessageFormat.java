@@ -1,14 +1,13 @@
-package io.commjob.sidecar.support;
+package io.commjob.control.support;
 
-import io.commjob.control.Message.Peer;
 import java.time.Duration;
 import java.util.List;
 
 /** Phrases that several messages share. */
-public final class Words {
+public final class MessageFormat {
     private static final int LISTED = 5;
 
-    private Words() {}
+    private MessageFormat() {}
 
     /** Such as "rank 4" or "ranks 4-7". */
     public static String ranks(int first, int count) {
@@ -16,10 +15,6 @@ public final class Words {
     }
 
     /** Such as "pod train-worker-2 (node n3, ranks 4-7)". */
-    public static String pod(Peer peer) {
-        return pod(peer.name(), peer.node(), peer.firstRank(), peer.ranks());
-    }
-
     public static String pod(String name, String node, int firstRank, int ranks) {
         return "pod " + name + " (node " + node + ", " + ranks(firstRank, ranks) + ")";
     }

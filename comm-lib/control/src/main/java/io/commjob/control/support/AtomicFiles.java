@@ -1,4 +1,4 @@
-package io.commjob.control;
+package io.commjob.control.support;
 
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
@@ -11,11 +11,11 @@ public final class AtomicFiles {
     private AtomicFiles() {}
 
     public static void write(Path file, byte[] content) throws IOException {
-        Files.move(Files.write(draftOf(file), content), file, ATOMIC_MOVE);
+        Files.move(Files.write(temporaryFileFor(file), content), file, ATOMIC_MOVE);
     }
 
     /** Where a file's next content is put together. */
-    public static Path draftOf(Path file) {
+    public static Path temporaryFileFor(Path file) {
         return file.resolveSibling("." + file.getFileName() + ".new");
     }
 }
