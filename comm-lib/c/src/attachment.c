@@ -78,8 +78,8 @@ static int greet(int socket, const char *directory, int attempt, int rank, int *
     }
     int error = get32(welcome, HANDSHAKE_WELCOME_ERROR_AT);
     if (error != ERRORS_NONE) {
-        char text[LIMITS_TEXT_BYTES + 1] = {0};
-        int64_t bytes = smaller((uint32_t)get32(welcome, HANDSHAKE_WELCOME_TEXT_BYTES_AT), LIMITS_TEXT_BYTES);
+        char text[LIMITS_MAX_TEXT_BYTES + 1] = {0};
+        int64_t bytes = smaller((uint32_t)get32(welcome, HANDSHAKE_WELCOME_TEXT_BYTES_AT), LIMITS_MAX_TEXT_BYTES);
         why = read_exactly(socket, text, (size_t)bytes, deadline_ns);
         return why != NULL ? no_answer(directory, why) : FAIL(failure_code(error), "%s", text);
     }

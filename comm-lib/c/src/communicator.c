@@ -40,8 +40,8 @@ static int create(struct session *session, commjob_group group, const char *tag,
     if (tag == NULL || comm == NULL) {
         return MISSING("the tag or the communicator");
     }
-    if (strlen(tag) > LIMITS_TAG_BYTES) {
-        return INVALID("A communicator's tag has at most %d bytes, not %zu.", LIMITS_TAG_BYTES, strlen(tag));
+    if (strlen(tag) > LIMITS_MAX_TAG_BYTES) {
+        return INVALID("A communicator's tag has at most %d bytes, not %zu.", LIMITS_MAX_TAG_BYTES, strlen(tag));
     }
     struct communicator *created = calloc(1, sizeof *created);
     if (created == NULL) {

@@ -35,8 +35,8 @@ static bool has_gaps(const int64_t *table, int ranks) {
 _Static_assert(sizeof(commjob_piece) == SUBMISSION_PIECE_BYTES, "A piece differs from io.commjob.channel");
 
 static int attach_pieces(const struct order *order, struct call *call) {
-    if (order->piece_count < 0 || order->piece_count > LIMITS_PIECES) {
-        return INVALID("A batch has 0 to %d pieces, not %" PRId64 ".", LIMITS_PIECES, order->piece_count);
+    if (order->piece_count < 0 || order->piece_count > LIMITS_MAX_PIECES) {
+        return INVALID("A batch has 0 to %d pieces, not %" PRId64 ".", LIMITS_MAX_PIECES, order->piece_count);
     }
     if (order->piece_count > 0 && order->pieces == NULL) {
         return MISSING("the pieces");

@@ -19,11 +19,11 @@ void pulse_give_up(struct session *session, int code, const char *text) {
 }
 
 void pulse_sidecar_lost(struct session *session, const char *how) {
-    char text[LIMITS_TEXT_BYTES + 1] = {0};
-    int bytes = attachment_header(&session->attachment, SESSION_LAYOUT_LAST_WORDS_BYTES_AT);
+    char text[LIMITS_MAX_TEXT_BYTES + 1] = {0};
+    int bytes = attachment_header(&session->attachment, SESSION_LAYOUT_CLOSE_REASON_BYTES_AT);
     if (bytes > 0) {
-        memcpy(text, session->attachment.file + SESSION_LAYOUT_LAST_WORDS_AT,
-               (size_t)smaller(bytes, LIMITS_TEXT_BYTES));
+        memcpy(text, session->attachment.file + SESSION_LAYOUT_CLOSE_REASON_AT,
+               (size_t)smaller(bytes, LIMITS_MAX_TEXT_BYTES));
     } else {
         const commjob_pod *pod = session->roster.own_pod;
         (void)snprintf(text, sizeof text, "The sidecar of pod %s on node %s %s.", pod->name, pod->node, how);
@@ -32,7 +32,7 @@ void pulse_sidecar_lost(struct session *session, const char *how) {
 }
 
 void pulse_check(struct session *session) {
-    int limit_ms = attachment_header(&session->attachment, SESSION_LAYOUT_FROZEN_AFTER_MS_AT);
+    int limit_ms = attachment_header(&session->attachment, SESSION_LAYOUT_HEARTBEAT_TIMEOUT_MS_AT);
     struct pulse *pulse = &session->pulse;
     pthread_mutex_lock(&session->wait_lock);
     int64_t looked_ns = now_ns();

@@ -36,7 +36,7 @@ static void end_call(struct session *session, struct call *call) {
 // These three return false if the record makes no sense.
 static bool on_fragment(struct session *session, const char *slot) {
     int bytes = get16(slot, SLOT_FRAGMENT_BYTES_AT);
-    if (!fits(0, bytes, SLOT_MAX_FRAGMENT_BYTES) || !fits((int64_t)session->text_bytes, bytes, LIMITS_TEXT_BYTES)) {
+    if (!fits(0, bytes, SLOT_MAX_FRAGMENT_BYTES) || !fits((int64_t)session->text_bytes, bytes, LIMITS_MAX_TEXT_BYTES)) {
         return false;
     }
     memcpy(session->text + session->text_bytes, slot + SLOT_FRAGMENT_AT, (size_t)bytes);
@@ -69,7 +69,7 @@ static bool on_done(struct session *session, const char *slot, struct call *call
 static bool on_copy(struct session *session, const char *slot, const struct call *call, bool fetch) {
     int64_t offset = get64(slot, REPLY_OFFSET_AT);
     int64_t bytes = get64(slot, REPLY_VALUE_AT);
-    int64_t place = get64(slot, REPLY_PLACE_AT);
+    int64_t place = get64(slot, REPLY_STAGING_OFFSET_AT);
     bool relay = (get32(slot, REPLY_FLAGS_AT) & REPLY_FLAG_RELAY) != 0;
     const struct operand *own = fetch ? &call->input : &call->output;
     if (!fits(offset, bytes, own->bytes) ||
@@ -91,7 +91,7 @@ static bool on_record(struct session *session, const char *slot) {
         return on_fragment(session, slot);
     }
     int number = get32(slot, REPLY_REQUEST_AT);
-    struct call *call = number >= 0 && number < LIMITS_REQUESTS ? session->calls[number] : NULL;
+    struct call *call = number >= 0 && number < LIMITS_MAX_REQUESTS ? session->calls[number] : NULL;
     if (call == NULL) {
         return false;
     }
@@ -110,7 +110,7 @@ static bool serve(struct session *session, int most) {
         }
         uint64_t taken = atomic_load_explicit(&session->taken, memory_order_relaxed) + 1;
         atomic_store_explicit(&session->taken, taken, memory_order_relaxed);
-        atomic_store_explicit(word64(session->attachment.file, SESSION_LAYOUT_REPLIES_TAKEN_AT), taken,
+        atomic_store_explicit(word64(session->attachment.file, SESSION_LAYOUT_REPLIES_CONSUMED_AT), taken,
                               memory_order_release);
     }
     return served > 0;

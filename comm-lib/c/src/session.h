@@ -34,14 +34,14 @@ struct session {
     struct bounce bounce;
     int numbers_made;
     int free_count;
-    uint16_t free_numbers[LIMITS_REQUESTS];
-    struct call *_Atomic calls[LIMITS_REQUESTS];
+    uint16_t free_numbers[LIMITS_MAX_REQUESTS];
+    struct call *_Atomic calls[LIMITS_MAX_REQUESTS];
 
     // receiver.c
     pthread_mutex_t serve_lock;
     _Atomic uint64_t taken;
     size_t text_bytes;
-    char text[LIMITS_TEXT_BYTES];
+    char text[LIMITS_MAX_TEXT_BYTES];
 
     // waiters.c
     pthread_mutex_t wait_lock;
@@ -56,7 +56,7 @@ struct session {
     // pulse.c, under wait_lock. The text is written once, before the code.
     struct pulse pulse;
     atomic_int failure;
-    char failure_text[LIMITS_TEXT_BYTES + 1];
+    char failure_text[LIMITS_MAX_TEXT_BYTES + 1];
 
     // progress.c, under wait_lock
     pthread_cond_t progress_wanted;

@@ -24,7 +24,7 @@ static void wake_sidecar(struct session *session) {
 
 static bool has_room(struct session *session) {
     if (session->written - session->known_taken >= SESSION_LAYOUT_SUBMISSION_SLOTS) {
-        session->known_taken = atomic_load(word64(session->attachment.file, SESSION_LAYOUT_SUBMISSIONS_TAKEN_AT));
+        session->known_taken = atomic_load(word64(session->attachment.file, SESSION_LAYOUT_SUBMISSIONS_CONSUMED_AT));
     }
     return session->written - session->known_taken < SESSION_LAYOUT_SUBMISSION_SLOTS;
 }
@@ -64,7 +64,7 @@ static void send_fragments(struct session *session, struct attached attached) {
 }
 
 static bool try_bounce(struct session *session, struct operand *operand) {
-    int64_t offset = operand_is_streamed(operand) && operand->bytes <= LIMITS_BOUNCED_BYTES
+    int64_t offset = operand_is_streamed(operand) && operand->bytes <= LIMITS_MAX_BOUNCE_BYTES
                          ? bounce_take(&session->bounce, operand->bytes)
                          : -1;
     if (offset >= 0) {
@@ -101,7 +101,7 @@ static bool frees_something(int type) {
 
 static int submit_locked(struct session *session, struct call *call) {
     if (session->numbers_made - session->free_count >=
-        (frees_something(call->type) ? LIMITS_REQUESTS : ORDINARY_CALLS)) {
+        (frees_something(call->type) ? LIMITS_MAX_REQUESTS : ORDINARY_CALLS)) {
         return FAIL(COMMJOB_LIMIT, "This session has reached its limit of %d calls under way.", ORDINARY_CALLS);
     }
     send_fragments(session, call->attached[0]);

@@ -82,7 +82,7 @@ static int64_t polling_allowance(struct session *session, int64_t wanted_ns, int
     int64_t since_ns = atomic_load_explicit(&session->polling_refilled_ns, memory_order_relaxed);
     atomic_store_explicit(&session->polling_refilled_ns, at_ns, memory_order_relaxed);
     if (spent_ns > 0) {
-        spent_ns -= smaller(spent_ns, (at_ns - since_ns) / POLLING_BUDGET_TIME_FOR_EACH_PART);
+        spent_ns -= smaller(spent_ns, (at_ns - since_ns) / POLLING_BUDGET_REFILL_DIVISOR);
         session->polling_spent_ns = spent_ns;
     }
     if (spent_ns == 0 && session->polling_is_spent) {
@@ -92,8 +92,8 @@ static int64_t polling_allowance(struct session *session, int64_t wanted_ns, int
 }
 
 static void charge_polling(struct session *session, int64_t polled_ns) {
-    session->polling_spent_ns += smaller(polled_ns, POLLING_BUDGET_MOST_NS);
-    if (session->polling_spent_ns >= POLLING_BUDGET_MOST_NS) {
+    session->polling_spent_ns += smaller(polled_ns, POLLING_BUDGET_MAX_NS);
+    if (session->polling_spent_ns >= POLLING_BUDGET_MAX_NS) {
         session->polling_is_spent = true;
     }
 }

@@ -9,12 +9,21 @@ package io.commjob.channel;
  * </pre>
  *
  * After that, any byte in either direction is a doorbell, and the end of the stream means that the other side is gone.
+ *
+ * <p>The hello states the one channel version that the client speaks. The sidecar serves {@link #OLDEST_VERSION} to
+ * {@link #VERSION}: it speaks the client's version for the whole session, and writes that version, not its own, at
+ * {@link SessionLayout#VERSION_AT}. It refuses any other version with an error in the welcome. The hello and the
+ * welcome therefore have the same layout in every version.
  */
 public final class Handshake {
     /** "CJCH". */
     public static final int MAGIC = 0x48434A43;
 
+    /** The version that this release's clients speak, and the newest that its sidecar serves. */
     public static final int VERSION = 1;
+
+    /** The oldest version that the sidecar serves. Raising it breaks programs built with an older client. */
+    public static final int OLDEST_VERSION = 1;
 
     public static final int MAGIC_AT = 0;
 

@@ -3,28 +3,28 @@ package io.commjob.channel;
 /** The bounds that both sides of the channel know. */
 public final class Limits {
     /** Requests that one session may have outstanding; their numbers are below this. */
-    public static final int REQUESTS = 16_384;
+    public static final int MAX_REQUESTS = 16_384;
 
     /** The fragments ahead of one submission: two tables for 65,536 ranks. */
-    public static final int ATTACHED_BYTES = 2 << 20;
+    public static final int MAX_PAYLOAD_BYTES = 2 << 20;
 
     /** An error's text. */
-    public static final int TEXT_BYTES = 2048;
+    public static final int MAX_TEXT_BYTES = 2048;
 
     /** A communicator's tag. */
-    public static final int TAG_BYTES = 255;
+    public static final int MAX_TAG_BYTES = 255;
 
     /** The largest operand that a client should put in the bounce area. */
-    public static final int BOUNCED_BYTES = 64 << 10;
+    public static final int MAX_BOUNCE_BYTES = 64 << 10;
 
     /** The pieces of one put or get. */
-    public static final int PIECES = 2048;
+    public static final int MAX_PIECES = 2048;
 
     /** The regions that one rank exposes. */
-    public static final int REGIONS = 10_000;
+    public static final int MAX_REGIONS = 10_000;
 
     /** The regions that one rank is attached to. */
-    public static final int ATTACHMENTS = 100_000;
+    public static final int MAX_ATTACHMENTS = 100_000;
 
     private Limits() {}
 }

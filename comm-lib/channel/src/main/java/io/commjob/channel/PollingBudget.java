@@ -8,35 +8,35 @@ package io.commjob.channel;
  */
 public final class PollingBudget {
     /** One part in this many of all time may go to polling in vain. */
-    public static final int TIME_FOR_EACH_PART = 3;
+    public static final int REFILL_DIVISOR = 3;
 
     /** What can be saved up, and the most that one wait is charged. */
-    public static final int MOST_NS = 4_000_000;
+    public static final int MAX_NS = 4_000_000;
 
-    private final long timeForEachPart;
+    private final long refillDivisor;
 
     // Threads may share one: a lost update costs only a poll or a sleep.
-    private long budgetNs = MOST_NS;
+    private long budgetNs = MAX_NS;
     private long refilledNs;
     private boolean spent;
 
-    public PollingBudget(long timeForEachPart, long nowNs) {
-        this.timeForEachPart = timeForEachPart;
+    public PollingBudget(long refillDivisor, long nowNs) {
+        this.refillDivisor = refillDivisor;
         refilledNs = nowNs;
     }
 
     /** For a wait that begins now. */
     public long allowanceNs(long wantedNs, long nowNs) {
-        if (budgetNs < MOST_NS) {
-            budgetNs = Math.min(MOST_NS, budgetNs + (nowNs - refilledNs) / timeForEachPart);
+        if (budgetNs < MAX_NS) {
+            budgetNs = Math.min(MAX_NS, budgetNs + (nowNs - refilledNs) / refillDivisor);
         }
         refilledNs = nowNs;
-        spent &= budgetNs < MOST_NS;
+        spent &= budgetNs < MAX_NS;
         return spent ? 0 : wantedNs;
     }
 
     public void charge(long polledNs) {
-        budgetNs -= Math.min(MOST_NS, polledNs);
+        budgetNs -= Math.min(MAX_NS, polledNs);
         spent |= budgetNs <= 0;
     }
 }

@@ -19,13 +19,13 @@ public final class RangeAllocator {
     private long used;
 
     public RangeAllocator(long start, long bytes) {
-        capacity = rounded(bytes);
+        capacity = alignedSize(bytes);
         starts[0] = start;
         ends[0] = start + capacity;
     }
 
     /** What a range of this size takes up. */
-    public static long rounded(long bytes) {
+    public static long alignedSize(long bytes) {
         return Math.max(ALIGNMENT, (bytes + ALIGNMENT - 1) & -ALIGNMENT);
     }
 
@@ -33,7 +33,7 @@ public final class RangeAllocator {
         if (bytes > capacity) {
             return NO_ROOM;
         }
-        long size = rounded(bytes);
+        long size = alignedSize(bytes);
         for (int i = 0; i < holes; i++) {
             long start = starts[i];
             if (ends[i] - start >= size) {
@@ -50,7 +50,7 @@ public final class RangeAllocator {
 
     /** Takes a range back, given the size that was asked for. */
     public void free(long start, long bytes) {
-        long end = start + rounded(bytes);
+        long end = start + alignedSize(bytes);
         int next = -Arrays.binarySearch(starts, 0, holes, start) - 1;
         if (next < 0 || (next > 0 && ends[next - 1] > start) || (next < holes && starts[next] < end)) {
             throw new IllegalStateException("The range at " + start + " is free already.");

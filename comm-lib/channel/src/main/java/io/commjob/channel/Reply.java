@@ -29,7 +29,7 @@ public final class Reply {
     public static final int ELEMENT_AT = 40;
     public static final int FLAGS_AT = 44;
     public static final int COPY_AT = 48;
-    public static final int PLACE_AT = 56;
+    public static final int STAGING_OFFSET_AT = 56;
 
     /** The place is an offset in the session file, not in the arena file. */
     public static final int FLAG_RELAY = 1;

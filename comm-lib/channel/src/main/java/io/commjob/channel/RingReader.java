@@ -7,26 +7,26 @@ import java.util.Arrays;
 
 /** The consuming end of a ring, for one thread at a time. It joins fragments, and trusts nothing in the file. */
 public final class RingReader {
-    private static final int KEPT_BYTES = 4096;
+    private static final int MAX_RETAINED_BYTES = 4096;
 
     private final Fields record = new Fields(Slot.BYTES);
     private final MemorySegment file;
     private final int start;
     private final int slots;
-    private final int takenAt;
-    private final int attachedLimit;
-    private long taken;
+    private final int consumedAt;
+    private final int maxPayloadBytes;
+    private long consumed;
     private short type;
-    private byte[] attached = new byte[0];
-    private int attachedBytes;
-    private boolean damaged;
+    private byte[] payload = new byte[0];
+    private int payloadBytes;
+    private boolean malformed;
 
-    private RingReader(MemorySegment file, int start, int slots, int takenAt, int attachedLimit) {
+    private RingReader(MemorySegment file, int start, int slots, int consumedAt, int maxPayloadBytes) {
         this.file = file;
         this.start = start;
         this.slots = slots;
-        this.takenAt = takenAt;
-        this.attachedLimit = attachedLimit;
+        this.consumedAt = consumedAt;
+        this.maxPayloadBytes = maxPayloadBytes;
     }
 
     public static RingReader submissions(MemorySegment file) {
@@ -34,8 +34,8 @@ public final class RingReader {
                 file,
                 SessionLayout.SUBMISSIONS_AT,
                 SessionLayout.SUBMISSION_SLOTS,
-                SessionLayout.SUBMISSIONS_TAKEN_AT,
-                Limits.ATTACHED_BYTES);
+                SessionLayout.SUBMISSIONS_CONSUMED_AT,
+                Limits.MAX_PAYLOAD_BYTES);
     }
 
     public static RingReader replies(MemorySegment file) {
@@ -43,27 +43,27 @@ public final class RingReader {
                 file,
                 SessionLayout.REPLIES_AT,
                 SessionLayout.REPLY_SLOTS,
-                SessionLayout.REPLIES_TAKEN_AT,
-                Limits.TEXT_BYTES);
+                SessionLayout.REPLIES_CONSUMED_AT,
+                Limits.MAX_TEXT_BYTES);
     }
 
     /** Whether anything waits, be it only a fragment. It changes nothing, so any thread may ask. */
     public boolean isReady() {
-        long position = taken;
+        long position = consumed;
         return (int) SessionLayout.readLong(file, slotOf(position)) == (int) (position + 1);
     }
 
     /** Copies the next record out, if it has come, after the fragments ahead of it: at most a ring's worth. */
     public boolean peek() {
         for (int i = 0; i < slots && isReady(); i++) {
-            long at = slotOf(taken);
+            long at = slotOf(consumed);
             record.load(file, at);
             type = (short) record.getInt(Slot.TYPE_AT);
             if (type != Slot.FRAGMENT) {
                 return true;
             }
             append(at, (short) record.getInt(Slot.FRAGMENT_BYTES_AT));
-            SessionLayout.publishLong(file, takenAt, ++taken);
+            SessionLayout.publishLong(file, consumedAt, ++consumed);
         }
         return false;
     }
@@ -78,45 +78,45 @@ public final class RingReader {
         return type;
     }
 
-    /** The array whose first {@link #attachedBytes} came in that record's fragments. */
-    public byte[] attached() {
-        return attached;
+    /** The array whose first {@link #payloadBytes} came in that record's fragments. */
+    public byte[] payload() {
+        return payload;
     }
 
-    public int attachedBytes() {
-        return attachedBytes;
+    public int payloadBytes() {
+        return payloadBytes;
     }
 
     /** Whether that record's fragments were malformed or over the limit. */
-    public boolean isDamaged() {
-        return damaged;
+    public boolean isMalformed() {
+        return malformed;
     }
 
-    /** How many slots have been taken, fragments included. */
-    public long taken() {
-        return taken;
+    /** How many slots have been consumed, fragments included. */
+    public long consumed() {
+        return consumed;
     }
 
     /** Gives that record's slot back. */
     public void advance() {
-        attachedBytes = 0;
-        damaged = false;
-        if (attached.length > KEPT_BYTES) {
-            attached = new byte[0];
+        payloadBytes = 0;
+        malformed = false;
+        if (payload.length > MAX_RETAINED_BYTES) {
+            payload = new byte[0];
         }
-        SessionLayout.publishLong(file, takenAt, ++taken);
+        SessionLayout.publishLong(file, consumedAt, ++consumed);
     }
 
     private void append(long at, int bytes) {
-        if (bytes < 0 || bytes > Slot.MAX_FRAGMENT_BYTES || attachedBytes + bytes > attachedLimit) {
-            damaged = true;
+        if (bytes < 0 || bytes > Slot.MAX_FRAGMENT_BYTES || payloadBytes + bytes > maxPayloadBytes) {
+            malformed = true;
             return;
         }
-        if (attachedBytes + bytes > attached.length) {
-            attached = Arrays.copyOf(attached, Math.max(256, attached.length * 2));
+        if (payloadBytes + bytes > payload.length) {
+            payload = Arrays.copyOf(payload, Math.max(256, payload.length * 2));
         }
-        MemorySegment.copy(file, JAVA_BYTE, at + Slot.FRAGMENT_AT, attached, attachedBytes, bytes);
-        attachedBytes += bytes;
+        MemorySegment.copy(file, JAVA_BYTE, at + Slot.FRAGMENT_AT, payload, payloadBytes, bytes);
+        payloadBytes += bytes;
     }
 
     private long slotOf(long position) {

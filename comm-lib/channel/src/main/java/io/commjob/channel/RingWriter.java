@@ -7,32 +7,35 @@ public final class RingWriter {
     private final MemorySegment file;
     private final int start;
     private final int slots;
-    private final int takenAt;
+    private final int consumedAt;
     private long written;
-    private long taken;
+    private long consumed;
 
-    private RingWriter(MemorySegment file, int start, int slots, int takenAt) {
+    private RingWriter(MemorySegment file, int start, int slots, int consumedAt) {
         this.file = file;
         this.start = start;
         this.slots = slots;
-        this.takenAt = takenAt;
+        this.consumedAt = consumedAt;
     }
 
     public static RingWriter submissions(MemorySegment file) {
         return new RingWriter(
-                file, SessionLayout.SUBMISSIONS_AT, SessionLayout.SUBMISSION_SLOTS, SessionLayout.SUBMISSIONS_TAKEN_AT);
+                file,
+                SessionLayout.SUBMISSIONS_AT,
+                SessionLayout.SUBMISSION_SLOTS,
+                SessionLayout.SUBMISSIONS_CONSUMED_AT);
     }
 
     public static RingWriter replies(MemorySegment file) {
         return new RingWriter(
-                file, SessionLayout.REPLIES_AT, SessionLayout.REPLY_SLOTS, SessionLayout.REPLIES_TAKEN_AT);
+                file, SessionLayout.REPLIES_AT, SessionLayout.REPLY_SLOTS, SessionLayout.REPLIES_CONSUMED_AT);
     }
 
     public boolean hasRoom(int records) {
-        if (written + records - taken > slots) {
-            taken = SessionLayout.readLong(file, takenAt);
+        if (written + records - consumed > slots) {
+            consumed = SessionLayout.readLong(file, consumedAt);
         }
-        return written + records - taken <= slots;
+        return written + records - consumed <= slots;
     }
 
     private long next() {

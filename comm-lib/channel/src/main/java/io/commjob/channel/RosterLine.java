@@ -13,7 +13,7 @@ public record RosterLine(int firstRank, int ranks, String pod, String role, Stri
                 + field(host);
     }
 
-    public boolean holds(int rank) {
+    public boolean contains(int rank) {
         return rank >= firstRank && rank < firstRank + ranks;
     }
 

@@ -40,18 +40,18 @@ public final class SessionLayout {
     public static final int LOCAL_RANK_AT = 12;
 
     /** A client that waits this long while the heartbeat stands still gives its sidecar up. */
-    public static final int FROZEN_AFTER_MS_AT = 16;
+    public static final int HEARTBEAT_TIMEOUT_MS_AT = 16;
 
     public static final int HEARTBEAT_AT = 128;
     public static final int SIDECAR_ASLEEP_AT = 256;
     public static final int CLIENT_ASLEEP_AT = 384;
-    public static final int SUBMISSIONS_TAKEN_AT = 512;
-    public static final int REPLIES_TAKEN_AT = 640;
+    public static final int SUBMISSIONS_CONSUMED_AT = 512;
+    public static final int REPLIES_CONSUMED_AT = 640;
 
     /** Why the sidecar hung up, if it had the chance to say. */
-    public static final int LAST_WORDS_BYTES_AT = 1024;
+    public static final int CLOSE_REASON_BYTES_AT = 1024;
 
-    public static final int LAST_WORDS_AT = 1028;
+    public static final int CLOSE_REASON_AT = 1028;
 
     public static final int SUBMISSIONS_AT = 4 << 10;
     public static final int SUBMISSION_SLOTS = 256;
@@ -69,12 +69,12 @@ public final class SessionLayout {
     private SessionLayout() {}
 
     /** Announces sleep; look at the ring once more before sleeping. */
-    public static void fallAsleep(MemorySegment file, int flagAt) {
+    public static void announceSleep(MemorySegment file, int flagAt) {
         INT.setVolatile(file, (long) flagAt, 1);
         VarHandle.fullFence();
     }
 
-    public static void wake(MemorySegment file, int flagAt) {
+    public static void announceAwake(MemorySegment file, int flagAt) {
         INT.setRelease(file, (long) flagAt, 0);
     }
 

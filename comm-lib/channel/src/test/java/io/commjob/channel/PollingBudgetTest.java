@@ -1,6 +1,6 @@
 package io.commjob.channel;
 
-import static io.commjob.channel.PollingBudget.MOST_NS;
+import static io.commjob.channel.PollingBudget.MAX_NS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
@@ -12,14 +12,14 @@ class PollingBudgetTest {
 
     @Test
     void aWaitGetsAllThatItWantsWhileAnyIsLeft() {
-        budget.charge(MOST_NS - 1);
+        budget.charge(MAX_NS - 1);
         assertThat(budget.allowanceNs(WANTED_NS, 0)).isEqualTo(WANTED_NS);
     }
 
     @Test
     void aSpentBudgetAllowsNothingUntilItIsFullAgain() {
-        budget.charge(100L * MOST_NS);
-        assertThat(budget.allowanceNs(WANTED_NS, 2L * MOST_NS - 2)).isZero();
-        assertThat(budget.allowanceNs(WANTED_NS, 2L * MOST_NS)).isEqualTo(WANTED_NS);
+        budget.charge(100L * MAX_NS);
+        assertThat(budget.allowanceNs(WANTED_NS, 2L * MAX_NS - 2)).isZero();
+        assertThat(budget.allowanceNs(WANTED_NS, 2L * MAX_NS)).isEqualTo(WANTED_NS);
     }
 }

@@ -37,7 +37,7 @@ class RingTest {
                 Thread.yield();
             }
             assertThat(reader.record().getLong(Submission.VALUE_AT)).isEqualTo(number);
-            assertThat(Arrays.copyOf(reader.attached(), reader.attachedBytes())).isEqualTo(attachment(number));
+            assertThat(Arrays.copyOf(reader.payload(), reader.payloadBytes())).isEqualTo(attachment(number));
             reader.advance();
         }
     }
@@ -48,10 +48,10 @@ class RingTest {
         writer.publish(Submission.PING, record);
         writer.publish(Submission.PING, record);
         reader.peek();
-        assertThat(reader.isDamaged()).isTrue();
+        assertThat(reader.isMalformed()).isTrue();
         reader.advance();
         reader.peek();
-        assertThat(reader.isDamaged()).isFalse();
+        assertThat(reader.isMalformed()).isFalse();
     }
 
     @Test
@@ -74,7 +74,7 @@ class RingTest {
     void aSleeperIsRungOnce() {
         assertThat(SessionLayout.needsDoorbell(file, SessionLayout.CLIENT_ASLEEP_AT))
                 .isFalse();
-        SessionLayout.fallAsleep(file, SessionLayout.CLIENT_ASLEEP_AT);
+        SessionLayout.announceSleep(file, SessionLayout.CLIENT_ASLEEP_AT);
         assertThat(SessionLayout.needsDoorbell(file, SessionLayout.CLIENT_ASLEEP_AT))
                 .isTrue();
         assertThat(SessionLayout.needsDoorbell(file, SessionLayout.CLIENT_ASLEEP_AT))

@@ -100,9 +100,9 @@ final class Attachment {
 
     /** Why the sidecar hung up, or an empty text. */
     String lastWords() {
-        int bytes = Math.clamp(header(SessionLayout.LAST_WORDS_BYTES_AT), 0, Limits.TEXT_BYTES);
+        int bytes = Math.clamp(header(SessionLayout.CLOSE_REASON_BYTES_AT), 0, Limits.MAX_TEXT_BYTES);
         return new String(
-                file.asSlice(SessionLayout.LAST_WORDS_AT, bytes).toArray(ValueLayout.JAVA_BYTE),
+                file.asSlice(SessionLayout.CLOSE_REASON_AT, bytes).toArray(ValueLayout.JAVA_BYTE),
                 StandardCharsets.UTF_8);
     }
 
@@ -124,7 +124,7 @@ final class Attachment {
         }
         int error = welcome.getInt(Handshake.WELCOME_ERROR_AT);
         if (error != Errors.NONE) {
-            int bytes = Math.clamp(welcome.getInt(Handshake.WELCOME_TEXT_BYTES_AT), 0, Limits.TEXT_BYTES);
+            int bytes = Math.clamp(welcome.getInt(Handshake.WELCOME_TEXT_BYTES_AT), 0, Limits.MAX_TEXT_BYTES);
             throw new CommJobException(
                     Reason.of(error),
                     StandardCharsets.UTF_8

@@ -27,9 +27,9 @@ public final class Batch {
             throw CommJobException.invalid("There are " + bufferOffsets.length + " buffer offsets, "
                     + regionOffsets.length + " region offsets and " + counts.length + " counts.");
         }
-        if (counts.length > Limits.PIECES) {
+        if (counts.length > Limits.MAX_PIECES) {
             throw CommJobException.invalid(
-                    "A batch has at most " + Limits.PIECES + " pieces, not " + counts.length + ".");
+                    "A batch has at most " + Limits.MAX_PIECES + " pieces, not " + counts.length + ".");
         }
         long[] table = new long[3 * counts.length];
         for (int piece = 0; piece < counts.length; piece++) {

@@ -18,7 +18,7 @@ final class CallTable {
 
     /** The last few numbers are kept for the calls that free things. */
     synchronized Call take(short type, boolean frees) {
-        if (calls.size() - idle.size() >= (frees ? Limits.REQUESTS : ORDINARY_CALLS)) {
+        if (calls.size() - idle.size() >= (frees ? Limits.MAX_REQUESTS : ORDINARY_CALLS)) {
             throw new CommJobException(
                     Reason.LIMIT, "This session has reached its limit of " + ORDINARY_CALLS + " calls under way.");
         }

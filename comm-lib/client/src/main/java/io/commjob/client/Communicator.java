@@ -45,9 +45,9 @@ public final class Communicator implements AutoCloseable {
     static Communicator create(
             Connection connection, int jobRank, Group group, String tag, int parent, long timeoutMs) {
         byte[] name = tag.getBytes(StandardCharsets.UTF_8);
-        if (name.length > Limits.TAG_BYTES) {
+        if (name.length > Limits.MAX_TAG_BYTES) {
             throw CommJobException.invalid(
-                    "A communicator's tag has at most " + Limits.TAG_BYTES + " bytes, not " + name.length + ".");
+                    "A communicator's tag has at most " + Limits.MAX_TAG_BYTES + " bytes, not " + name.length + ".");
         }
         Call call = connection.begin(Submission.CREATE);
         call.communicator = parent;

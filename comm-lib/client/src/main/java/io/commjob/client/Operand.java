@@ -38,7 +38,7 @@ final class Operand {
 
     /** Moves a small operand to the bounce area, which saves a round trip. Returns whether it did. */
     boolean bounce(CallTable table) {
-        if (!isStreamed() || memory.byteSize() > Limits.BOUNCED_BYTES) {
+        if (!isStreamed() || memory.byteSize() > Limits.MAX_BOUNCE_BYTES) {
             return false;
         }
         long start = table.takeBounce(memory.byteSize());

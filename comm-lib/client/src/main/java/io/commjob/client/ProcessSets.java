@@ -20,7 +20,7 @@ final class ProcessSets {
         this.roster = roster;
         this.rank = rank;
         RosterLine own =
-                roster.stream().filter(pod -> pod.holds(rank)).findFirst().orElseThrow();
+                roster.stream().filter(pod -> pod.contains(rank)).findFirst().orElseThrow();
         podsOfSet.put(WORLD, _ -> true);
         podsOfSet.put(SELF, own::equals);
         podsOfSet.put("commjob://pod", own::equals);

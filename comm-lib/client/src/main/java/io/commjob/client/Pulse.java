@@ -17,7 +17,7 @@ final class Pulse {
 
     Pulse(Attachment attachment) {
         this.attachment = attachment;
-        limitMs = attachment.header(SessionLayout.FROZEN_AFTER_MS_AT);
+        limitMs = attachment.header(SessionLayout.HEARTBEAT_TIMEOUT_MS_AT);
     }
 
     boolean hasStopped() {
@@ -41,7 +41,7 @@ final class Pulse {
         }
         int rank = attachment.header(SessionLayout.RANK_AT);
         String pod = attachment.roster.stream()
-                .filter(line -> line.holds(rank))
+                .filter(line -> line.contains(rank))
                 .map(line -> line.pod() + " on node " + line.node())
                 .findFirst()
                 .orElseThrow();

@@ -77,7 +77,7 @@ final class Receiver {
     }
 
     private boolean serve() {
-        long before = ring.taken();
+        long before = ring.consumed();
         Fields reply = ring.record();
         for (int i = 0; i < BATCH && ring.peek(); i++) {
             Call call = table.numbered(reply.getInt(Reply.REQUEST_AT));
@@ -89,7 +89,7 @@ final class Receiver {
             ring.advance();
         }
         boolean didChores = !chores.isEmpty() && doOwnChores();
-        return didChores || ring.taken() != before;
+        return didChores || ring.consumed() != before;
     }
 
     private void onDone(Call call, Fields reply) {
@@ -97,7 +97,7 @@ final class Receiver {
         int error = reply.getInt(Reply.ERROR_AT);
         if (error != Errors.NONE) {
             call.failure = new CommJobException(
-                    Reason.of(error), new String(ring.attached(), 0, ring.attachedBytes(), StandardCharsets.UTF_8));
+                    Reason.of(error), new String(ring.payload(), 0, ring.payloadBytes(), StandardCharsets.UTF_8));
             giveUpChores(call);
             end(call);
         } else if (!call.output.isBounced() || isOwn(call.output.memory)) {
@@ -127,7 +127,7 @@ final class Receiver {
         long number = reply.getLong(Reply.COPY_AT);
         long offset = reply.getLong(Reply.OFFSET_AT);
         long bytes = reply.getLong(Reply.VALUE_AT);
-        long place = reply.getLong(Reply.PLACE_AT);
+        long place = reply.getLong(Reply.STAGING_OFFSET_AT);
         boolean relay = (reply.getInt(Reply.FLAGS_AT) & Reply.FLAG_RELAY) != 0;
         MemorySegment shared = relay ? file : attachment.staging;
         MemorySegment own = fetch ? call.input.memory : call.output.memory;

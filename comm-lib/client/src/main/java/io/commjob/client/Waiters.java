@@ -28,7 +28,7 @@ final class Waiters {
     private final Attachment attachment;
     private final Receiver receiver;
     private final Pulse pulse;
-    private final PollingBudget budget = new PollingBudget(PollingBudget.TIME_FOR_EACH_PART, System.nanoTime());
+    private final PollingBudget budget = new PollingBudget(PollingBudget.REFILL_DIVISOR, System.nanoTime());
 
     Waiters(Connection connection, Attachment attachment, Receiver receiver) {
         this.connection = connection;
@@ -118,14 +118,14 @@ final class Waiters {
     }
 
     private void watchSocket(BooleanSupplier done, long timeoutNs) {
-        SessionLayout.fallAsleep(attachment.file, SessionLayout.CLIENT_ASLEEP_AT);
+        SessionLayout.announceSleep(attachment.file, SessionLayout.CLIENT_ASLEEP_AT);
         boolean idle = !receiver.hasReplies() && !receiver.hasOwnChores() && !done.getAsBoolean();
         if (idle && !attachment.doorbell.sleep(timeoutNs)) {
             connection.markFailed(Pulse.lost(attachment, "has gone"));
         } else if (pulse.hasStopped()) {
             connection.markFailed(pulse.failure());
         }
-        SessionLayout.wake(attachment.file, SessionLayout.CLIENT_ASLEEP_AT);
+        SessionLayout.announceAwake(attachment.file, SessionLayout.CLIENT_ASLEEP_AT);
     }
 
     private void unparkAll() {

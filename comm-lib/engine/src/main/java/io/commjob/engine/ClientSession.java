@@ -49,7 +49,7 @@ final class ClientSession {
         SessionLayout.publishInt(file, SessionLayout.LOCAL_RANK_AT, rank.rank - parts.config.firstRank());
         SessionLayout.publishInt(
                 file,
-                SessionLayout.FROZEN_AFTER_MS_AT,
+                SessionLayout.HEARTBEAT_TIMEOUT_MS_AT,
                 Math.clamp(parts.config.frozenAfter().toMillis(), 1000, Integer.MAX_VALUE));
         SessionLayout.publishInt(file, SessionLayout.VERSION_AT, Handshake.VERSION);
     }
@@ -96,7 +96,7 @@ final class ClientSession {
 
     void leaveLastWords(Failure failure) {
         byte[] text = failure.encodedText();
-        file.asSlice(SessionLayout.LAST_WORDS_AT).copyFrom(MemorySegment.ofArray(text));
-        SessionLayout.publishInt(file, SessionLayout.LAST_WORDS_BYTES_AT, text.length);
+        file.asSlice(SessionLayout.CLOSE_REASON_AT).copyFrom(MemorySegment.ofArray(text));
+        SessionLayout.publishInt(file, SessionLayout.CLOSE_REASON_BYTES_AT, text.length);
     }
 }

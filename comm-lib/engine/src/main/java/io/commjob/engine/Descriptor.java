@@ -22,9 +22,9 @@ final class Descriptor {
     void take(RingReader ring) {
         copy = ring.record();
         type = ring.type();
-        attached = ring.attached();
-        attachedBytes = ring.attachedBytes();
-        damaged = ring.isDamaged();
+        attached = ring.payload();
+        attachedBytes = ring.payloadBytes();
+        damaged = ring.isMalformed();
         ring.advance();
     }
 

@@ -25,12 +25,12 @@ final class Dispatcher {
 
     int poll(ClientSession session) {
         RingReader ring = session.submissions;
-        long before = ring.taken();
+        long before = ring.consumed();
         for (int i = 0; i < BATCH && ring.peek(); i++) {
             descriptor.take(ring);
             serve(session);
         }
-        return (int) (ring.taken() - before);
+        return (int) (ring.consumed() - before);
     }
 
     private void serve(ClientSession session) {
@@ -44,9 +44,9 @@ final class Dispatcher {
             if (call != null) {
                 parts.pointToPoint.cancel(call);
             }
-        } else if (request < 0 || request >= Limits.REQUESTS || session.call(request) != null) {
+        } else if (request < 0 || request >= Limits.MAX_REQUESTS || session.call(request) != null) {
             expel(session, "request number " + request + " is out of range or in use");
-        } else if (session.replies.waiting() > 2 * Limits.REQUESTS) {
+        } else if (session.replies.waiting() > 2 * Limits.MAX_REQUESTS) {
             expel(session, "it does not read its replies");
         } else {
             try {

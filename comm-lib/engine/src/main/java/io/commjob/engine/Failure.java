@@ -25,6 +25,6 @@ record Failure(int error, String text, int culprit) {
 
     byte[] encodedText() {
         byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
-        return bytes.length <= Limits.TEXT_BYTES ? bytes : Arrays.copyOf(bytes, Limits.TEXT_BYTES);
+        return bytes.length <= Limits.MAX_TEXT_BYTES ? bytes : Arrays.copyOf(bytes, Limits.MAX_TEXT_BYTES);
     }
 }

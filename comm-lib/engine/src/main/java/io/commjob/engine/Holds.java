@@ -28,9 +28,10 @@ final class Holds {
 
     void attach(Call call, long handle) {
         LocalRank rank = call.member.local;
-        if (rank.holds >= Limits.ATTACHMENTS) {
+        if (rank.holds >= Limits.MAX_ATTACHMENTS) {
             call.fail(new Failure(
-                    Errors.LIMIT, "This rank is attached to " + Limits.ATTACHMENTS + " regions, which is the limit."));
+                    Errors.LIMIT,
+                    "This rank is attached to " + Limits.MAX_ATTACHMENTS + " regions, which is the limit."));
             return;
         }
         rank.holds++;

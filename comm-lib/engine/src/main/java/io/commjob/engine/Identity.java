@@ -27,9 +27,9 @@ final class Identity {
     static Identity of(Descriptor descriptor, LocalRank creator, @Nullable Member parent, Job job) throws Refusal {
         long ranks = descriptor.value();
         long tagBytes = descriptor.attachedBytes - ranks * Integer.BYTES;
-        if (ranks < 0 || ranks > job.size || tagBytes < 0 || tagBytes > Limits.TAG_BYTES) {
+        if (ranks < 0 || ranks > job.size || tagBytes < 0 || tagBytes > Limits.MAX_TAG_BYTES) {
             throw Refusal.invalid("A communicator needs a group of at most " + job.size + " ranks and a tag of at most "
-                    + Limits.TAG_BYTES + " bytes.");
+                    + Limits.MAX_TAG_BYTES + " bytes.");
         }
         MemorySegment attachment = descriptor.attachment();
         int[] jobRanks = attachment.asSlice(0, ranks * Integer.BYTES).toArray(ValueLayout.JAVA_INT_UNALIGNED);

@@ -57,8 +57,8 @@ final class RegionArguments {
         Operand own = put ? call.input : call.output;
         MessageArguments.bindOperand(call, own, descriptor, put ? Submission.INPUT_AT : Submission.OUTPUT_AT);
         int pieces = descriptor.attachedBytes / Submission.PIECE_BYTES;
-        if (pieces > Limits.PIECES || descriptor.attachedBytes % Submission.PIECE_BYTES != 0) {
-            throw Refusal.invalid("A batch has at most " + Limits.PIECES + " pieces, each of three numbers.");
+        if (pieces > Limits.MAX_PIECES || descriptor.attachedBytes % Submission.PIECE_BYTES != 0) {
+            throw Refusal.invalid("A batch has at most " + Limits.MAX_PIECES + " pieces, each of three numbers.");
         }
         long[] table = call.table(0, Pieces.FIELDS * pieces);
         own.table = table;

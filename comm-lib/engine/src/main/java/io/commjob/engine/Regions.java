@@ -31,8 +31,9 @@ final class Regions {
         if (descriptor.operandField(Submission.INPUT_AT, Submission.OPERAND_LEASE_AT) <= Submission.BOUNCE) {
             throw Refusal.invalid("Only a buffer in the arena can be exposed: allocate it from the session.");
         }
-        if (owner.local.regions.size() >= Limits.REGIONS) {
-            throw new Refusal(Errors.LIMIT, "This rank exposes " + Limits.REGIONS + " regions, which is the limit.");
+        if (owner.local.regions.size() >= Limits.MAX_REGIONS) {
+            throw new Refusal(
+                    Errors.LIMIT, "This rank exposes " + Limits.MAX_REGIONS + " regions, which is the limit.");
         }
         int typeCode = descriptor.element();
         Operand memory = new Operand();

@@ -101,7 +101,7 @@ final class Replies {
         record.setInt(Reply.ELEMENT_AT, reply.element);
         record.setInt(Reply.FLAGS_AT, reply.flags);
         record.setLong(Reply.COPY_AT, reply.copy);
-        record.setLong(Reply.PLACE_AT, reply.place);
+        record.setLong(Reply.STAGING_OFFSET_AT, reply.place);
         ring.publish(reply.type, record);
         published = true;
         return true;

@@ -114,7 +114,7 @@ final class Sessions {
 
     void wake() {
         for (int i = 0; i < open.size(); i++) {
-            SessionLayout.wake(open.get(i).file, SessionLayout.SIDECAR_ASLEEP_AT);
+            SessionLayout.announceAwake(open.get(i).file, SessionLayout.SIDECAR_ASLEEP_AT);
         }
     }
 

@@ -24,7 +24,7 @@ final class Wakefulness {
     Wakefulness(double limitCores, long nowNs) {
         limited = limitCores < AMPLE_CORES;
         budget = new PollingBudget(
-                limited ? Math.round(1 / (limitCores * SHARE_OF_LIMIT)) : PollingBudget.TIME_FOR_EACH_PART, nowNs);
+                limited ? Math.round(1 / (limitCores * SHARE_OF_LIMIT)) : PollingBudget.REFILL_DIVISOR, nowNs);
     }
 
     void worked(long nowNs) {

@@ -31,7 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DescriptorFuzzTest {
     private static final int ROUNDS = 20;
     private static final int SUBMISSIONS = 300;
-    private static final int LAST_REQUEST = Limits.REQUESTS - 1;
+    private static final int LAST_REQUEST = Limits.MAX_REQUESTS - 1;
     private static final long[] EDGES = {-1, -8, 3, 4095, 4097, 1L << 31, 1L << 49, Long.MAX_VALUE, Long.MIN_VALUE};
     private static final long[] SIZES = {0, 8, 8, 16, 16, 32, 100_000};
     private static final short[] TYPES = {

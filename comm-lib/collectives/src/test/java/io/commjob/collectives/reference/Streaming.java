@@ -15,8 +15,8 @@ public final class Streaming {
     public static void forceFor(Session session) {
         Communicator self = session.communicator(session.processSet("mpi://SELF"), "bounce");
         self.setTimeout(Duration.ofDays(1));
-        for (int taken = 0; taken < SessionLayout.BOUNCE_BYTES; taken += Limits.BOUNCED_BYTES) {
-            self.receiveAsync(Buffer.wrap(new byte[Limits.BOUNCED_BYTES]), 0, 0);
+        for (int taken = 0; taken < SessionLayout.BOUNCE_BYTES; taken += Limits.MAX_BOUNCE_BYTES) {
+            self.receiveAsync(Buffer.wrap(new byte[Limits.MAX_BOUNCE_BYTES]), 0, 0);
         }
     }
 }

@@ -35,7 +35,9 @@ public final class NativePool implements AutoCloseable {
                 return address;
             }
         }
-        return grow(Math.max(CHUNK_BYTES, RangeAllocator.rounded(bytes))).ranges.allocate(bytes);
+        return grow(Math.max(CHUNK_BYTES, RangeAllocator.alignedSize(bytes)))
+                .ranges
+                .allocate(bytes);
     }
 
     public void free(long address, long bytes) {

@@ -22,7 +22,7 @@ public final class RankArena implements AutoCloseable {
 
     public RankArena(Path path, long bytes) throws IOException {
         capacity = bytes;
-        file = new SharedFile(path, ChannelFiles.STAGING_BYTES + RangeAllocator.rounded(bytes));
+        file = new SharedFile(path, ChannelFiles.STAGING_BYTES + RangeAllocator.alignedSize(bytes));
         base = file.memory().address();
         staging = new RangeAllocator(base, ChannelFiles.STAGING_BYTES);
         leasable = new RangeAllocator(base + ChannelFiles.STAGING_BYTES, bytes);

@@ -133,7 +133,7 @@ public final class RawClient implements AutoCloseable {
                     reply.getInt(Reply.ERROR_AT),
                     reply.getLong(Reply.VALUE_AT),
                     reply.getLong(Reply.OFFSET_AT),
-                    new String(replies.attached(), 0, replies.attachedBytes(), StandardCharsets.UTF_8));
+                    new String(replies.payload(), 0, replies.payloadBytes(), StandardCharsets.UTF_8));
             replies.advance();
             if (done) {
                 return answer;
@@ -143,8 +143,9 @@ public final class RawClient implements AutoCloseable {
     }
 
     public String lastWords() {
-        int bytes = SessionLayout.readInt(file, SessionLayout.LAST_WORDS_BYTES_AT);
-        return new String(file.asSlice(SessionLayout.LAST_WORDS_AT, bytes).toArray(JAVA_BYTE), StandardCharsets.UTF_8);
+        int bytes = SessionLayout.readInt(file, SessionLayout.CLOSE_REASON_BYTES_AT);
+        return new String(
+                file.asSlice(SessionLayout.CLOSE_REASON_AT, bytes).toArray(JAVA_BYTE), StandardCharsets.UTF_8);
     }
 
     /** Goes without a goodbye, as a killed process does. */
