@@ -60,7 +60,7 @@
             <configuration>
               <includes>
                 <include>io/commjob/collectives/reference/**</include>
-                <include>io/commjob/collectives/Choices*</include>
+                <include>io/commjob/collectives/selection/Choices*</include>
               </includes>
             </configuration>
           </execution>

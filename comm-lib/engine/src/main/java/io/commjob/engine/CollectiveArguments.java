@@ -1,7 +1,7 @@
 package io.commjob.engine;
 
 import io.commjob.channel.Submission;
-import io.commjob.collectives.Kind;
+import io.commjob.collectives.algorithm.Kind;
 import java.util.Arrays;
 
 /** Checks one rank's collective call by itself, and fills in its operands and signature. */

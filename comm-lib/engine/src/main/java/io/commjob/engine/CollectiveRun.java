@@ -1,14 +1,14 @@
 package io.commjob.engine;
 
-import io.commjob.collectives.Algorithm;
-import io.commjob.collectives.Collective;
-import io.commjob.collectives.ElementType;
-import io.commjob.collectives.Kind;
-import io.commjob.collectives.Operator;
-import io.commjob.collectives.Placement;
-import io.commjob.collectives.Reducer;
-import io.commjob.collectives.Reducers;
-import io.commjob.collectives.Schedule;
+import io.commjob.collectives.algorithm.Algorithm;
+import io.commjob.collectives.algorithm.Collective;
+import io.commjob.collectives.algorithm.Kind;
+import io.commjob.collectives.algorithm.Placement;
+import io.commjob.collectives.algorithm.Schedule;
+import io.commjob.collectives.kernel.ElementType;
+import io.commjob.collectives.kernel.Operator;
+import io.commjob.collectives.kernel.Reducer;
+import io.commjob.collectives.kernel.Reducers;
 import java.util.List;
 
 /** A communicator's current collective, as its algorithm sees it. */

@@ -1,7 +1,7 @@
 package io.commjob.engine;
 
 import io.commjob.channel.Errors;
-import io.commjob.collectives.Placement;
+import io.commjob.collectives.algorithm.Placement;
 import io.commjob.engine.api.EngineSnapshot;
 import java.util.List;
 import java.util.Optional;

@@ -2,8 +2,8 @@ package io.commjob.engine;
 
 import io.commjob.channel.Reply;
 import io.commjob.channel.SessionLayout;
-import io.commjob.engine.memory.Native;
 import io.commjob.engine.memory.RankArena;
+import io.commjob.engine.system.Native;
 import org.agrona.collections.Long2ObjectHashMap;
 
 /**

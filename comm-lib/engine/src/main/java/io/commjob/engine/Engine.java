@@ -1,7 +1,7 @@
 package io.commjob.engine;
 
 import io.commjob.channel.ChannelFiles;
-import io.commjob.collectives.AlgorithmTable;
+import io.commjob.collectives.selection.AlgorithmTable;
 import io.commjob.engine.api.EngineConfig;
 import io.commjob.engine.api.EngineException;
 import io.commjob.engine.api.EngineListener;

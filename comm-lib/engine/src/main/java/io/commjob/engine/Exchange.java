@@ -1,8 +1,8 @@
 package io.commjob.engine;
 
-import io.commjob.collectives.Schedule;
+import io.commjob.collectives.algorithm.Schedule;
 import io.commjob.engine.api.Transport;
-import io.commjob.engine.memory.Native;
+import io.commjob.engine.system.Native;
 import java.util.BitSet;
 import java.util.List;
 import org.agrona.collections.Long2ObjectHashMap;
@@ -184,7 +184,7 @@ final class Exchange {
     }
 
     private static long key(Slice slice, Schedule.Step step) {
-        return slice.index * Schedule.LABELS + step.second;
+        return slice.index * Schedule.TAGS + step.second;
     }
 
     private static long slot(long key, int pod) {

@@ -1,6 +1,6 @@
 package io.commjob.engine;
 
-import static io.commjob.engine.memory.Native.MEMORY;
+import static io.commjob.engine.system.Native.MEMORY;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.commjob.channel.Fields;

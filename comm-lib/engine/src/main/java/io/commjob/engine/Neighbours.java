@@ -1,7 +1,7 @@
 package io.commjob.engine;
 
 import io.commjob.engine.api.Membership;
-import io.commjob.engine.system.Linux;
+import io.commjob.engine.system.Libc;
 import java.util.BitSet;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntConsumer;
@@ -30,8 +30,8 @@ final class Neighbours {
                 membership,
                 Runtime.getRuntime().availableProcessors(),
                 System::nanoTime,
-                Linux::currentCore,
-                Linux::leaveCore);
+                Libc::currentCpu,
+                Libc::migrateFromCpu);
     }
 
     Neighbours(Membership membership, int cores, LongSupplier clockNs, IntSupplier currentCore, IntConsumer leaveCore) {

@@ -1,7 +1,7 @@
 package io.commjob.engine;
 
 import io.commjob.channel.Errors;
-import io.commjob.collectives.AlgorithmTable;
+import io.commjob.collectives.selection.AlgorithmTable;
 import io.commjob.engine.api.EngineConfig;
 import io.commjob.engine.api.EngineListener;
 import io.commjob.engine.api.Membership;

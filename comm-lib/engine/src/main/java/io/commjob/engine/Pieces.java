@@ -2,7 +2,7 @@ package io.commjob.engine;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.commjob.engine.memory.Native;
+import io.commjob.engine.system.Native;
 import java.lang.foreign.MemorySegment;
 
 /**

@@ -2,7 +2,7 @@ package io.commjob.engine;
 
 import io.commjob.channel.Errors;
 import io.commjob.channel.Submission;
-import io.commjob.engine.memory.Native;
+import io.commjob.engine.system.Native;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package io.commjob.engine;
 
 import io.commjob.channel.Errors;
-import io.commjob.collectives.Reducer;
-import io.commjob.collectives.Schedule;
+import io.commjob.collectives.algorithm.Schedule;
+import io.commjob.collectives.kernel.Reducer;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -95,7 +95,7 @@ abstract class Run extends Chain.Link<Run> {
     }
 
     final void onSliceEnded(Slice slice) {
-        gated &= !slice.schedule.isGate();
+        gated &= !slice.schedule.isFence();
         active.remove(slice);
         parts.scheduler.recycle(slice);
         noteProgress();
@@ -201,7 +201,7 @@ abstract class Run extends Chain.Link<Run> {
             }
             planned = null;
             nextSlice++;
-            gated = slice.schedule.isGate();
+            gated = slice.schedule.isFence();
             active.add(slice);
             prepare(slice);
             slice.start();

@@ -1,6 +1,6 @@
 package io.commjob.engine;
 
-import io.commjob.collectives.Kind;
+import io.commjob.collectives.algorithm.Kind;
 
 /** What a collective's input or output holds at one rank. */
 enum Shape {

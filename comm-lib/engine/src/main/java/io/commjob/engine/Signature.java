@@ -1,9 +1,9 @@
 package io.commjob.engine;
 
 import io.commjob.channel.Codes;
-import io.commjob.collectives.ElementType;
-import io.commjob.collectives.Kind;
-import io.commjob.collectives.Operator;
+import io.commjob.collectives.algorithm.Kind;
+import io.commjob.collectives.kernel.ElementType;
+import io.commjob.collectives.kernel.Operator;
 import java.util.function.IntUnaryOperator;
 
 /** What all ranks of a collective must agree on. A point-to-point message uses only the type and the size. */

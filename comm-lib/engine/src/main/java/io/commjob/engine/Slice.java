@@ -4,8 +4,8 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.commjob.channel.Errors;
 import io.commjob.channel.Reply;
-import io.commjob.collectives.Schedule;
-import io.commjob.engine.memory.Native;
+import io.commjob.collectives.algorithm.Schedule;
+import io.commjob.engine.system.Native;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

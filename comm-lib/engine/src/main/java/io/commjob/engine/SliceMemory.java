@@ -1,6 +1,6 @@
 package io.commjob.engine;
 
-import io.commjob.collectives.Schedule;
+import io.commjob.collectives.algorithm.Schedule;
 import io.commjob.engine.memory.RankArena;
 import java.util.Arrays;
 import java.util.Objects;

@@ -1,7 +1,7 @@
 package io.commjob.engine;
 
-import io.commjob.collectives.Reducer;
-import io.commjob.collectives.Schedule;
+import io.commjob.collectives.algorithm.Schedule;
+import io.commjob.collectives.kernel.Reducer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

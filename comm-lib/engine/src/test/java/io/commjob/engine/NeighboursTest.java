@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.commjob.engine.api.Membership;
-import io.commjob.engine.system.Linux;
+import io.commjob.engine.system.Libc;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,9 +58,9 @@ class NeighboursTest {
         int moved = 0;
 
         for (int i = 0; i < 100; i++) {
-            int core = Linux.currentCore();
-            Linux.leaveCore(core);
-            moved += Linux.currentCore() == core ? 0 : 1;
+            int core = Libc.currentCpu();
+            Libc.migrateFromCpu(core);
+            moved += Libc.currentCpu() == core ? 0 : 1;
         }
 
         // Linux may move it straight back, but hardly ever does.

@@ -3,7 +3,7 @@ package io.commjob.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.commjob.channel.Submission;
-import io.commjob.collectives.Kind;
+import io.commjob.collectives.algorithm.Kind;
 import io.commjob.engine.harness.RawClient;
 import io.commjob.engine.harness.TestJob;
 import java.io.IOException;

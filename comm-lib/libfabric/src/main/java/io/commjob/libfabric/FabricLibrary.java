@@ -1,7 +1,7 @@
 package io.commjob.libfabric;
 
-import io.commjob.transport.Libc;
-import io.commjob.transport.Native;
+import io.commjob.engine.system.Libc;
+import io.commjob.transport.Libraries;
 import java.lang.foreign.SymbolLookup;
 import java.util.Map;
 import java.util.Objects;
@@ -26,7 +26,7 @@ final class FabricLibrary {
     static synchronized void load() {
         if (symbols == null) {
             DEFAULTS.forEach(Libc::setDefaultEnvironment);
-            symbols = Native.load("libfabric", "libfabric.so.1");
+            symbols = Libraries.load("libfabric", "libfabric.so.1");
         }
     }
 

@@ -1,9 +1,9 @@
 package io.commjob.libfabric;
 
-import static io.commjob.transport.Native.MEMORY;
+import static io.commjob.engine.system.Native.MEMORY;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.commjob.transport.Native;
+import io.commjob.engine.system.Native;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
@@ -52,7 +52,7 @@ final class Fi {
 
     /** A function ignores the arguments past its own, so one shape serves for all. */
     record Bound(MemorySegment function, long object) {
-        private static final MethodHandle CALL = Linker.nativeLinker().downcallHandle(Native.shape(8));
+        private static final MethodHandle CALL = Linker.nativeLinker().downcallHandle(Native.signature(8));
 
         /** Every method returns a count or a negative error number, both within an int. */
         int call(long a, long b, long c, long d, long e, long f, long g) {
@@ -91,7 +91,7 @@ final class Fi {
     }
 
     static String describe(int error) {
-        return Native.string(exported("fi_strerror", Math.abs(error)).invoke(0, 0, 0, 0, 0, 0, 0));
+        return MEMORY.getString(exported("fi_strerror", Math.abs(error)).invoke(0, 0, 0, 0, 0, 0, 0));
     }
 
     static void close(long object) {

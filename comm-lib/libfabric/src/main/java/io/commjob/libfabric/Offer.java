@@ -1,10 +1,9 @@
 package io.commjob.libfabric;
 
-import static io.commjob.transport.Native.MEMORY;
+import static io.commjob.engine.system.Native.MEMORY;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.commjob.transport.Native;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -79,11 +78,11 @@ record Offer(long info) implements AutoCloseable {
     }
 
     String provider() {
-        return Native.string(Fi.pointer(fabricAttributes() + FABRIC_PROVIDER));
+        return MEMORY.getString(Fi.pointer(fabricAttributes() + FABRIC_PROVIDER));
     }
 
     String device() {
-        return Native.string(Fi.pointer(Fi.pointer(info + DOMAIN) + DOMAIN_NAME));
+        return MEMORY.getString(Fi.pointer(Fi.pointer(info + DOMAIN) + DOMAIN_NAME));
     }
 
     /** Whether every buffer must be registered before it is sent from or received into. */

@@ -1,6 +1,6 @@
 package io.commjob.libfabric;
 
-import static io.commjob.transport.Native.MEMORY;
+import static io.commjob.engine.system.Native.MEMORY;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 

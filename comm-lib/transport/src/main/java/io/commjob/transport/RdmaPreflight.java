@@ -2,6 +2,7 @@ package io.commjob.transport;
 
 import static java.util.stream.Collectors.joining;
 
+import io.commjob.engine.system.Libc;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

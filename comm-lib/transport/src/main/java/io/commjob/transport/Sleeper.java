@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import io.commjob.engine.api.TransportException;
+import io.commjob.engine.system.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

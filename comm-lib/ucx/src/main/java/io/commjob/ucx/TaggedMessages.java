@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.commjob.transport.Native;
+import io.commjob.engine.system.Native;
 import io.commjob.transport.Operation;
 import io.commjob.transport.Operations;
 import java.lang.foreign.Arena;

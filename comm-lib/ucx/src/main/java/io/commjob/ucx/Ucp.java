@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.commjob.engine.api.Lane;
-import io.commjob.transport.Native;
+import io.commjob.engine.system.Native;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -105,7 +105,7 @@ final class Ucp {
     }
 
     static String describe(int status) {
-        return Native.string(call(STATUS_STRING, status, 0));
+        return Native.MEMORY.getString(call(STATUS_STRING, status, 0));
     }
 
     static void setLogLevel(String level) {
@@ -137,8 +137,8 @@ final class Ucp {
     }
 
     private static Lane lane(int peer, MemorySegment entry) {
-        String transport = Native.string(entry.get(JAVA_LONG, 0));
-        String device = Native.string(entry.get(JAVA_LONG, Long.BYTES));
+        String transport = Native.MEMORY.getString(entry.get(JAVA_LONG, 0));
+        String device = Native.MEMORY.getString(entry.get(JAVA_LONG, Long.BYTES));
         return new Lane(peer, transport, device, transport.matches("(rc|dc|ud)_.*|srd"));
     }
 

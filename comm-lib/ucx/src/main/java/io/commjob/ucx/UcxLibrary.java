@@ -1,8 +1,8 @@
 package io.commjob.ucx;
 
 import io.commjob.engine.api.TransportException;
-import io.commjob.transport.Libc;
-import io.commjob.transport.Native;
+import io.commjob.engine.system.Libc;
+import io.commjob.transport.Libraries;
 import java.lang.foreign.SymbolLookup;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,9 +26,9 @@ final class UcxLibrary {
                     "UCX cannot be loaded: JUCX needs amd64, and this is " + System.getProperty("os.arch") + ".");
         }
         UcxSettings.forProcess(rdma).forEach((name, value) -> Libc.setDefaultEnvironment("UCX_" + name, value));
-        SymbolLookup ucp = Native.load("UCX", "libucp.so.0");
+        SymbolLookup ucp = Libraries.load("UCX", "libucp.so.0");
         try {
-            Native.shippedLibraries().ifPresent(UcxLibrary::loadShippedJucx);
+            Libraries.shippedFolder().ifPresent(UcxLibrary::loadShippedJucx);
             NativeLibs.load();
         } catch (UnsatisfiedLinkError e) {
             throw new TransportException("UCX cannot be loaded: " + e.getMessage() + ".", e);
@@ -43,7 +43,7 @@ final class UcxLibrary {
     /** An installed copy keeps JUCX's library outside its jar, because a pod may have nowhere to unpack it. */
     private static void loadShippedJucx(Path folder) {
         if (Files.exists(folder.resolve("libstdc++.so.6"))) {
-            Native.load("UCX", "libstdc++.so.6");
+            Libraries.load("UCX", "libstdc++.so.6");
         }
         if (NativeLibs.class.getResource("/libjucx_amd64.so") == null) {
             System.load(folder.resolve("libjucx_amd64.so").toString());

@@ -3,8 +3,8 @@ package io.commjob.e2e.api;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
-import io.commjob.collectives.Choices;
-import io.commjob.collectives.Kind;
+import io.commjob.collectives.algorithm.Kind;
+import io.commjob.collectives.selection.Choices;
 import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;

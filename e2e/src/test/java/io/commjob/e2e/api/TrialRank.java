@@ -1,7 +1,7 @@
 package io.commjob.e2e.api;
 
 import io.commjob.client.Session;
-import io.commjob.collectives.Kind;
+import io.commjob.collectives.algorithm.Kind;
 import io.commjob.collectives.reference.Mail;
 import io.commjob.collectives.reference.Scenario;
 import io.commjob.collectives.reference.Streaming;

@@ -44,6 +44,7 @@ class LayoutTest {
     private static final String MICROMETER = "io.micrometer..";
     private static final String KUBERNETES_MODEL = "io.fabric8.kubernetes.api.model..";
     private static final String TRANSPORT_INTERFACE = "io.commjob.engine.api..";
+    private static final String SYSTEM = "io.commjob.engine.system..";
 
     static final List<Module> MODULES = List.of(
             new Module("crds", "crds", KUBERNETES_MODEL, "io.fabric8..annotation..", JACKSON),
@@ -71,10 +72,10 @@ class LayoutTest {
             new Module("comm-lib/client", "client", own("channel")),
             new Module("comm-lib/collectives", "collectives"),
             new Module("comm-lib/engine", "engine", own("channel"), own("collectives"), "org.agrona.."),
-            new Module("comm-lib/transport", "transport", TRANSPORT_INTERFACE),
+            new Module("comm-lib/transport", "transport", TRANSPORT_INTERFACE, SYSTEM),
             new Module("comm-lib/conformance", "conformance", TRANSPORT_INTERFACE, "org.junit..", "org.assertj.."),
-            new Module("comm-lib/ucx", "ucx", TRANSPORT_INTERFACE, own("transport"), "org.openucx.jucx.."),
-            new Module("comm-lib/libfabric", "libfabric", TRANSPORT_INTERFACE, own("transport")),
+            new Module("comm-lib/ucx", "ucx", TRANSPORT_INTERFACE, SYSTEM, own("transport"), "org.openucx.jucx.."),
+            new Module("comm-lib/libfabric", "libfabric", TRANSPORT_INTERFACE, SYSTEM, own("transport")),
             new Module(
                     "sidecar",
                     "sidecar",

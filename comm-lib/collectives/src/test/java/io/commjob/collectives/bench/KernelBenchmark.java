@@ -2,10 +2,10 @@ package io.commjob.collectives.bench;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import io.commjob.collectives.ElementType;
-import io.commjob.collectives.Operator;
-import io.commjob.collectives.Reducer;
-import io.commjob.collectives.Reducers;
+import io.commjob.collectives.kernel.ElementType;
+import io.commjob.collectives.kernel.Operator;
+import io.commjob.collectives.kernel.Reducer;
+import io.commjob.collectives.kernel.Reducers;
 import io.commjob.collectives.reference.Elements;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -1,7 +1,7 @@
 package io.commjob.collectives.reference;
 
-import io.commjob.collectives.ElementType;
-import io.commjob.collectives.Operator;
+import io.commjob.collectives.kernel.ElementType;
+import io.commjob.collectives.kernel.Operator;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;

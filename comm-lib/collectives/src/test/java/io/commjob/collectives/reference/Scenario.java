@@ -1,8 +1,8 @@
 package io.commjob.collectives.reference;
 
-import io.commjob.collectives.ElementType;
-import io.commjob.collectives.Kind;
-import io.commjob.collectives.Operator;
+import io.commjob.collectives.algorithm.Kind;
+import io.commjob.collectives.kernel.ElementType;
+import io.commjob.collectives.kernel.Operator;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;

@@ -3,7 +3,7 @@ package io.commjob.collectives.reference;
 import io.commjob.client.Communicator;
 import io.commjob.client.Group;
 import io.commjob.client.Session;
-import io.commjob.collectives.Kind;
+import io.commjob.collectives.algorithm.Kind;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.commjob.engine.memory;
 
-import io.commjob.engine.system.Linux;
+import io.commjob.engine.system.Libc;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -26,7 +26,7 @@ public final class SharedFile implements AutoCloseable {
         arena = Arena.ofShared();
         try (FileChannel channel = FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             openToAll(path);
-            Linux.reserve(path, bytes);
+            Libc.fallocate(path, bytes);
             memory = channel.map(FileChannel.MapMode.READ_WRITE, 0, bytes, arena);
         } catch (IOException e) {
             close();

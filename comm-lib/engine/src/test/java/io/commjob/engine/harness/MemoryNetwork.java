@@ -2,7 +2,7 @@ package io.commjob.engine.harness;
 
 import io.commjob.engine.api.Lane;
 import io.commjob.engine.api.Transport;
-import io.commjob.engine.memory.Native;
+import io.commjob.engine.system.Native;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayDeque;

@@ -1,0 +1,108 @@
+package io.commjob.collectives.algorithm;
+
+import io.commjob.collectives.kernel.Operator;
+
+/** Runs of steps that many algorithms share. Offsets count from the start of a block. */
+public final class Steps {
+    /** In place of a reference: no memory. */
+    public static final long NONE = -1;
+
+    private Steps() {}
+
+    /** Declares part of a member's input block for a rank. An empty part may lie beyond the block. */
+    public static long input(Collective call, Schedule schedule, int member, int rank, long offset, long bytes) {
+        return bytes == 0
+                ? schedule.scratch(0)
+                : schedule.input(member, call.inputOffset(member, rank) + offset, bytes);
+    }
+
+    /** Declares part of a member's output block from a rank. An empty part may lie beyond the block. */
+    public static long output(Collective call, Schedule schedule, int member, int rank, long offset, long bytes) {
+        return bytes == 0
+                ? schedule.scratch(0)
+                : schedule.output(member, call.outputOffset(member, rank) + offset, bytes);
+    }
+
+    public static int members(Collective call) {
+        return call.placement().members(call.pod());
+    }
+
+    /** The pod at a distance from this one, around the ring of pods. */
+    public static int podAt(Collective call, int distance) {
+        return Math.floorMod(call.pod() + distance, call.placement().pods());
+    }
+
+    /** This pod's distance from the root's, going up around the ring of pods. */
+    public static int fromRoot(Collective call) {
+        Placement placement = call.placement();
+        return Math.floorMod(call.pod() - placement.podOf(call.root()), placement.pods());
+    }
+
+    /** Makes the same part of every member's input an operand of the next reduction. */
+    public static void inputOperands(Collective call, Schedule schedule, int rank, long offset, long bytes) {
+        for (int member = 0, members = members(call); member < members; member++) {
+            schedule.operand(input(call, schedule, member, rank, offset, bytes));
+        }
+    }
+
+    /** Reduces part of the members' inputs, and then {@code last} unless that is {@link #NONE}, in one pass. */
+    public static void reduceInputs(
+            Collective call, Schedule schedule, long target, int rank, long offset, long bytes, long last) {
+        if (bytes == 0) {
+            return;
+        }
+        if (last == NONE && members(call) == 1) {
+            schedule.copy(target, input(call, schedule, 0, rank, offset, bytes), bytes);
+            return;
+        }
+        inputOperands(call, schedule, rank, offset, bytes);
+        if (last != NONE) {
+            schedule.operand(last);
+        }
+        schedule.reduce(target, bytes);
+    }
+
+    /** Where the pod's contribution is: a lone member's input, or else {@code target}, which it is reduced into. */
+    public static long contribution(Collective call, Schedule schedule, long target, long offset, long bytes) {
+        if (members(call) == 1) {
+            return input(call, schedule, 0, 0, offset, bytes);
+        }
+        reduceInputs(call, schedule, target, 0, offset, bytes, NONE);
+        return target;
+    }
+
+    public static void combine(Schedule schedule, long target, long left, long right, long bytes) {
+        if (bytes > 0) {
+            schedule.operand(left);
+            schedule.operand(right);
+            schedule.reduce(target, bytes);
+        }
+    }
+
+    /** Divides finished sums, if the call asks for an average. */
+    public static void average(Collective call, Schedule schedule, long target, long bytes, int terms) {
+        if (call.operator() == Operator.AVG && bytes > 0 && terms > 1) {
+            schedule.divide(target, bytes, terms);
+        }
+    }
+
+    /** Copies a result to the output block from a rank, at every member but one (or -1, for all). */
+    public static void share(
+            Collective call, Schedule schedule, long source, int except, int rank, long offset, long bytes) {
+        for (int member = 0, members = members(call); member < members && bytes > 0; member++) {
+            if (member != except) {
+                schedule.copy(output(call, schedule, member, rank, offset, bytes), source, bytes);
+            }
+        }
+    }
+
+    /** Waits for every send and receive among the steps from {@code first} to before {@code end}. */
+    public static void awaitAll(Schedule schedule, int first, int end) {
+        for (int step = first; step < end; step++) {
+            Schedule.Action action = schedule.step(step).action;
+            if (action == Schedule.Action.SEND || action == Schedule.Action.RECEIVE) {
+                schedule.await(step);
+            }
+        }
+    }
+}

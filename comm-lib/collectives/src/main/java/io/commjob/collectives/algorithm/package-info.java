@@ -1,0 +1,2 @@
+/** What every algorithm is built from: the call, the schedule that it writes, slicing, and the barrier. */
+package io.commjob.collectives.algorithm;

@@ -1,0 +1,80 @@
+package io.commjob.collectives.algorithm.unrooted;
+
+import io.commjob.collectives.algorithm.Algorithm;
+import io.commjob.collectives.algorithm.Collective;
+import io.commjob.collectives.algorithm.Dissemination;
+import io.commjob.collectives.algorithm.Schedule;
+import io.commjob.collectives.algorithm.Slicing;
+import io.commjob.collectives.algorithm.Steps;
+
+/**
+ * Scan by recursive doubling, where every pod holds an unbroken run of ranks. In the round of each distance, a pod
+ * sends the total of that many pods, ending with itself, so far ahead. What it receives adds up to the total of all
+ * pods before it, from which it steps through its members.
+ *
+ * <p>Cost: ceil(log2 pods) rounds, in each of which a pod sends the block at most once.
+ */
+public record DoublingScan(long piece) implements Algorithm {
+    @Override
+    public boolean fits(Collective call) {
+        return call.placement().isContiguous();
+    }
+
+    @Override
+    public long slices(Collective call) {
+        return Slicing.count(call.blockBytes(), piece);
+    }
+
+    @Override
+    public void plan(Collective call, long slice, Schedule schedule) {
+        long offset = slice * piece;
+        long bytes = Slicing.length(call.blockBytes(), offset, piece);
+        int pod = call.pod();
+        int pods = call.placement().pods();
+        int members = Steps.members(call);
+        // Each input is read twice, so it is declared here, in a slot of its own that follows the last member's.
+        long inputs = Steps.input(call, schedule, 0, 0, offset, bytes);
+        for (int member = 1; member < members; member++) {
+            Steps.input(call, schedule, member, 0, offset, bytes);
+        }
+        long totals = schedule.scratch(2 * bytes);
+        long window = Steps.NONE;
+        if (pod + 1 < pods) {
+            window = schedule.scratch(bytes);
+            for (int member = 0; member < members; member++) {
+                schedule.operand(Schedule.slotAfter(inputs, member));
+            }
+            schedule.reduce(window, bytes);
+        }
+
+        for (int distance = 1; distance < pods; distance *= 2) {
+            long arrived = distance == 1 ? totals : totals + bytes;
+            int first = schedule.steps();
+            if (pod >= distance) {
+                schedule.receive(pod - distance, 0, arrived, bytes);
+            }
+            if (pod + distance < pods) {
+                schedule.send(pod + distance, 0, window, bytes);
+            } else if (slice == 0) {
+                Dissemination.signal(schedule, Steps.podAt(call, distance));
+            }
+            if (pod >= distance) {
+                Steps.awaitAll(schedule, first, schedule.steps());
+                if (distance > 1) {
+                    Steps.combine(schedule, totals, arrived, totals, bytes);
+                }
+                if (pod + 2 * distance < pods) {
+                    Steps.combine(schedule, window, arrived, window, bytes);
+                }
+            } else if (slice == 0) {
+                Dissemination.awaitSignal(schedule, Steps.podAt(call, -distance));
+            }
+        }
+
+        long total = totals;
+        for (int member = 0; member < members; member++) {
+            total = ScanStep.advance(
+                    call, schedule, member, Schedule.slotAfter(inputs, member), total, totals, offset, bytes);
+        }
+    }
+}

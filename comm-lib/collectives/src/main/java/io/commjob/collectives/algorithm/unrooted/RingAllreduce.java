@@ -1,0 +1,78 @@
+package io.commjob.collectives.algorithm.unrooted;
+
+import io.commjob.collectives.algorithm.Algorithm;
+import io.commjob.collectives.algorithm.Collective;
+import io.commjob.collectives.algorithm.Schedule;
+import io.commjob.collectives.algorithm.Slicing;
+import io.commjob.collectives.algorithm.Steps;
+
+/**
+ * Allreduce around a ring. Each chunk goes round once, gathering every pod's contribution, and once more finished.
+ *
+ * <p>Cost: 2 (pods - 1) messages a slice, which send 2 (pods - 1) / pods of the block, all to one neighbour.
+ */
+public record RingAllreduce(long wantedChunk) implements Algorithm {
+    @Override
+    public long slices(Collective call) {
+        return Slicing.count(call.blockBytes(), Chunks.sliceBytes(call, wantedChunk));
+    }
+
+    @Override
+    public void plan(Collective call, long slice, Schedule schedule) {
+        long piece = Chunks.sliceBytes(call, wantedChunk);
+        long offset = slice * piece;
+        long bytes = Slicing.length(call.blockBytes(), offset, piece);
+        long result = Steps.output(call, schedule, 0, 0, offset, bytes);
+        int hops = call.placement().pods() - 1;
+        int next = Steps.podAt(call, 1);
+        int previous = Steps.podAt(call, -1);
+
+        // Sums travel in scratch memory, which leaves the result free for the finished chunks.
+        long sums = schedule.scratch(hops == 0 ? 0 : bytes);
+        int firstReceive = schedule.steps();
+        for (int hop = 0; hop < hops; hop++) {
+            schedule.receive(previous, hop, sums + start(call, bytes, hop + 2), length(call, bytes, hop + 2));
+        }
+        for (int hop = 0; hop <= hops; hop++) {
+            long start = start(call, bytes, hop + 1);
+            long length = length(call, bytes, hop + 1);
+            long arrived = Steps.NONE;
+            if (hop > 0) {
+                schedule.await(firstReceive + hop - 1);
+                arrived = sums + start;
+            }
+            if (hop == hops) {
+                Steps.reduceInputs(call, schedule, result + start, 0, offset + start, length, arrived);
+                Steps.average(
+                        call, schedule, result + start, length, call.placement().ranks());
+            } else if (hop > 0) {
+                Steps.reduceInputs(call, schedule, arrived, 0, offset + start, length, arrived);
+                schedule.send(next, hop, arrived, length);
+            } else {
+                int send = schedule.send(
+                        next, hop, Steps.contribution(call, schedule, sums + start, offset + start, length), length);
+                if (call.inPlace(0)) {
+                    schedule.await(send);
+                }
+            }
+        }
+
+        firstReceive = schedule.steps();
+        for (int hop = 0; hop < hops; hop++) {
+            schedule.receive(previous, hops + hop, result + start(call, bytes, hop + 1), length(call, bytes, hop + 1));
+        }
+        for (int hop = 0; hop < hops; hop++) {
+            schedule.send(next, hops + hop, result + start(call, bytes, hop), length(call, bytes, hop));
+            schedule.await(firstReceive + hop);
+        }
+        Steps.share(call, schedule, result, 0, 0, offset, bytes);
+    }
+
+    private static long start(Collective call, long bytes, int podsBehind) {
+        return Chunks.start(call, bytes, Steps.podAt(call, -podsBehind));
+    }
+
+    private static long length(Collective call, long bytes, int podsBehind) {
+        return Chunks.start(call, bytes, Steps.podAt(call, -podsBehind) + 1) - start(call, bytes, podsBehind);
+    }
+}

@@ -1,0 +1,2 @@
+/** Element types, reduction operators, and the vectorised loops that apply one to the other. */
+package io.commjob.collectives.kernel;
