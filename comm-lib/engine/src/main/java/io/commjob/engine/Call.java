@@ -179,7 +179,8 @@ final class Call extends Chain.Link<Call> {
             parts.statistics.failed(operation);
         }
         if (failure.concernsJob()) {
-            parts.listener.callFailed(session.rank.rank, failure.culprit(), failure.text());
+            parts.listener.callFailed(
+                    session.rank.rank, failure.culprit(), failure.error() == Errors.TIMEOUT, failure.text());
         }
         Replies.Draft reply = answer(Outcome.FAILED);
         reply.failure = failure;

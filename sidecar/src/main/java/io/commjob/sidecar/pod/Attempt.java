@@ -338,7 +338,7 @@ final class Attempt implements Member.Listener {
         }
 
         @Override
-        public void callFailed(int rank, int culprit, String reason) {
+        public void callFailed(int rank, int culprit, boolean timedOut, String reason) {
             context.loop().execute(() -> {
                 if (ledger.callFailed(rank, culprit, reason) && !state.ended()) {
                     Log.warn("a call of rank " + rank + " failed: " + reason);

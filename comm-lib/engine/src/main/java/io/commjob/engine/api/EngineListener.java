@@ -12,8 +12,9 @@ public interface EngineListener {
      * A call failed through a mismatch, a time-out or a rank that is gone. The rank hears of it only after this.
      *
      * @param culprit the rank that the call waited for in vain, or -1
+     * @param timedOut whether the call timed out; if not, the culprit has left the communicator or has exited
      */
-    void callFailed(int rank, int culprit, String reason);
+    void callFailed(int rank, int culprit, boolean timedOut, String reason);
 
     /** The engine met a fault of its own, and serves no more. */
     void crashed(Throwable cause);

@@ -201,7 +201,7 @@ public final class TestJob implements AutoCloseable {
         }
 
         @Override
-        public void callFailed(int rank, int culprit, String reason) {
+        public void callFailed(int rank, int culprit, boolean timedOut, String reason) {
             events.add("call failed: " + rank + " for " + culprit);
         }
 
