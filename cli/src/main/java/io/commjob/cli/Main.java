@@ -1,13 +1,14 @@
 package io.commjob.cli;
 
 import io.commjob.cli.bench.BenchCommand;
+import io.commjob.cli.common.UserError;
 import io.commjob.cli.doctor.DoctorCommand;
 import io.commjob.cli.inspect.StatusCommand;
 import io.commjob.cli.inspect.TraceCommand;
 import io.commjob.cli.run.RunCommand;
 import io.commjob.client.CommJobException;
 import io.commjob.control.support.ControlException;
-import io.commjob.lifecycle.InvalidJobException;
+import io.commjob.lifecycle.plan.InvalidJobException;
 import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;

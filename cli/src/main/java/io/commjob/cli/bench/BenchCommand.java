@@ -65,22 +65,23 @@ public final class BenchCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Settings settings = settings();
+        CollectiveSettings settings = settings();
         List<Long> byteCounts = sizes(settings);
         return common.runAsRank((session, out) -> measure(session, settings, byteCounts, out));
     }
 
-    private long measure(Session session, Settings settings, List<Long> byteCounts, PrintWriter out) {
-        Report report = new Report(settings, session.size());
-        Values values = new Values(settings.type(), settings.op(), session.size());
+    private long measure(Session session, CollectiveSettings settings, List<Long> byteCounts, PrintWriter out) {
+        CollectiveReport report = new CollectiveReport(settings, session.size());
+        ReferenceData values = new ReferenceData(settings.type(), settings.op(), session.size());
         if (!common.json) {
             out.println(report.heading());
         }
         long wrong = 0;
         for (int i = 0; i < byteCounts.size(); i++) {
             try (Arena ordinary = Arena.ofShared();
-                    Measurement measurement = new Measurement(session, settings, values, byteCounts.get(i), ordinary)) {
-                Result result = measurement.run(common.warmUp(i));
+                    CollectiveMeasurement measurement =
+                            new CollectiveMeasurement(session, settings, values, byteCounts.get(i), ordinary)) {
+                CollectiveResult result = measurement.run(common.warmUp(i));
                 out.println(common.json ? report.json(result) : report.row(result));
                 out.flush();
                 wrong += result.wrong();
@@ -89,7 +90,7 @@ public final class BenchCommand implements Callable<Integer> {
         return wrong;
     }
 
-    private Settings settings() {
+    private CollectiveSettings settings() {
         if (collective == null) {
             throw common.mistake("name what to time: a collective, such as allreduce, or transfer");
         }
@@ -102,10 +103,10 @@ public final class BenchCommand implements Callable<Integer> {
         if (call.reduces() && !applies(operator, element)) {
             throw common.mistake("--op " + operator + " does not apply to --type " + element);
         }
-        return new Settings(call, element, operator, inPlace, common.memory(), common.iterations());
+        return new CollectiveSettings(call, element, operator, inPlace, common.memory(), common.iterations());
     }
 
-    private List<Long> sizes(Settings settings) {
+    private List<Long> sizes(CollectiveSettings settings) {
         DataType element = settings.type();
         List<Long> chosen = sizes == null
                 ? LongStream.iterate(4, size -> size <= LARGEST_DEFAULT_SIZE, size -> size * 4)
@@ -125,8 +126,8 @@ public final class BenchCommand implements Callable<Integer> {
         return switch (operator) {
             case SUM, PRODUCT -> element != DataType.BOOL;
             case MIN, MAX -> true;
-            case AVG -> Values.isFloat(element);
-            case AND, OR, XOR -> !Values.isFloat(element);
+            case AVG -> ReferenceData.isFloat(element);
+            case AND, OR, XOR -> !ReferenceData.isFloat(element);
         };
     }
 }

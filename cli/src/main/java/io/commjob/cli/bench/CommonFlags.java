@@ -2,9 +2,9 @@ package io.commjob.cli.bench;
 
 import static java.util.stream.Collectors.joining;
 
-import io.commjob.cli.UserError;
+import io.commjob.cli.common.UserError;
 import io.commjob.client.Session;
-import io.commjob.lifecycle.Units;
+import io.commjob.lifecycle.plan.Units;
 import java.io.PrintWriter;
 import java.io.Writer;
 import java.math.BigDecimal;
@@ -62,8 +62,8 @@ final class CommonFlags {
         return iterations == null ? OptionalLong.empty() : OptionalLong.of(iterations);
     }
 
-    Memory memory() {
-        return choose("--buffers", buffers, Memory.values());
+    BufferKind memory() {
+        return choose("--buffers", buffers, BufferKind.values());
     }
 
     /** The warm-up of the measurement with this index. */

@@ -1,7 +1,7 @@
 package io.commjob.cli.bench;
 
-import io.commjob.cli.UserError;
 import io.commjob.cli.bench.TransferSettings.Direction;
+import io.commjob.cli.common.UserError;
 import io.commjob.client.Session;
 import java.io.PrintWriter;
 import java.lang.foreign.Arena;
@@ -70,7 +70,7 @@ public final class TransferCommand implements Callable<Integer> {
         }
         TransferSettings settings = new TransferSettings(
                 common.choose("--op", op, Direction.values()),
-                common.choose("--scheme", scheme, Scheme.values()),
+                common.choose("--scheme", scheme, TransferScheme.values()),
                 depth,
                 common.memory(),
                 common.iterations());

@@ -2,7 +2,7 @@ package io.commjob.cli.bench;
 
 import static io.commjob.client.DataType.UINT8;
 
-import io.commjob.cli.bench.Scheme.Link;
+import io.commjob.cli.bench.TransferScheme.Link;
 import io.commjob.cli.bench.TransferSettings.Direction;
 import io.commjob.client.Batch;
 import io.commjob.client.Buffer;
@@ -41,7 +41,7 @@ final class TransferMeasurement {
 
     private final Communicator world;
     private final TransferSettings settings;
-    private final Pattern pattern;
+    private final DataPattern pattern;
     private final long blockBytes;
     private final int batch;
     private final long slotBytes;
@@ -68,7 +68,7 @@ final class TransferMeasurement {
         this.settings = settings;
         this.blockBytes = blockBytes;
         this.batch = batch;
-        pattern = new Values(UINT8, Op.SUM, 1).input();
+        pattern = new ReferenceData(UINT8, Op.SUM, 1).input();
         slotBytes = blockBytes * batch;
         iterations = settings.iterations()
                 .orElse(Math.clamp(DEFAULT_TRAFFIC_BYTES / slotBytes, MIN_DEFAULT_ITERATIONS, MAX_DEFAULT_ITERATIONS));
@@ -169,7 +169,7 @@ final class TransferMeasurement {
                 for (int block = 0; block < batch; block++) {
                     long inLink = slot * slotBytes + block * blockBytes;
                     long offset = atInitiator ? i * slotBytes * settings.depth() + inLink : inRegion(link, slot, block);
-                    long start = Values.startOf(link.initiator() + 2 * link.target()) + roundsRun + inLink;
+                    long start = ReferenceData.startOf(link.initiator() + 2 * link.target()) + roundsRun + inLink;
                     visitor.visit(memory.asSlice(offset, blockBytes), start);
                 }
             }

@@ -9,7 +9,8 @@ import java.util.OptionalLong;
  * @param depth transfers in flight on each link
  * @param memory of the initiator; a region is always in the arena
  */
-record TransferSettings(Direction direction, Scheme scheme, int depth, Memory memory, OptionalLong iterations) {
+record TransferSettings(
+        Direction direction, TransferScheme scheme, int depth, BufferKind memory, OptionalLong iterations) {
     enum Direction {
         PUT,
         GET;

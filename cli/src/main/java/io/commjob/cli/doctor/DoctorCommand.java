@@ -1,7 +1,7 @@
 package io.commjob.cli.doctor;
 
-import io.commjob.cli.UserError;
-import io.commjob.lifecycle.Units;
+import io.commjob.cli.common.UserError;
+import io.commjob.lifecycle.plan.Units;
 import io.commjob.transport.RdmaPort;
 import io.commjob.transport.RdmaPreflight;
 import java.math.BigDecimal;

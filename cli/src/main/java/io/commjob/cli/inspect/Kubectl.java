@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.commjob.cli.SidecarClient;
-import io.commjob.cli.UserError;
+import io.commjob.cli.common.SidecarClient;
+import io.commjob.cli.common.UserError;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -50,7 +50,7 @@ record Kubectl(List<String> flags) {
             if (!port.find()) {
                 throw complaint(forward.getErrorStream());
             }
-            return new SidecarClient(Integer.parseInt(port.group(1))).get(path, Target.TIMEOUT);
+            return new SidecarClient(Integer.parseInt(port.group(1))).get(path, TargetJob.TIMEOUT);
         } finally {
             forward.destroyForcibly();
         }
@@ -106,9 +106,9 @@ record Kubectl(List<String> flags) {
         FutureTask<T> task = new FutureTask<>(work);
         Thread.ofPlatform().daemon().start(task);
         try {
-            return task.get(Target.TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+            return task.get(TargetJob.TIMEOUT.toSeconds(), TimeUnit.SECONDS);
         } catch (ExecutionException | TimeoutException e) {
-            throw new UserError("kubectl gave no answer within " + Target.TIMEOUT.toSeconds() + " s", e);
+            throw new UserError("kubectl gave no answer within " + TargetJob.TIMEOUT.toSeconds() + " s", e);
         }
     }
 }

@@ -14,7 +14,7 @@ import picocli.CommandLine.Option;
 @Command(name = "status", description = "Shows what each rank of a running job is doing, and whom the others wait for.")
 public final class StatusCommand implements Callable<Integer> {
     @Mixin
-    private Target target = new Target();
+    private TargetJob target = new TargetJob();
 
     @Option(names = "--json", description = "Prints one JSON object in place of the tables.")
     private boolean json;

@@ -1,6 +1,6 @@
 package io.commjob.cli.inspect;
 
-import io.commjob.cli.UserError;
+import io.commjob.cli.common.UserError;
 import io.commjob.control.status.HttpApi;
 import io.commjob.control.status.JobReport;
 import java.io.FileDescriptor;
@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
 @Command(name = "trace", description = "Saves each rank's recent calls as a file that Perfetto opens.")
 public final class TraceCommand implements Callable<Integer> {
     @Mixin
-    private Target target = new Target();
+    private TargetJob target = new TargetJob();
 
     @Option(
             names = {"-o", "--output"},

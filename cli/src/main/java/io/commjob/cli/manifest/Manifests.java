@@ -2,7 +2,7 @@ package io.commjob.cli.manifest;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.commjob.cli.UserError;
+import io.commjob.cli.common.UserError;
 import io.commjob.crds.CommJob;
 import java.io.IOException;
 import java.io.InputStream;
@@ -39,7 +39,7 @@ public final class Manifests {
     }
 
     static ObjectNode find(byte[] bytes, String source, @Nullable String name) {
-        List<ObjectNode> jobs = Documents.parse(bytes, source).stream()
+        List<ObjectNode> jobs = DocumentParser.parse(bytes, source).stream()
                 .flatMap(Manifests::items)
                 .filter(document -> document.path("kind").asText().equals(CommJob.KIND))
                 .map(ObjectNode.class::cast)

@@ -1,6 +1,6 @@
 package io.commjob.cli.run;
 
-import io.commjob.cli.UserError;
+import io.commjob.cli.common.UserError;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -3,18 +3,18 @@ package io.commjob.cli.run;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.commjob.cli.SidecarClient;
-import io.commjob.cli.UserError;
+import io.commjob.cli.common.SidecarClient;
+import io.commjob.cli.common.UserError;
 import io.commjob.control.settings.Order;
 import io.commjob.control.settings.Ports;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.lifecycle.Decision;
-import io.commjob.lifecycle.JobPlan;
 import io.commjob.lifecycle.Lifecycle;
-import io.commjob.lifecycle.PodPlan;
 import io.commjob.lifecycle.PodState;
-import io.commjob.lifecycle.RolePlan;
 import io.commjob.lifecycle.Snapshot;
+import io.commjob.lifecycle.plan.JobPlan;
+import io.commjob.lifecycle.plan.PodPlan;
+import io.commjob.lifecycle.plan.RolePlan;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,29 +30,29 @@ import org.jspecify.annotations.Nullable;
 final class LocalJob {
     private static final Duration LONGEST_SLEEP = Duration.ofMinutes(1);
 
-    private final Blueprint blueprint;
+    private final LocalPodFactory blueprint;
     private final JobPlan job;
     private final Console console;
     private final Duration longestBackOff;
-    private final Narrator narrator;
-    private final Reports reports = new Reports();
+    private final StatusPrinter narrator;
+    private final ReportSelector reports = new ReportSelector();
     private final Map<Integer, LocalPod> pods = new TreeMap<>();
     private final Semaphore changes = new Semaphore(0);
-    private final Interrupts interrupts = new Interrupts(changes::release);
+    private final StopSignals interrupts = new StopSignals(changes::release);
     private @Nullable Ports announced;
 
-    LocalJob(Blueprint blueprint, Console console, Duration longestBackOff) {
+    LocalJob(LocalPodFactory blueprint, Console console, Duration longestBackOff) {
         this.longestBackOff = longestBackOff;
         this.blueprint = blueprint;
         this.job = blueprint.job();
         this.console = console;
-        this.narrator = new Narrator(console);
+        this.narrator = new StatusPrinter(console);
     }
 
     /** Returns the exit code, when no process of the job is left. */
     int run() throws InterruptedException {
         interrupts.catchSignals();
-        var _ = console.outClosed().thenRun(() -> interrupts.raise(Interrupts.SIGPIPE));
+        var _ = console.outClosed().thenRun(() -> interrupts.raise(StopSignals.SIGPIPE));
         try {
             CommJobStatus outcome;
             try {
@@ -104,11 +104,11 @@ final class LocalJob {
             }
         }
         // All are described before any starts, so that a mistake in the last role starts nothing.
-        List<Blueprint.Pod> wanted = new ArrayList<>();
+        List<LocalPodFactory.Pod> wanted = new ArrayList<>();
         for (PodPlan plan : decision.create()) {
             wanted.add(blueprint.pod(plan, decision.status().attempt()));
         }
-        for (Blueprint.Pod pod : wanted) {
+        for (LocalPodFactory.Pod pod : wanted) {
             pods.put(pod.plan().index(), new LocalPod(pod, console, changes::release));
         }
         LocalPod first = pods.get(0);

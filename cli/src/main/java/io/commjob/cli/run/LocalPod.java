@@ -3,11 +3,14 @@ package io.commjob.cli.run;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.commjob.cli.SidecarClient;
-import io.commjob.cli.UserError;
+import io.commjob.cli.common.SidecarClient;
+import io.commjob.cli.common.UserError;
 import io.commjob.control.settings.Order;
 import io.commjob.control.settings.PodDirectory;
+import io.commjob.control.settings.PodShape;
+import io.commjob.control.status.Cause;
 import io.commjob.control.support.AtomicFiles;
+import io.commjob.control.support.MessageFormat;
 import io.commjob.lifecycle.PodState;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class LocalPod {
     private static final int MAX_SIDECAR_DEATHS_PER_ORDER = 3;
 
-    private final Blueprint.Pod pod;
+    private final LocalPodFactory.Pod pod;
     private final Console console;
     private final Runnable onChange;
     private final Process launcher;
@@ -36,7 +39,7 @@ final class LocalPod {
     private int sidecarDeaths;
     private boolean wasFrozen;
 
-    LocalPod(Blueprint.Pod pod, Console console, Runnable onChange) throws IOException {
+    LocalPod(LocalPodFactory.Pod pod, Console console, Runnable onChange) throws IOException {
         this.pod = pod;
         this.console = console;
         this.onChange = onChange;
@@ -61,6 +64,13 @@ final class LocalPod {
     /** Whether its sidecar has been killed for not answering since the last order. */
     boolean wasFrozen() {
         return wasFrozen || sidecar.wasFrozen();
+    }
+
+    Cause frozenCause() {
+        PodShape shape = pod.settings().shape();
+        String message = "the sidecar of %s was frozen, and has been killed"
+                .formatted(MessageFormat.pod(name(), AppContainer.NODE, shape.firstRank(), shape.ranks()));
+        return Cause.ofPod(Cause.Kind.POD_UNREACHABLE, message, shape.index(), name());
     }
 
     boolean launcherIsAlive() {

@@ -2,7 +2,7 @@ package io.commjob.cli.run;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.commjob.cli.SidecarClient;
+import io.commjob.cli.common.SidecarClient;
 import io.commjob.control.settings.Ports;
 import io.commjob.control.status.AttemptStatus;
 import io.commjob.control.status.HttpApi;
@@ -22,7 +22,7 @@ final class LocalSidecar {
     private static final Duration SIGN_OF_WORK = Duration.ofMillis(20);
     private static final int MAX_BUSY_MISSES = 30;
 
-    private final Blueprint.Pod pod;
+    private final LocalPodFactory.Pod pod;
     private final Runnable onChange;
     private final Process process;
     private final Thread logReader;
@@ -31,7 +31,7 @@ final class LocalSidecar {
     private volatile String lastWords = "";
     private volatile boolean foundFrozen;
 
-    LocalSidecar(Blueprint.Pod pod, Console console, Runnable onChange) throws IOException {
+    LocalSidecar(LocalPodFactory.Pod pod, Console console, Runnable onChange) throws IOException {
         this.pod = pod;
         this.onChange = onChange;
         Files.deleteIfExists(pod.settings().directory().ports());

@@ -1,6 +1,6 @@
 package io.commjob.cli.run;
 
-import io.commjob.lifecycle.JobPlan;
+import io.commjob.lifecycle.plan.JobPlan;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -32,9 +32,10 @@ public final class RunCommand implements Callable<Integer> {
         Duration longestBackOff = job.longestBackOff();
         Installation installation = Installation.find();
         Console console = new Console(verbose);
-        AppTemplate.notesOn(plan).forEach(console::say);
-        try (Workspace workspace = Workspace.create(plan, installation, console)) {
-            return new LocalJob(new Blueprint(plan, installation, workspace, prefix), console, longestBackOff).run();
+        AppContainer.notesOn(plan).forEach(console::say);
+        try (JobDirectory workspace = JobDirectory.create(plan, installation, console)) {
+            return new LocalJob(new LocalPodFactory(plan, installation, workspace, prefix), console, longestBackOff)
+                    .run();
         }
     }
 }

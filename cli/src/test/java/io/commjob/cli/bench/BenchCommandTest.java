@@ -59,9 +59,9 @@ class BenchCommandTest {
 
     @Test
     void reportsBandwidthAsNcclTestsDo() {
-        Settings settings =
-                new Settings(Collective.ALLREDUCE, DataType.FLOAT32, Op.SUM, false, Memory.ARENA, OptionalLong.empty());
-        assertThat(new Report(settings, 4).json(new Result(2_000_000, 7, 1000, 900, 1100, 0)))
+        CollectiveSettings settings = new CollectiveSettings(
+                Collective.ALLREDUCE, DataType.FLOAT32, Op.SUM, false, BufferKind.ARENA, OptionalLong.empty());
+        assertThat(new CollectiveReport(settings, 4).json(new CollectiveResult(2_000_000, 7, 1000, 900, 1100, 0)))
                 .contains("\"algorithmGBps\":2.000000,\"busGBps\":3.000000");
     }
 }

@@ -1,6 +1,6 @@
 package io.commjob.e2e.bench;
 
-import io.commjob.lifecycle.Units;
+import io.commjob.lifecycle.plan.Units;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

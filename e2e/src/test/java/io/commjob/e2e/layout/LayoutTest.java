@@ -48,7 +48,7 @@ class LayoutTest {
 
     static final List<Module> MODULES = List.of(
             new Module("crds", "crds", KUBERNETES_MODEL, "io.fabric8..annotation..", JACKSON),
-            new Module("operator/lifecycle", "lifecycle", own("crds"), KUBERNETES_MODEL, JACKSON),
+            new Module("operator/lifecycle", "lifecycle", own("crds"), own("control"), KUBERNETES_MODEL, JACKSON),
             new Module(
                     "operator/controller",
                     "controller",

@@ -3,14 +3,29 @@ package io.commjob.controller;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.commjob.controller.apply.PodActions;
+import io.commjob.controller.apply.Provisioner;
+import io.commjob.controller.build.GangScheduling;
+import io.commjob.controller.kube.ApiWriter;
+import io.commjob.controller.metrics.JobMetrics;
+import io.commjob.controller.model.HostPorts;
+import io.commjob.controller.model.Json;
+import io.commjob.controller.model.Settings;
+import io.commjob.controller.model.StoredJob;
+import io.commjob.controller.observe.ObservedJob;
+import io.commjob.controller.observe.PodCache;
+import io.commjob.controller.observe.SandboxEvents;
+import io.commjob.controller.watch.AttemptEventSource;
+import io.commjob.controller.watch.AttemptWatch;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.lifecycle.Decision;
-import io.commjob.lifecycle.InvalidJobException;
 import io.commjob.lifecycle.Lifecycle;
 import io.commjob.lifecycle.Obstacle;
-import io.commjob.lifecycle.PodPlan;
 import io.commjob.lifecycle.Reason;
 import io.commjob.lifecycle.Snapshot;
+import io.commjob.lifecycle.plan.InvalidJobException;
+import io.commjob.lifecycle.plan.PodPlan;
+import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
@@ -41,49 +56,64 @@ public final class JobReconciler implements Reconciler<StoredJob> {
     private static final Logger LOG = Logger.getLogger(JobReconciler.class);
 
     /** A large job is created in rounds, so that its status keeps up and a suspension is soon obeyed. */
-    private static final int PODS_PER_ROUND = 500;
+    private static final int MAX_PODS_PER_ROUND = 500;
 
     /**
      * Each reconciliation reads every pod, and each pod's change asks for one, so the cost would grow with the square of
      * the job's size. A rest in between gathers the changes, and lets the informer catch up with our own writes.
      */
-    private static final Duration REST_PER_POD = Duration.ofNanos(500_000);
+    private static final Duration MIN_INTERVAL_PER_POD = Duration.ofNanos(500_000);
 
+    private static final Duration MAX_RETRY_DELAY = Duration.ofSeconds(15);
+
+    private final KubernetesClient client;
     private final Settings settings;
     private final ApiWriter api;
-    private final Provisioner provisioner;
-    private final PodActions podActions;
-    private final SandboxEvents sandboxEvents;
     private final JobMetrics metrics;
-    private final Coordinators coordinators = new Coordinators();
-    private final Map<ResourceID, JobMemory> memories = new ConcurrentHashMap<>();
+    private final AttemptEventSource attempts = new AttemptEventSource();
+    private final Map<ResourceID, JobState> states = new ConcurrentHashMap<>();
     private @Nullable PodCache pods;
 
-    JobReconciler(
-            Settings settings,
-            ApiWriter api,
-            Provisioner provisioner,
-            PodActions podActions,
-            SandboxEvents sandboxEvents,
-            JobMetrics metrics) {
+    /** What is kept for a job between reconciliations. It only saves requests: losing it changes no outcome. */
+    private final class JobState {
+        final String uid;
+        final Provisioner provisioner = new Provisioner(api, settings);
+        final SandboxEvents sandboxEvents = new SandboxEvents(client);
+        Instant notBefore = Instant.MIN;
+        int failuresInARow;
+
+        @Nullable
+        Obstacle createError;
+
+        /** Read by other jobs' reconciliations. */
+        volatile @Nullable Integer firstHostPort;
+
+        JobState(String uid) {
+            this.uid = uid;
+        }
+
+        Duration nextRetryDelay() {
+            return Duration.ofMillis(Math.min(500L << Math.min(failuresInARow++, 10), MAX_RETRY_DELAY.toMillis()));
+        }
+    }
+
+    JobReconciler(KubernetesClient client, Settings settings, ApiWriter api, JobMetrics metrics) {
+        this.client = client;
         this.settings = settings;
         this.api = api;
-        this.provisioner = provisioner;
-        this.podActions = podActions;
-        this.sandboxEvents = sandboxEvents;
         this.metrics = metrics;
     }
 
     @Override
     public List<EventSource<?, StoredJob>> prepareEventSources(EventSourceContext<StoredJob> context) {
         pods = new PodCache(context);
-        return List.of(pods.source, coordinators);
+        return List.of(pods.source, attempts);
     }
 
     @Override
     public UpdateControl<StoredJob> reconcile(StoredJob job, Context<StoredJob> context) {
         ResourceID id = ResourceID.fromResource(job);
-        JobMemory known = memories.get(id);
+        JobState known = states.get(id);
         boolean gone = job.isMarkedForDeletion();
         if (gone || (known != null && !known.uid.equals(job.uid()))) {
             forget(id);
@@ -91,19 +121,19 @@ public final class JobReconciler implements Reconciler<StoredJob> {
         if (gone) {
             return UpdateControl.noUpdate();
         }
-        JobMemory memory = memories.computeIfAbsent(id, _ -> new JobMemory(job.uid()));
-        if (Instant.now().isBefore(memory.restsUntil)) {
-            return UpdateControl.<StoredJob>noUpdate().rescheduleAfter(until(memory.restsUntil));
+        JobState state = states.computeIfAbsent(id, _ -> new JobState(job.uid()));
+        if (Instant.now().isBefore(state.notBefore)) {
+            return UpdateControl.<StoredJob>noUpdate().rescheduleAfter(until(state.notBefore));
         }
         Optional<Duration> again;
         try {
-            again = step(job, context, memory);
+            again = step(job, context, state);
         } catch (KubernetesClientException e) {
             // A conflict means that a newer version of the job is on its way.
             if (e.getCode() != HttpURLConnection.HTTP_CONFLICT && e.getCode() != HttpURLConnection.HTTP_NOT_FOUND) {
                 LOG.warnf("%s/%s: will retry: %s", job.namespace(), job.name(), e.getMessage());
             }
-            again = Optional.of(memory.failed());
+            again = Optional.of(state.nextRetryDelay());
         }
         if (context.getPrimaryCache().get(id).isEmpty()) {
             // It was deleted meanwhile, and this step may have brought its series back.
@@ -115,13 +145,13 @@ public final class JobReconciler implements Reconciler<StoredJob> {
 
     /** Drops all that is held for a job that is gone. */
     void forget(ResourceID id) {
-        memories.remove(id);
-        coordinators.forget(id);
+        states.remove(id);
+        attempts.forget(id);
         metrics.forget(id);
     }
 
     /** Returns when to look at the job again even if nothing changes. */
-    private Optional<Duration> step(StoredJob stored, Context<StoredJob> context, JobMemory memory) {
+    private Optional<Duration> step(StoredJob stored, Context<StoredJob> context, JobState state) {
         ResourceID id = ResourceID.fromResource(stored);
         Instant now = Instant.now();
         long generation = stored.getMetadata().getGeneration();
@@ -136,12 +166,12 @@ public final class JobReconciler implements Reconciler<StoredJob> {
         }
 
         // After the operator's own restart, a failure that the sidecars hold comes before whatever the pods show since.
-        Optional<AttemptWatch> watch = coordinators.follow(id, job, stored.getStatus());
+        Optional<AttemptWatch> watch = attempts.follow(id, job, stored.getStatus());
         if (watch.isPresent() && !watch.get().hasAsked()) {
             return Optional.empty();
         }
-        boolean sandboxPending = sandboxEvents.check(job.pods().values(), memory, now);
-        Obstacle obstacle = memory.obstacle != null ? memory.obstacle : memory.sandboxObstacle;
+        boolean sandboxPending = state.sandboxEvents.check(job.pods().values(), now);
+        Obstacle obstacle = state.createError != null ? state.createError : state.sandboxEvents.obstacle();
         Decision decision = Lifecycle.decide(
                 new Snapshot(
                         job.plan(),
@@ -153,11 +183,11 @@ public final class JobReconciler implements Reconciler<StoredJob> {
                 now);
 
         CommJobStatus status =
-                decision.create().isEmpty() ? decision.status() : assign(job, decision.status(), memory, context);
+                decision.create().isEmpty() ? decision.status() : assign(job, decision.status(), state, context);
         record(stored, status, context, now);
-        coordinators.follow(id, job, status);
+        attempts.follow(id, job, status);
         try {
-            podActions.apply(job, decision);
+            new PodActions(api).apply(job, decision);
         } finally {
             decision.events().forEach(event -> api.announce(stored, event));
         }
@@ -165,9 +195,9 @@ public final class JobReconciler implements Reconciler<StoredJob> {
             api.delete(stored);
         }
 
-        Optional<Duration> retry = create(job, status, decision.create(), memory);
-        memory.restsUntil =
-                Instant.now().plus(REST_PER_POD.multipliedBy(job.plan().podCount()));
+        Optional<Duration> retry = create(job, status, decision.create(), state);
+        state.notBefore =
+                Instant.now().plus(MIN_INTERVAL_PER_POD.multipliedBy(job.plan().podCount()));
         return Stream.of(
                         retry,
                         Optional.ofNullable(decision.wakeAt()).map(JobReconciler::until),
@@ -190,31 +220,32 @@ public final class JobReconciler implements Reconciler<StoredJob> {
     }
 
     /** Returns when to try again, if something stood in the way. */
-    private Optional<Duration> create(ObservedJob job, CommJobStatus status, List<PodPlan> wanted, JobMemory memory) {
-        List<PodPlan> missing = new Gang(job.stored(), job.plan(), status)
+    private Optional<Duration> create(ObservedJob job, CommJobStatus status, List<PodPlan> wanted, JobState state) {
+        List<PodPlan> missing = new GangScheduling(job.stored(), job.plan(), status)
                 .withRoomFor(wanted, job.pods().values());
-        Obstacle before = memory.obstacle;
-        memory.obstacle = missing.isEmpty()
+        Obstacle before = state.createError;
+        state.createError = missing.isEmpty()
                 ? null
-                : provisioner.create(job, status, missing.subList(0, Math.min(missing.size(), PODS_PER_ROUND)), memory);
-        if (memory.obstacle == null) {
-            memory.succeeded();
+                : state.provisioner.create(
+                        job, status, missing.subList(0, Math.min(missing.size(), MAX_PODS_PER_ROUND)));
+        if (state.createError == null) {
+            state.failuresInARow = 0;
         }
         Reason was = before == null ? null : before.reason();
-        Reason is = memory.obstacle == null ? null : memory.obstacle.reason();
+        Reason is = state.createError == null ? null : state.createError.reason();
         if (was != is) {
             return Optional.of(Duration.ZERO);
         }
-        return is == null ? Optional.empty() : Optional.of(memory.failed());
+        return is == null ? Optional.empty() : Optional.of(state.nextRetryDelay());
     }
 
-    private CommJobStatus assign(ObservedJob job, CommJobStatus status, JobMemory memory, Context<StoredJob> context) {
+    private CommJobStatus assign(ObservedJob job, CommJobStatus status, JobState state, Context<StoredJob> context) {
         CommJobStatus.Assignment assigned =
                 requireNonNullElse(status.assigned(), new CommJobStatus.Assignment(settings.sidecarImage(), null));
         if (assigned.firstHostPort() != null || job.plan().roles().stream().noneMatch(HostPorts::needed)) {
             return status.withAssigned(assigned);
         }
-        synchronized (memories) {
+        synchronized (states) {
             Stream<Integer> recorded = context.getPrimaryCache()
                     .list()
                     .map(StoredJob::getStatus)
@@ -222,11 +253,11 @@ public final class JobReconciler implements Reconciler<StoredJob> {
                     .map(CommJobStatus::assigned)
                     .filter(Objects::nonNull)
                     .map(CommJobStatus.Assignment::firstHostPort);
-            Stream<Integer> promised = memories.values().stream().map(other -> other.firstHostPort);
-            memory.firstHostPort = HostPorts.choose(
+            Stream<Integer> promised = states.values().stream().map(other -> other.firstHostPort);
+            state.firstHostPort = HostPorts.choose(
                     job.stored().uid(),
                     Stream.concat(recorded, promised).filter(Objects::nonNull).collect(Collectors.toSet()));
-            return status.withAssigned(new CommJobStatus.Assignment(assigned.sidecarImage(), memory.firstHostPort));
+            return status.withAssigned(new CommJobStatus.Assignment(assigned.sidecarImage(), state.firstHostPort));
         }
     }
 }

@@ -1,6 +1,7 @@
 package io.commjob.lifecycle;
 
 import io.commjob.crds.Phase;
+import io.commjob.lifecycle.plan.JobPlan;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.function.Predicate;

@@ -1,6 +1,7 @@
 package io.commjob.lifecycle;
 
 import io.commjob.crds.CommJobStatus;
+import io.commjob.lifecycle.plan.PodPlan;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Phase;
 import io.commjob.lifecycle.Ending.Cost;
+import io.commjob.lifecycle.plan.JobPlan;
+import io.commjob.lifecycle.plan.PodPlan;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;

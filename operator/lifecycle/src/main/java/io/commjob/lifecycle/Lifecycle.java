@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Phase;
+import io.commjob.lifecycle.plan.JobPlan;
+import io.commjob.lifecycle.plan.PodPlan;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -64,7 +66,7 @@ public final class Lifecycle {
     public static Decision refuse(@Nullable CommJobStatus recorded, long generation, String why, Instant now) {
         StatusDraft status = new StatusDraft(recorded, generation, now.truncatedTo(ChronoUnit.MILLIS));
         if (!status.phase.terminal()) {
-            status.announce(Phase.FAILED, Reason.INVALID_SPEC, why, true);
+            status.fail(Reason.INVALID_SPEC, why);
         }
         return new Actions(now).with(status.build(0, null), status.events());
     }
@@ -103,20 +105,14 @@ public final class Lifecycle {
             status.attemptStartTime = now;
         }
         if (hasPassed(status.startTime, job.policy().activeDeadline())) {
-            status.announce(
-                    Phase.FAILED,
-                    Reason.DEADLINE_EXCEEDED,
-                    "the job was active for longer than activeDeadlineSeconds",
-                    true);
+            status.fail(Reason.DEADLINE_EXCEEDED, "the job was active for longer than activeDeadlineSeconds");
             return;
         }
         if (status.phase != Phase.RUNNING
                 && hasPassed(attemptStart(), job.policy().startupDeadline())) {
-            status.announce(
-                    Phase.FAILED,
+            status.fail(
                     Reason.STARTUP_DEADLINE_EXCEEDED,
-                    "the job did not start within startupDeadlineSeconds: " + status.message(),
-                    true);
+                    "the job did not start within startupDeadlineSeconds: " + status.message());
             return;
         }
         if (!hasOrders()) {
@@ -190,7 +186,7 @@ public final class Lifecycle {
 
     private void prepareAttempt() {
         if (obstacle != null && obstacle.reason() == Reason.INVALID_SPEC) {
-            status.announce(Phase.FAILED, Reason.INVALID_SPEC, obstacle.message(), true);
+            status.fail(Reason.INVALID_SPEC, obstacle.message());
             return;
         }
         firstCause.whilePreparing().ifPresent(this::endAttempt);

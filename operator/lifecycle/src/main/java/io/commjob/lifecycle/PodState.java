@@ -35,17 +35,6 @@ public record PodState(
      */
     public record End(@Nullable Integer exitCode, String how, Instant time) {}
 
-    /** A pod whose sidecar and launcher are up. */
-    public static PodState running(int index, String name, int attempt, String address) {
-        return new PodState(index, name, attempt, address, true, null, null, null, false, false, null);
-    }
-
-    /** This pod once it has ended. */
-    public PodState ended(End how) {
-        return new PodState(
-                index, name, attempt, address, appStarted, how, goneBy, disruption, nodeLost, helpersRunning, null);
-    }
-
     boolean terminating() {
         return goneBy != null;
     }

@@ -1,7 +1,10 @@
 package io.commjob.lifecycle;
 
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.Cause;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,7 +54,22 @@ public record Report(
             int pod,
             @Nullable Integer rank,
             @Nullable Integer exitCode,
-            String stderr) {}
+            String stderr) {
+        static Fault of(Cause cause) {
+            Effect effect = switch (cause.kind()) {
+                case LAUNCHER_LOST, TERMINATED -> Effect.POD_ENDS;
+                default -> cause.kind().retriable() ? Effect.RETRY : Effect.FATAL;
+            };
+            return new Fault(
+                    cause.kind().reason(),
+                    effect,
+                    cause.message(),
+                    cause.pod(),
+                    cause.rank(),
+                    cause.exitCode(),
+                    cause.stderr());
+        }
+    }
 
     /** What a fault means for the job. */
     public enum Effect {
@@ -63,8 +81,25 @@ public record Report(
         FATAL
     }
 
+    public static Report of(AttemptStatus status, Instant received) {
+        return new Report(
+                status.attempt(),
+                State.valueOf(status.state().name()),
+                received,
+                Objects.requireNonNullElse(status.waitingFor(), ""),
+                status.attached(),
+                status.lanes(),
+                status.degraded(),
+                status.stall() == null ? null : status.stall().message(),
+                status.cause() == null ? null : Fault.of(status.cause()));
+    }
+
     public static Report of(int attempt, State state, Instant received, String detail) {
         return new Report(attempt, state, received, detail, false, List.of(), null, null, null);
+    }
+
+    public Report withCause(Cause cause) {
+        return new Report(attempt, state, received, detail, attached, lanes, degraded, stall, Fault.of(cause));
     }
 
     public Report receivedAt(Instant time) {

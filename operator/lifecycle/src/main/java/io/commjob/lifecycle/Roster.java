@@ -1,6 +1,9 @@
 package io.commjob.lifecycle;
 
 import io.commjob.crds.CommJobStatus;
+import io.commjob.lifecycle.plan.JobPlan;
+import io.commjob.lifecycle.plan.PodPlan;
+import io.commjob.lifecycle.plan.RolePlan;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;

@@ -2,6 +2,7 @@ package io.commjob.lifecycle;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.commjob.control.support.Text;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.CommJobStatus.Condition;
 import io.commjob.crds.Phase;
@@ -66,10 +67,6 @@ final class StatusDraft {
         return message;
     }
 
-    boolean isBecause(Reason why) {
-        return reason.equals(why.text());
-    }
-
     void enter(Phase next, Reason why, String text) {
         enter(next, why.text(), text);
     }
@@ -83,17 +80,21 @@ final class StatusDraft {
             completionTime = now;
             set(next.text(), true, reason, message);
         }
-        if (next != Phase.RUNNING) {
+        if (next != Phase.RUNNING && conditions.containsKey("Stalled")) {
             clearStall();
         }
     }
 
     /** Enters a phase, with an event unless the job was already there for this reason. */
     void announce(Phase next, Reason why, String text, boolean warning) {
-        if (phase != next || !isBecause(why)) {
+        if (phase != next || !reason.equals(why.text())) {
             event(warning, why.text(), text);
         }
         enter(next, why, text);
+    }
+
+    void fail(Reason why, String text) {
+        announce(Phase.FAILED, why, text, true);
     }
 
     void event(boolean warning, String why, String text) {
@@ -124,11 +125,7 @@ final class StatusDraft {
             transport = null;
         }
         if (!report.attached()) {
-            set(
-                    "Degraded",
-                    false,
-                    Reason.NO_RANK_ATTACHED.text(),
-                    "no rank has opened a session, so nothing is known of the app's own wire");
+            set("Degraded", false, Reason.NO_RANK_ATTACHED.text(), "no rank has opened a session with its sidecar");
         } else if (report.degraded() != null) {
             raise("Degraded", Reason.RDMA_UNAVAILABLE, report.degraded());
         } else {
@@ -137,14 +134,12 @@ final class StatusDraft {
         if (report.stall() != null && report.state() == Report.State.RUNNING) {
             raise("Stalled", Reason.CALL_WAITING, report.stall());
         } else {
-            set("Stalled", false, Reason.NO_CALL_WAITING.text(), "no call has waited long");
+            clearStall();
         }
     }
 
     private void clearStall() {
-        if (conditions.containsKey("Stalled")) {
-            set("Stalled", false, Reason.NO_CALL_WAITING.text(), "no call has waited long");
-        }
+        set("Stalled", false, Reason.NO_CALL_WAITING.text(), "no call is stalled");
     }
 
     private void raise(String type, Reason why, String text) {
@@ -192,11 +187,7 @@ final class StatusDraft {
     }
 
     private static String clip(String text) {
-        if (text.length() <= MESSAGE_CHARS) {
-            return text;
-        }
-        int end = Character.isLowSurrogate(text.charAt(MESSAGE_CHARS)) ? MESSAGE_CHARS - 1 : MESSAGE_CHARS;
-        return text.substring(0, end);
+        return Text.clip(text, MESSAGE_CHARS);
     }
 
     private static @Nullable Instant instant(@Nullable String text) {

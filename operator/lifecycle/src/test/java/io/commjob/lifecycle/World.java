@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.lifecycle.Report.Effect;
 import io.commjob.lifecycle.Report.State;
+import io.commjob.lifecycle.plan.JobPlan;
+import io.commjob.lifecycle.plan.Jobs;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -45,9 +47,12 @@ final class World {
         decision.delete().forEach(pod -> pods.remove(pod.name()));
         int attempt = decision.status().attempt();
         decision.create()
-                .forEach(pod -> pods.put(
-                        pod.name(attempt), PodState.running(pod.index(), pod.name(attempt), attempt, "10.0.0.1")));
+                .forEach(pod -> pods.put(pod.name(attempt), runningPod(pod.index(), pod.name(attempt), attempt)));
         return decide();
+    }
+
+    private static PodState runningPod(int index, String name, int attempt) {
+        return new PodState(index, name, attempt, "10.0.0.1", true, null, null, null, false, false, null);
     }
 
     World waits(long seconds) {
@@ -91,7 +96,20 @@ final class World {
     }
 
     World podEnds(String name, int exitCode) {
-        return change(name, pod -> pod.ended(new PodState.End(exitCode, "ended", now)));
+        return change(
+                name,
+                p -> new PodState(
+                        p.index(),
+                        name,
+                        p.attempt(),
+                        p.address(),
+                        p.appStarted(),
+                        new PodState.End(exitCode, "ended", now),
+                        p.goneBy(),
+                        p.disruption(),
+                        p.nodeLost(),
+                        p.helpersRunning(),
+                        null));
     }
 
     World appEndsBesideHelper(String name) {

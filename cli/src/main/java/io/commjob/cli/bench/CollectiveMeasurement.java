@@ -1,0 +1,132 @@
+package io.commjob.cli.bench;
+
+import io.commjob.client.Buffer;
+import io.commjob.client.Communicator;
+import io.commjob.client.Op;
+import io.commjob.client.Session;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Times one collective at one size. A round fills the inputs, makes a batch of calls back to back between two barriers,
+ * each on buffers of its own, and then checks every output. Its sample is the slowest rank's time for each call.
+ * docs/performance.md gives the method; the programs that measure other libraries follow it too.
+ */
+final class CollectiveMeasurement implements AutoCloseable {
+    private static final long BATCH_BYTES = 256 << 10;
+    private static final int MAX_BATCH = 50;
+    private static final int MIN_ROUNDS = 10;
+    private static final long DEFAULT_TRAFFIC_BYTES = 256 << 20;
+    private static final int MIN_DEFAULT_ITERATIONS = 7;
+    private static final int MAX_DEFAULT_ITERATIONS = 2000;
+    private static final Duration DEFAULT_TIME = Duration.ofMillis(500);
+    private static final int MAX_SAMPLES = 100_000;
+
+    private final Communicator world;
+    private final Op op;
+    private final CollectiveLayout layout;
+    private final List<CollectiveLayout.Piece> pieces;
+    private final DataPattern input;
+    private final DataPattern expected;
+    private final int elementBytes;
+    private final long iterations;
+    private final boolean endsInTime;
+    private final Buffer memory;
+    private final Buffer[] inputs;
+    private final Buffer[] outputs;
+    private long callsMade;
+    private long wrong;
+
+    /** The arena supplies ordinary memory, if the settings ask for that. */
+    CollectiveMeasurement(
+            Session session, CollectiveSettings settings, ReferenceData values, long bytes, Arena ordinaryMemory) {
+        world = session.world();
+        op = settings.op();
+        elementBytes = settings.type().bytes();
+        layout = new CollectiveLayout(settings.collective(), world.rank(), world.size(), bytes / elementBytes);
+        pieces = layout.expected();
+        input = values.input();
+        expected = settings.collective().reduces() ? values.reduced(Math.max(1, layout.ranksReduced())) : input;
+
+        long callBytes = Math.max(1, layout.total() * elementBytes);
+        iterations = settings.iterations()
+                .orElse(Math.clamp(DEFAULT_TRAFFIC_BYTES / callBytes, MIN_DEFAULT_ITERATIONS, MAX_DEFAULT_ITERATIONS));
+        endsInTime = settings.iterations().isEmpty();
+        int batch = Math.clamp(Math.min(BATCH_BYTES / callBytes, iterations / MIN_ROUNDS), 1, MAX_BATCH);
+
+        long inputSpace = wholeCacheLines(layout.inputCount());
+        long outputSpace = wholeCacheLines(layout.outputCount());
+        long slot = settings.inPlace() ? Math.max(inputSpace, outputSpace) : inputSpace + outputSpace;
+        long inputAt = settings.inPlace() ? layout.offsetInPlace(layout.inputCount()) : 0;
+        long outputAt = settings.inPlace() ? layout.offsetInPlace(layout.outputCount()) : inputSpace;
+        memory = settings.memory().allocate(session, ordinaryMemory, settings.type(), batch * slot);
+        inputs = new Buffer[batch];
+        outputs = new Buffer[batch];
+        Arrays.setAll(inputs, i -> memory.slice(i * slot + inputAt, layout.inputCount()));
+        Arrays.setAll(outputs, i -> memory.slice(i * slot + outputAt, layout.outputCount()));
+    }
+
+    CollectiveResult run(Duration warmUp) {
+        Rounds.warmUp(world, warmUp, () -> round(inputs.length));
+
+        // A very long run keeps its latest rounds.
+        long rounds = Math.ceilDiv(iterations, inputs.length);
+        double[] micros = new double[(int) Math.min(rounds, MAX_SAMPLES)];
+        long endNs = System.nanoTime() + DEFAULT_TIME.toNanos();
+        long done = 0;
+        while (done < rounds && (!endsInTime || done < MIN_DEFAULT_ITERATIONS || Rounds.isBefore(world, endNs))) {
+            micros[(int) (done % micros.length)] =
+                    round((int) Math.min(inputs.length, iterations - done * inputs.length));
+            done++;
+        }
+        micros = Arrays.copyOf(micros, (int) Math.min(done, micros.length));
+        world.allReduce(Buffer.wrap(micros), Op.MAX);
+        Arrays.sort(micros);
+        return new CollectiveResult(
+                layout.total() * elementBytes,
+                Math.min(iterations, done * inputs.length),
+                Rounds.median(micros),
+                micros[0],
+                micros[micros.length - 1],
+                Rounds.wrongEverywhere(world, wrong));
+    }
+
+    @Override
+    public void close() {
+        memory.close();
+    }
+
+    private double round(int calls) {
+        for (int i = 0; i < calls; i++) {
+            input.fill(inputs[i].segment(), ReferenceData.startOf(world.rank()) + callsMade + i);
+        }
+        world.barrier();
+        long startNs = System.nanoTime();
+        for (int i = 0; i < calls; i++) {
+            layout.call(world, inputs[i], outputs[i], op);
+        }
+        long elapsedNs = System.nanoTime() - startNs;
+        // Else a rank that is done would take a core from those that are not, to check its result.
+        world.barrier();
+        for (int i = 0; i < calls; i++) {
+            check(outputs[i].segment(), callsMade + i);
+        }
+        callsMade += calls;
+        return elapsedNs / 1e3 / calls;
+    }
+
+    private void check(MemorySegment output, long call) {
+        for (CollectiveLayout.Piece piece : pieces) {
+            MemorySegment actual = output.asSlice(piece.offset() * elementBytes, piece.count() * elementBytes);
+            wrong += expected.countWrong(actual, piece.start() + call);
+        }
+    }
+
+    private long wholeCacheLines(long elements) {
+        long perLine = BufferKind.CACHE_LINE / elementBytes;
+        return Math.ceilDiv(elements, perLine) * perLine;
+    }
+}

@@ -1,0 +1,13 @@
+package io.commjob.cli.bench;
+
+import io.commjob.client.DataType;
+import io.commjob.client.Op;
+import java.util.OptionalLong;
+
+/**
+ * What to measure, at whatever size.
+ *
+ * @param iterations timed calls at each size; if empty, fewer as the size grows
+ */
+record CollectiveSettings(
+        Collective collective, DataType type, Op op, boolean inPlace, BufferKind memory, OptionalLong iterations) {}

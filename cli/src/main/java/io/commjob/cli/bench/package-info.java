@@ -1,0 +1,2 @@
+/** {@code commjob bench}: times collectives and one-sided transfers, and checks their results. */
+package io.commjob.cli.bench;

@@ -1,0 +1,24 @@
+package io.commjob.cli.common;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
+import java.net.URI;
+import java.time.Duration;
+
+/** Reads a sidecar's HTTP port on this machine, never through a proxy. */
+public record SidecarClient(int port) {
+    public static final String LOOPBACK = "127.0.0.1";
+
+    public byte[] get(String path, Duration timeout) throws IOException {
+        HttpURLConnection connection = (HttpURLConnection)
+                URI.create("http://" + LOOPBACK + ":" + port + path).toURL().openConnection(Proxy.NO_PROXY);
+        int timeoutMs = Math.clamp(timeout.toMillis(), 1, Integer.MAX_VALUE);
+        connection.setConnectTimeout(timeoutMs);
+        connection.setReadTimeout(timeoutMs);
+        try (InputStream body = connection.getInputStream()) {
+            return body.readAllBytes();
+        }
+    }
+}

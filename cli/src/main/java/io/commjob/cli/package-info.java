@@ -1,0 +1,2 @@
+/** The entry point of the {@code commjob} command. */
+package io.commjob.cli;

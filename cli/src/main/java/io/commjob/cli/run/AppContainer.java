@@ -1,0 +1,157 @@
+package io.commjob.cli.run;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.commjob.cli.common.SidecarClient;
+import io.commjob.cli.common.UserError;
+import io.commjob.lifecycle.plan.JobPlan;
+import io.commjob.lifecycle.plan.PodPlan;
+import io.commjob.lifecycle.plan.RolePlan;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Does for the app's container what a kubelet would: it resolves the variables and expands {@code $(NAME)}. */
+final class AppContainer {
+    static final String NODE = "localhost";
+
+    private static final Pattern REFERENCE = Pattern.compile("\\$\\$|\\$\\(([^)]*)\\)");
+    private static final Pattern METADATA_KEY = Pattern.compile("metadata\\.(labels|annotations)\\['(.*)']");
+
+    private final PodPlan pod;
+    private final String podName;
+    private final Map<String, String> caller;
+    private final Map<String, String> variables;
+
+    /**
+     * Resolves the container's variables.
+     *
+     * @param ours the pod's variables, which come ahead of the user's
+     * @param caller the environment of {@code commjob run}, which stands in for Secrets and ConfigMaps
+     */
+    AppContainer(PodPlan pod, String podName, Map<String, String> ours, Map<String, String> caller) {
+        this.pod = pod;
+        this.podName = podName;
+        this.caller = caller;
+        this.variables = new LinkedHashMap<>(ours);
+        variables.put("JOB_COMPLETION_INDEX", String.valueOf(pod.indexInRole()));
+        for (JsonNode variable : pod.role().app().path("env")) {
+            String name = variable.path("name").asText();
+            if (name.isEmpty() || name.contains("=") || name.contains("\0")) {
+                throw new UserError(
+                        "role " + pod.role().name() + " has a variable with the invalid name \"" + name + "\"");
+            }
+            valueOf(name, variable).ifPresent(value -> variables.put(name, value));
+        }
+    }
+
+    /** What the user should know is left out. */
+    static List<String> notesOn(JobPlan job) {
+        Set<String> left = new LinkedHashSet<>();
+        List<String> notes = new ArrayList<>();
+        for (RolePlan role : job.roles()) {
+            JsonNode spec = role.template().path("spec");
+            Stream.of("initContainers", "volumes")
+                    .filter(field -> !spec.path(field).isEmpty())
+                    .forEach(left::add);
+            if (spec.path("containers").size() > 1) {
+                left.add("the other containers");
+            }
+            if (!role.app().path("envFrom").isEmpty()) {
+                left.add("envFrom");
+            }
+            String directory = role.app().path("workingDir").asText("");
+            if (!directory.isEmpty() && workingDirectory(role).isEmpty()) {
+                notes.add("there is no " + directory + " here, so role " + role.name() + " runs in the current folder");
+            }
+        }
+        if (!left.isEmpty()) {
+            notes.add("only the app's command runs here, without " + String.join(", ", left));
+        }
+        return notes;
+    }
+
+    static Optional<Path> workingDirectory(RolePlan role) {
+        return Optional.of(role.app().path("workingDir").asText(""))
+                .filter(directory -> !directory.isEmpty() && !directory.contains("\0"))
+                .map(Path::of)
+                .filter(Files::isDirectory);
+    }
+
+    Map<String, String> variables() {
+        return variables;
+    }
+
+    List<String> command() {
+        JsonNode app = pod.role().app();
+        return Stream.concat(app.path("command").valueStream(), app.path("args").valueStream())
+                .map(word -> expand(word.asText("")))
+                .toList();
+    }
+
+    /** As in Kubernetes, {@code $$} is one dollar sign, and a reference to nothing stays as it is. */
+    private String expand(String text) {
+        if (text.contains("\0")) {
+            throw new UserError("role " + pod.role().name() + " has a NUL character in its command or variables");
+        }
+        return REFERENCE
+                .matcher(text)
+                .replaceAll(match -> Matcher.quoteReplacement(
+                        match.group(1) == null ? "$" : variables.getOrDefault(match.group(1), match.group())));
+    }
+
+    private Optional<String> valueOf(String name, JsonNode variable) {
+        JsonNode from = variable.path("valueFrom");
+        if (!from.isObject()) {
+            return Optional.of(expand(variable.path("value").asText("")));
+        }
+        Optional<String> value =
+                field(from.at("/fieldRef/fieldPath").asText()).or(() -> Optional.ofNullable(caller.get(name)));
+        if (value.isEmpty() && !from.findPath("optional").asBoolean()) {
+            throw new UserError(
+                    "the variable " + name + " takes its value from the cluster, so set it in your environment");
+        }
+        return value;
+    }
+
+    private Optional<String> field(String path) {
+        Matcher key = METADATA_KEY.matcher(path);
+        if (key.matches()) {
+            String users = pod.role()
+                    .template()
+                    .path("metadata")
+                    .path(key.group(1))
+                    .path(key.group(2))
+                    .asText("");
+            return Optional.of(ownLabel(key.group(2)).orElse(users));
+        }
+        return Optional.ofNullable(
+                switch (path) {
+                    case "metadata.name", "metadata.uid" -> podName;
+                    case "metadata.namespace", "spec.serviceAccountName" -> "default";
+                    case "spec.nodeName" -> NODE;
+                    case "status.podIP", "status.podIPs", "status.hostIP", "status.hostIPs" -> SidecarClient.LOOPBACK;
+                    default -> null;
+                });
+    }
+
+    private Optional<String> ownLabel(String key) {
+        return Optional.ofNullable(
+                switch (key) {
+                    case "commjob.io/job-name" -> pod.job();
+                    case "commjob.io/role" -> pod.role().name();
+                    case "commjob.io/role-index", "batch.kubernetes.io/job-completion-index" ->
+                        String.valueOf(pod.indexInRole());
+                    case "commjob.io/pod-index" -> String.valueOf(pod.index());
+                    default -> null;
+                });
+    }
+}

@@ -1,0 +1,111 @@
+package io.commjob.cli.run;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.commjob.cli.common.LocalJobs;
+import io.commjob.cli.common.UserError;
+import io.commjob.control.settings.PodDirectory;
+import io.commjob.control.support.AtomicFiles;
+import io.commjob.control.support.Json;
+import io.commjob.lifecycle.plan.JobPlan;
+import io.commjob.lifecycle.plan.Units;
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HexFormat;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** A job's private folder in shared memory. A small process removes it when this one ends, however that happens. */
+final class JobDirectory implements AutoCloseable {
+    /** A container's /dev/shm is often tiny, so a small job may use the disk. A large one could fill that. */
+    private static final long MAX_FALLBACK_BYTES = 4096 * Units.MIB;
+
+    private final Path root;
+    private final Installation installation;
+    private final Process sweeper;
+
+    private JobDirectory(Path root, Installation installation) throws IOException {
+        this.root = root;
+        this.installation = installation;
+        sweeper = new ProcessBuilder(installation.launcher().toString(), "--sweep", root.toString())
+                .redirectOutput(Redirect.DISCARD)
+                .redirectError(Redirect.DISCARD)
+                .start();
+        Files.createDirectory(root, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    }
+
+    static JobDirectory create(JobPlan job, Installation installation, Console console) {
+        String folder = LocalJobs.FOLDER_PREFIX
+                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+        Path root = parentFor(job, console).resolve(folder);
+        try {
+            return new JobDirectory(root, installation);
+        } catch (IOException e) {
+            throw new UserError("cannot make the job's folder " + root + ": " + e, e);
+        }
+    }
+
+    private static Path parentFor(JobPlan job, Console console) {
+        double needed = job.roles().stream()
+                .mapToDouble(role -> (double) role.pods() * role.volumeBytes())
+                .sum();
+        long free = freeBytes(LocalJobs.SHARED_MEMORY);
+        if (needed <= free) {
+            return LocalJobs.SHARED_MEMORY;
+        }
+        String shortage = "the job needs %.0f MiB and %s has %d MiB free"
+                .formatted(needed / Units.MIB, LocalJobs.SHARED_MEMORY, free / Units.MIB);
+        if (needed > Math.min(MAX_FALLBACK_BYTES, freeBytes(LocalJobs.fallback()))) {
+            throw new UserError(shortage + "; lower --shared-memory or the number of ranks");
+        }
+        console.say(shortage + ", so it uses " + LocalJobs.fallback() + ", which may be slower");
+        return LocalJobs.fallback();
+    }
+
+    private static long freeBytes(Path folder) {
+        return Files.isWritable(folder) ? folder.toFile().getUsableSpace() : 0;
+    }
+
+    /** A new pod's directory. What a sidecar would copy is linked, since /dev/shm may forbid running programs. */
+    PodDirectory addPod(int index, int attempt) throws IOException {
+        Path directory = Files.createDirectory(root.resolve(index + "-" + attempt));
+        try (DirectoryStream<Path> entries = Files.newDirectoryStream(installation.injected())) {
+            for (Path entry : entries) {
+                Files.createSymbolicLink(directory.resolve(entry.getFileName().toString()), entry);
+            }
+        }
+        return new PodDirectory(directory);
+    }
+
+    /** Frees a replaced pod's arenas. */
+    void removePod(PodDirectory directory) throws IOException, InterruptedException {
+        sweep(new ProcessBuilder(
+                        installation.launcher().toString(),
+                        "--sweep",
+                        directory.root().toString())
+                .start());
+    }
+
+    void announce(String name, int httpPort) throws IOException {
+        AtomicFiles.write(
+                root.resolve(LocalJobs.CARD),
+                Json.write(new LocalJobs.Card(name, ProcessHandle.current().pid(), httpPort)));
+    }
+
+    @Override
+    public void close() throws IOException {
+        try {
+            sweep(sweeper);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt(); // the sweeper carries on by itself
+        }
+    }
+
+    private static void sweep(Process process) throws IOException, InterruptedException {
+        process.getOutputStream().close();
+        process.waitFor(30, SECONDS);
+    }
+}

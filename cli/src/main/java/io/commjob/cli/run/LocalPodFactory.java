@@ -1,0 +1,128 @@
+package io.commjob.cli.run;
+
+import io.commjob.cli.common.SidecarClient;
+import io.commjob.control.settings.LauncherConfig;
+import io.commjob.control.settings.PodDirectory;
+import io.commjob.control.settings.PodIdentity;
+import io.commjob.control.settings.PodShape;
+import io.commjob.control.settings.Ports;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.settings.SidecarSettings.TransportSettings;
+import io.commjob.crds.Role;
+import io.commjob.lifecycle.plan.JobPlan;
+import io.commjob.lifecycle.plan.PodPlan;
+import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/** Describes a local pod's two processes, as the operator describes a pod's two containers. */
+final class LocalPodFactory {
+    private static final File NOTHING = new File("/dev/null");
+
+    /** What one pod consists of. */
+    record Pod(
+            PodPlan plan,
+            String name,
+            int attempt,
+            SidecarSettings settings,
+            ProcessBuilder sidecar,
+            ProcessBuilder launcher) {}
+
+    private final JobPlan job;
+    private final Installation installation;
+    private final JobDirectory workspace;
+    private final boolean prefix;
+    private final String uid = UUID.randomUUID().toString();
+    private final String secret = UUID.randomUUID().toString();
+    private final int masterPort;
+
+    LocalPodFactory(JobPlan job, Installation installation, JobDirectory workspace, boolean prefix) throws IOException {
+        this.job = job;
+        this.installation = installation;
+        this.workspace = workspace;
+        this.prefix = prefix;
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            masterPort = free.getLocalPort();
+        }
+    }
+
+    JobPlan job() {
+        return job;
+    }
+
+    JobDirectory workspace() {
+        return workspace;
+    }
+
+    Pod pod(PodPlan plan, int attempt) throws IOException {
+        String name = plan.name(attempt);
+        PodDirectory directory = workspace.addPod(plan.index(), attempt);
+        PodShape shape = job.shape(plan);
+        ProcessBuilder launcher = launcher(plan, name, shape, directory);
+        // In a folder of its own, so that the sidecar's watch on it is woken by nothing else.
+        Path orderFile =
+                Files.createDirectory(directory.root().resolve("order")).resolve("order");
+        // Local pods connect over loopback, whatever interface the manifest names.
+        TransportSettings transport = job.transport().settings();
+        SidecarSettings settings = new SidecarSettings(
+                uid,
+                job.name(),
+                shape,
+                directory,
+                orderFile,
+                Ports.ANY,
+                new TransportSettings(transport.backend(), transport.rdma(), transport.sharedMemory(), ""),
+                plan.role().arenaBytes(),
+                job.timeouts(plan.role()),
+                launcher.environment().getOrDefault(SidecarSettings.ALGORITHMS, ""));
+        return new Pod(plan, name, attempt, settings, sidecar(name, settings), launcher);
+    }
+
+    private ProcessBuilder sidecar(String name, SidecarSettings settings) {
+        ProcessBuilder builder = child(List.of(
+                installation.launcher().toString(),
+                "--child",
+                installation.sidecar().toString()));
+        builder.environment().putAll(job.transport().env());
+        builder.environment().putAll(settings.toEnvironment());
+        builder.environment()
+                .putAll(new PodIdentity(name, AppContainer.NODE, SidecarClient.LOOPBACK, secret).toEnvironment());
+        return builder.redirectErrorStream(true);
+    }
+
+    private ProcessBuilder launcher(PodPlan plan, String name, PodShape shape, PodDirectory directory) {
+        LauncherConfig launch = new LauncherConfig(
+                shape, directory, plan.role().launch() == Role.Launch.PER_POD, SidecarClient.LOOPBACK, masterPort);
+        AppContainer app = new AppContainer(plan, name, launch.environment(), System.getenv());
+        List<String> words = new ArrayList<>(launch.commandPrefix(""));
+        words.add(1, "--local");
+        words.addAll(app.command());
+        ProcessBuilder builder = child(words);
+        Map<String, String> environment = builder.environment();
+        environment.putAll(app.variables());
+        environment.put(
+                "PATH", installation.extendPath(environment.getOrDefault("PATH", "/usr/local/bin:/usr/bin:/bin")));
+        if (job.worldSize() > 1) {
+            environment.putIfAbsent("OMP_NUM_THREADS", "1"); // all pods share this machine's cores
+        }
+        if (prefix) {
+            environment.put("COMMJOB_PREFIX_OUTPUT", "1");
+        }
+        AppContainer.workingDirectory(plan.role()).ifPresent(folder -> builder.directory(folder.toFile()));
+        return builder;
+    }
+
+    private static ProcessBuilder child(List<String> words) {
+        ProcessBuilder builder = new ProcessBuilder(words).redirectInput(NOTHING);
+        builder.environment()
+                .put("COMMJOB_RUN_PID", String.valueOf(ProcessHandle.current().pid()));
+        return builder;
+    }
+}

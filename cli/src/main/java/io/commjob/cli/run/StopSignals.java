@@ -1,0 +1,63 @@
+package io.commjob.cli.run;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandleProxies;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The requests to stop. The first is honoured gracefully, and the second at once. */
+final class StopSignals {
+    static final int SIGPIPE = 13;
+
+    private static final int SIGHUP = 1;
+    private static final Map<String, Integer> SIGNALS = Map.of("HUP", SIGHUP, "INT", 2, "TERM", 15);
+
+    private final AtomicInteger first = new AtomicInteger();
+    private final AtomicInteger count = new AtomicInteger();
+    private final Runnable onChange;
+
+    StopSignals(Runnable onChange) {
+        this.onChange = onChange;
+    }
+
+    /** A shutdown hook would hear only one signal, and not which. The class is named by text, or javac would warn. */
+    void catchSignals() {
+        try {
+            Class<?> signal = Class.forName("sun.misc.Signal");
+            Class<?> handler = Class.forName("sun.misc.SignalHandler");
+            MethodHandle raise =
+                    MethodHandles.lookup().bind(this, "raise", MethodType.methodType(void.class, int.class));
+            for (Map.Entry<String, Integer> entry : SIGNALS.entrySet()) {
+                MethodHandle handle = MethodHandles.dropArguments(
+                        MethodHandles.insertArguments(raise, 0, entry.getValue()), 0, signal);
+                signal.getMethod("handle", signal, handler)
+                        .invoke(
+                                null,
+                                signal.getConstructor(String.class).newInstance(entry.getKey()),
+                                MethodHandleProxies.asInterfaceInstance(handler, handle));
+            }
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("the Java runtime lacks jdk.unsupported", e);
+        }
+    }
+
+    void raise(int signal) {
+        // Closing a terminal or a pipeline can bring several signals, and only a person's insistence is a second
+        // request.
+        if (first.compareAndSet(0, signal) || (signal != SIGPIPE && signal != SIGHUP)) {
+            count.incrementAndGet();
+        }
+        onChange.run();
+    }
+
+    int count() {
+        return count.get();
+    }
+
+    /** As a shell reports a program that the first signal ended. */
+    int exitCode() {
+        return 128 + first.get();
+    }
+}

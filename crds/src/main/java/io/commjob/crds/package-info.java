@@ -1,0 +1,2 @@
+/** The CommJob resource as Java types, from which the CRD is generated. */
+package io.commjob.crds;

@@ -1,0 +1,190 @@
+package io.commjob.controller.apply;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.commjob.controller.build.GangScheduling;
+import io.commjob.controller.build.PodFactory;
+import io.commjob.controller.build.SupportObjects;
+import io.commjob.controller.kube.ApiWriter;
+import io.commjob.controller.model.Settings;
+import io.commjob.controller.model.StoredJob;
+import io.commjob.controller.observe.ObservedJob;
+import io.commjob.crds.CommJobStatus;
+import io.commjob.lifecycle.Obstacle;
+import io.commjob.lifecycle.Reason;
+import io.commjob.lifecycle.plan.InvalidJobException;
+import io.commjob.lifecycle.plan.JobPlan;
+import io.commjob.lifecycle.plan.PodPlan;
+import io.commjob.lifecycle.plan.RolePlan;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.security.SecureRandom;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Creates one job's pods and supporting objects, and explains why the API server refuses one. */
+public final class Provisioner {
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    private final ApiWriter api;
+    private final Settings settings;
+
+    // What is already done for this attempt. It only saves requests, so a restarted operator may repeat it.
+    private int attempt = -1;
+    private boolean templatesChecked;
+    private final Set<String> createdKinds = new HashSet<>();
+
+    public Provisioner(ApiWriter api, Settings settings) {
+        this.api = api;
+        this.settings = settings;
+    }
+
+    /** Returns what stood in the way, if anything did. */
+    @Nullable
+    public Obstacle create(ObservedJob observed, CommJobStatus status, List<PodPlan> pods) {
+        StoredJob job = observed.stored();
+        JobPlan plan = observed.plan();
+        PodFactory factory = new PodFactory(settings, job, plan, status);
+        if (attempt != status.attempt()) {
+            attempt = status.attempt();
+            templatesChecked = false;
+            createdKinds.clear();
+        }
+        try {
+            if (!templatesChecked) {
+                checkLaterRoles(job, plan, factory);
+                templatesChecked = true;
+            }
+            createSupport(observed, status);
+            // One first: what refuses it would mostly refuse them all.
+            Consumer<PodPlan> create = pod -> createPod(job, factory, pod, false);
+            create.accept(pods.getFirst());
+            ApiWriter.forEach(pods.subList(1, pods.size()), create);
+            return null;
+        } catch (Refusal refusal) {
+            return new Obstacle(refusal.reason, String.valueOf(refusal.getMessage()));
+        }
+    }
+
+    /** Finds a mistake in any role's template before the first pod exists. */
+    private void checkLaterRoles(StoredJob job, JobPlan plan, PodFactory factory) {
+        for (RolePlan role : plan.roles().subList(1, plan.roles().size())) {
+            try {
+                createPod(job, factory, plan.pod(role.firstPod()), true);
+            } catch (Refusal refusal) {
+                if (refusal.reason == Reason.INVALID_SPEC) {
+                    throw refusal;
+                }
+            }
+        }
+    }
+
+    private void createSupport(ObservedJob observed, CommJobStatus status) {
+        StoredJob job = observed.stored();
+        Map<String, ObjectNode> objects = new LinkedHashMap<>();
+        objects.put("services", SupportObjects.service(job));
+        byte[] secret = new byte[32];
+        RANDOM.nextBytes(secret);
+        objects.put("secrets", SupportObjects.secret(job, secret));
+        if (settings.networkPolicies()) {
+            objects.put("networkpolicies", SupportObjects.networkPolicy(job));
+        }
+        new GangScheduling(job, observed.plan(), status)
+                .volcanoPodGroup()
+                .ifPresent(group -> objects.put("podgroups", group));
+
+        boolean madeBefore = status.attempt() > 0 || !observed.pods().isEmpty();
+        objects.keySet().removeAll(createdKinds);
+        objects.forEach((plural, object) -> {
+            try {
+                // The others have names that no one else uses.
+                if (!api.create(plural, object, false) && plural.equals("services")) {
+                    requireOwned(plural, object, job);
+                }
+            } catch (KubernetesClientException e) {
+                // A full quota refuses an object before the API server sees that it exists.
+                if (!madeBefore || !isQuota(e)) {
+                    throw refusal(
+                            object.get("kind").asText() + " "
+                                    + object.at("/metadata/name").asText(),
+                            e);
+                }
+            }
+            createdKinds.add(plural);
+        });
+    }
+
+    private void createPod(StoredJob job, PodFactory factory, PodPlan place, boolean dryRun) {
+        String template = "the template of role " + place.role().name() + " is invalid: ";
+        try {
+            ObjectNode pod = factory.build(place);
+            if (!api.create("pods", pod, dryRun)) {
+                requireOwned("pods", pod, job);
+            }
+        } catch (InvalidJobException e) {
+            throw new Refusal(Reason.INVALID_SPEC, template + e.getMessage());
+        } catch (KubernetesClientException e) {
+            throw isMalformed(e)
+                    ? new Refusal(
+                            Reason.INVALID_SPEC,
+                            template
+                                    + message(e)
+                                            .replaceFirst("^Pod (in version .*? as a Pod|\".*?\" is invalid): ", ""))
+                    : refusal("pod " + place.name(attempt), e);
+        }
+    }
+
+    private void requireOwned(String plural, ObjectNode object, StoredJob job) {
+        if (!api.isOwned(plural, object, job)) {
+            throw new Refusal(
+                    Reason.NAME_CONFLICT,
+                    "a " + object.get("kind").asText() + " named "
+                            + object.at("/metadata/name").asText()
+                            + " exists and is not this job's: delete it, or rename the job");
+        }
+    }
+
+    // Webhooks and admission policies use the same codes as validation, but what they refuse may pass later.
+    private static boolean isMalformed(KubernetesClientException e) {
+        String message = message(e);
+        return Set.of(400, 413, 422).contains(e.getCode())
+                && !message.contains("admission webhook")
+                && !message.contains("ValidatingAdmissionPolicy");
+    }
+
+    private static RuntimeException refusal(String what, KubernetesClientException e) {
+        String message = message(e);
+        boolean passing = e.getCode() < 400
+                || e.getCode() == 409
+                || e.getCode() == 429
+                || (e.getCode() >= 500 && !message.contains("webhook"));
+        if (passing) {
+            return e;
+        }
+        return new Refusal(
+                isQuota(e) ? Reason.QUOTA_EXCEEDED : Reason.ADMISSION_REFUSED,
+                what + " cannot be created: " + message.replaceFirst("^\\S+ \".*?\" is forbidden: ", ""));
+    }
+
+    private static boolean isQuota(KubernetesClientException e) {
+        return message(e).contains("exceeded quota") || message(e).contains("failed quota");
+    }
+
+    private static String message(KubernetesClientException e) {
+        return String.valueOf(
+                e.getStatus() == null ? e.getMessage() : e.getStatus().getMessage());
+    }
+
+    private static final class Refusal extends RuntimeException {
+        private static final long serialVersionUID = 1;
+        final Reason reason;
+
+        Refusal(Reason reason, String message) {
+            super(message);
+            this.reason = reason;
+        }
+    }
+}

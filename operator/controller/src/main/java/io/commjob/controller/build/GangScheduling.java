@@ -1,0 +1,91 @@
+package io.commjob.controller.build;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.commjob.controller.model.Json;
+import io.commjob.controller.model.Names;
+import io.commjob.controller.model.StoredJob;
+import io.commjob.controller.observe.PodObserver;
+import io.commjob.crds.CommJobStatus;
+import io.commjob.crds.Scheduling;
+import io.commjob.lifecycle.plan.JobPlan;
+import io.commjob.lifecycle.plan.PodPlan;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What Kueue and Volcano need in order to admit all of a job's pods or none. */
+public final class GangScheduling {
+    /** Kueue holds the quota of a group whose pods have failed until one of them carries this with the value false. */
+    public static final String KUEUE_RETRIABLE = "kueue.x-k8s.io/retriable-in-group";
+
+    public static final String KUEUE_GROUP = "kueue.x-k8s.io/pod-group-name";
+    private static final String KUEUE_QUEUE = "kueue.x-k8s.io/queue-name";
+
+    private final StoredJob job;
+    private final JobPlan plan;
+    private final @Nullable Scheduling scheduling;
+    private final String kueueGroup;
+
+    public GangScheduling(StoredJob job, JobPlan plan, CommJobStatus status) {
+        this.job = job;
+        this.plan = plan;
+        String labelledQueue = job.getMetadata().getLabels().get(KUEUE_QUEUE);
+        this.scheduling = plan.scheduling() == null && labelledQueue != null
+                ? new Scheduling(Scheduling.Gang.KUEUE, labelledQueue)
+                : plan.scheduling();
+        // A resumed job queues anew; a replacement pod joins the group that is already admitted.
+        this.kueueGroup = Names.unique(job, String.valueOf(status.startTime()));
+    }
+
+    void enrol(ObjectNode pod) {
+        if (scheduling == null) {
+            return;
+        }
+        ObjectNode metadata = Json.object(pod, "metadata");
+        if (scheduling.gang() == Scheduling.Gang.KUEUE) {
+            Json.object(metadata, "labels").put(KUEUE_QUEUE, scheduling.queue()).put(KUEUE_GROUP, kueueGroup);
+            Json.object(metadata, "annotations")
+                    .put("kueue.x-k8s.io/pod-group-total-count", Integer.toString(plan.podCount()));
+        } else {
+            Json.object(metadata, "annotations").put("scheduling.k8s.io/group-name", Names.unique(job, ""));
+            Json.putDefault(Json.object(pod, "spec"), "schedulerName", "volcano");
+        }
+    }
+
+    /**
+     * Of the missing pods, those that may be created now. Kueue counts a placed pod until it has ended, and would delete
+     * an early replacement as one too many.
+     */
+    public List<PodPlan> withRoomFor(List<PodPlan> missing, Collection<Pod> pods) {
+        Set<String> held = pods.stream()
+                .filter(pod -> kueueGroup.equals(pod.getMetadata().getLabels().get(KUEUE_GROUP)))
+                .filter(pod -> pod.getSpec().getNodeName() != null && !new PodObserver(pod).finished())
+                .map(pod -> pod.getMetadata().getLabels().get(Names.POD_INDEX))
+                .collect(Collectors.toSet());
+        return missing.stream()
+                .filter(place -> !held.contains(Integer.toString(place.index())))
+                .toList();
+    }
+
+    public Optional<ObjectNode> volcanoPodGroup() {
+        if (scheduling == null || scheduling.gang() != Scheduling.Gang.VOLCANO) {
+            return Optional.empty();
+        }
+        ObjectNode group = Json.resource("scheduling.volcano.sh/v1beta1", "PodGroup");
+        Names.own(group, job, Names.unique(job, ""));
+        ObjectNode spec = group.putObject("spec").put("minMember", plan.podCount());
+        if (scheduling.queue() != null) {
+            spec.put("queue", scheduling.queue());
+        }
+        JsonNode priority = plan.roles().getFirst().template().at("/spec/priorityClassName");
+        if (priority.isTextual()) {
+            spec.set("priorityClassName", priority);
+        }
+        return Optional.of(group);
+    }
+}

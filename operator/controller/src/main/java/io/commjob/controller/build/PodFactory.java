@@ -1,0 +1,186 @@
+package io.commjob.controller.build;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.commjob.control.settings.LauncherConfig;
+import io.commjob.control.settings.Order;
+import io.commjob.control.settings.PodDirectory;
+import io.commjob.control.settings.Ports;
+import io.commjob.controller.model.HostPorts;
+import io.commjob.controller.model.Json;
+import io.commjob.controller.model.Names;
+import io.commjob.controller.model.Settings;
+import io.commjob.controller.model.StoredJob;
+import io.commjob.crds.CommJobStatus;
+import io.commjob.crds.Role;
+import io.commjob.lifecycle.plan.InvalidJobException;
+import io.commjob.lifecycle.plan.JobPlan;
+import io.commjob.lifecycle.plan.PodPlan;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Builds a job's pods from its templates. It works on raw JSON, so that whatever it does not touch passes unchanged. */
+public final class PodFactory {
+    static final String SHARED_VOLUME = "commjob";
+    static final String ORDER_VOLUME = "commjob-order";
+    static final String ORDER_FILE = "order";
+
+    private static final String MULTUS_NETWORKS = "k8s.v1.cni.cncf.io/networks";
+
+    private final Settings settings;
+    private final StoredJob job;
+    private final JobPlan plan;
+    private final int attempt;
+    private final CommJobStatus.Assignment assigned;
+    private final GangScheduling gang;
+
+    public PodFactory(Settings settings, StoredJob job, JobPlan plan, CommJobStatus status) {
+        this.settings = settings;
+        this.job = job;
+        this.plan = plan;
+        this.attempt = status.attempt();
+        this.assigned = requireNonNull(status.assigned());
+        this.gang = new GangScheduling(job, plan, status);
+    }
+
+    /** Throws {@link InvalidJobException} if a field that must be extended has the wrong type. */
+    public ObjectNode build(PodPlan place) {
+        ObjectNode pod = ((ObjectNode) place.role().template())
+                .deepCopy()
+                .put("apiVersion", "v1")
+                .put("kind", "Pod");
+        ObjectNode spec = Json.object(pod, "spec");
+
+        Ports ports = HostPorts.of(place, assigned);
+
+        describe(pod, place);
+        configure(spec, place);
+        wrapApp((ObjectNode) spec.get("containers").get(0), place, ports);
+        ObjectNode sidecar = new SidecarContainer(settings, job, plan, place).build(assigned.sidecarImage(), ports);
+        SidecarResources.add(settings, place.role(), spec, sidecar);
+        // Last, so that the user's init containers finish, and a mesh's proxy starts, before the arenas are allocated.
+        Json.list(spec, "initContainers").add(sidecar);
+        gang.enrol(pod);
+        return pod;
+    }
+
+    private void describe(ObjectNode pod, PodPlan place) {
+        Names.own(pod, job, place.name(attempt));
+        ObjectNode metadata = Json.object(pod, "metadata").remove(List.of("generateName", "resourceVersion", "uid"));
+        String indexInRole = Integer.toString(place.indexInRole());
+        Json.object(metadata, "labels")
+                .put(Names.ROLE, place.role().name())
+                .put(Names.ROLE_INDEX, indexInRole)
+                .put(Names.POD_INDEX, Integer.toString(place.index()))
+                .put(Names.COMPLETION_INDEX, indexInRole);
+        String app = place.role().app().path("name").asText();
+        ObjectNode annotations = Json.object(metadata, "annotations")
+                .put(Names.COMPLETION_INDEX, indexInRole)
+                .put(Names.CREATED_FOR_ATTEMPT, Integer.toString(attempt))
+                .put(Names.APP_CONTAINER, app)
+                .put(Names.TEMPLATE_HASH, Names.templateHash(place.role()));
+        annotations.remove(Order.ANNOTATION);
+        Json.putDefault(annotations, "kubectl.kubernetes.io/default-container", app);
+        if (!plan.transport().networks().isEmpty()) {
+            if (annotations.has(MULTUS_NETWORKS)) {
+                throw new InvalidJobException("name the Multus networks in transport.networks or in the annotation "
+                        + MULTUS_NETWORKS + ", not in both");
+            }
+            annotations.put(MULTUS_NETWORKS, String.join(",", plan.transport().networks()));
+        }
+    }
+
+    private void configure(ObjectNode spec, PodPlan place) {
+        spec.put("restartPolicy", "Never").put("hostname", place.hostName()).put("subdomain", job.name());
+        Json.putDefault(Json.object(spec, "nodeSelector"), "kubernetes.io/arch", "amd64");
+        if (Stream.of("automountServiceAccountToken", "serviceAccountName", "serviceAccount")
+                .noneMatch(spec::hasNonNull)) {
+            spec.put("automountServiceAccountToken", false);
+        }
+        if (HostPorts.needed(place.role())) {
+            Json.putDefault(spec, "dnsPolicy", "ClusterFirstWithHostNet");
+        }
+        if (plan.transport().settings().sharedMemory()) {
+            spec.put("hostIPC", true).put("hostPID", true);
+        }
+        for (String secret : settings.sidecarPullSecrets().orElse(List.of())) {
+            if (Json.named(spec.path("imagePullSecrets"), secret).isEmpty()) {
+                Json.list(spec, "imagePullSecrets").addObject().put("name", secret);
+            }
+        }
+        ArrayNode volumes = Json.list(spec, "volumes");
+        volumes.addObject()
+                .put("name", SHARED_VOLUME)
+                .putObject("emptyDir")
+                .put("medium", "Memory")
+                .put("sizeLimit", SidecarResources.bytes(place.role().volumeBytes()));
+        volumes.addObject()
+                .put("name", ORDER_VOLUME)
+                .putObject("downwardAPI")
+                .putArray("items")
+                .addObject()
+                .put("path", ORDER_FILE)
+                .putObject("fieldRef")
+                .put("fieldPath", "metadata.annotations['" + Order.ANNOTATION + "']");
+    }
+
+    private void wrapApp(ObjectNode app, PodPlan place, Ports ports) {
+        String master = plan.pod(0).hostName() + "." + job.name() + "." + job.namespace() + ".svc";
+        LauncherConfig launch = new LauncherConfig(
+                plan.shape(place),
+                PodDirectory.DEFAULT,
+                place.role().launch() == Role.Launch.PER_POD,
+                master,
+                HostPorts.masterPort(plan, assigned));
+
+        ArrayNode command = Json.list(app, "command");
+        ArrayNode wrapped = app.putArray("command");
+        launch.commandPrefix(app.path("terminationMessagePath").asText("/dev/termination-log"))
+                .forEach(wrapped::add);
+        wrapped.addAll(command);
+
+        Map<String, String> variables = new LinkedHashMap<>(launch.environment());
+        variables.put("JOB_COMPLETION_INDEX", Integer.toString(place.indexInRole()));
+        setAhead(app, variables);
+        Json.list(app, "volumeMounts")
+                .addObject()
+                .put("name", SHARED_VOLUME)
+                .put("mountPath", PodDirectory.DEFAULT.root().toString());
+
+        if (HostPorts.needed(place.role())) {
+            // Declared here, because older schedulers overlook the ports of native sidecars.
+            declareHostPort(app, ports.control());
+            declareHostPort(app, ports.data());
+            if (place.index() == 0) {
+                declareHostPort(app, launch.masterPort());
+            }
+        }
+    }
+
+    private static void setAhead(ObjectNode app, Map<String, String> variables) {
+        ArrayNode own = Json.list(app, "env");
+        ArrayNode env = app.putArray("env");
+        ArrayNode followers = app.arrayNode();
+        variables.forEach((name, value) -> {
+            if (Json.named(own, name).isPresent()) {
+                return;
+            }
+            // torchrun must meet where the user's own MASTER_ADDR and MASTER_PORT say.
+            String leader = name.replace("PET_MASTER_", "MASTER_");
+            if (Json.named(own, leader).isPresent()) {
+                followers.addObject().put("name", name).put("value", "$(" + leader + ")");
+            } else {
+                env.addObject().put("name", name).put("value", value);
+            }
+        });
+        env.addAll(own).addAll(followers);
+    }
+
+    private static void declareHostPort(ObjectNode app, int port) {
+        Json.list(app, "ports").addObject().put("containerPort", port).put("hostPort", port);
+    }
+}

@@ -1,0 +1,149 @@
+package io.commjob.controller.build;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.commjob.control.settings.PodDirectory;
+import io.commjob.control.settings.PodIdentity;
+import io.commjob.control.settings.Ports;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.status.HttpApi;
+import io.commjob.controller.model.Json;
+import io.commjob.controller.model.Names;
+import io.commjob.controller.model.Settings;
+import io.commjob.controller.model.StoredJob;
+import io.commjob.lifecycle.plan.JobPlan;
+import io.commjob.lifecycle.plan.PodPlan;
+import io.commjob.lifecycle.plan.RolePlan;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Builds the native sidecar of one pod. Unless the job asks for locked or same-node memory, it passes the restricted Pod Security level. */
+final class SidecarContainer {
+    static final String SECRET_KEY = "secret";
+
+    private static final Path ORDER_DIRECTORY = Path.of("/etc/commjob");
+    private static final int IMAGE_USER = 65_532;
+    private static final int LIVENESS_PERIOD_SECONDS = 3;
+
+    private final Settings settings;
+    private final StoredJob job;
+    private final JobPlan plan;
+    private final PodPlan place;
+    private final RolePlan role;
+
+    SidecarContainer(Settings settings, StoredJob job, JobPlan plan, PodPlan place) {
+        this.settings = settings;
+        this.job = job;
+        this.plan = plan;
+        this.place = place;
+        this.role = place.role();
+    }
+
+    ObjectNode build(String image, Ports ports) {
+        ObjectNode sidecar = Json.newObject()
+                .put("name", Names.SIDECAR)
+                .put("image", image)
+                .put("imagePullPolicy", settings.sidecarPullPolicy())
+                .put("restartPolicy", "Always")
+                .put("terminationMessagePolicy", "FallbackToLogsOnError");
+        environment(sidecar.putArray("env"), ports);
+        sidecar.putArray("ports").addObject().put("name", Names.HTTP_PORT).put("containerPort", ports.http());
+        ArrayNode mounts = sidecar.putArray("volumeMounts");
+        mounts.addObject()
+                .put("name", PodFactory.SHARED_VOLUME)
+                .put("mountPath", PodDirectory.DEFAULT.root().toString());
+        mounts.addObject()
+                .put("name", PodFactory.ORDER_VOLUME)
+                .put("mountPath", ORDER_DIRECTORY.toString())
+                .put("readOnly", true);
+        plan.transport()
+                .claims()
+                .forEach(claim -> Json.list(Json.object(sidecar, "resources"), "claims")
+                        .addObject()
+                        .put("name", claim));
+
+        sidecar.set("startupProbe", probe(HttpApi.READY, ports, 1, 600));
+        // A frozen sidecar is restarted, but only after its peers have given it up.
+        long failures = Math.max(4, plan.peerTimeout().toSeconds() / LIVENESS_PERIOD_SECONDS + 1);
+        sidecar.set(
+                "livenessProbe",
+                probe(HttpApi.LIVE, ports, LIVENESS_PERIOD_SECONDS, failures).put("terminationGracePeriodSeconds", 1));
+        restrict(sidecar.putObject("securityContext"));
+        return sidecar;
+    }
+
+    private void environment(ArrayNode env, Ports ports) {
+        Map<String, String> variables =
+                new LinkedHashMap<>(sidecarSettings(ports).toEnvironment());
+        JobPlan.TransportPlan transport = plan.transport();
+        if (!transport.devices().isEmpty()) {
+            // UCX connects over TCP before it adds other lanes, so it must keep that interface too.
+            String connectOn = transport.settings().networkInterface();
+            variables.put(
+                    "UCX_NET_DEVICES",
+                    Stream.concat(transport.devices().stream(), Stream.of(connectOn.isEmpty() ? "eth0" : connectOn))
+                            .distinct()
+                            .collect(Collectors.joining(",")));
+        }
+        variables.putAll(transport.env());
+        variables.forEach((name, value) -> env.addObject().put("name", name).put("value", value.replace("$", "$$")));
+        Json.named(role.app().path("env"), SidecarSettings.ALGORITHMS).ifPresent(env::add);
+
+        reference(env, PodIdentity.NAME, "fieldRef").put("fieldPath", "metadata.name");
+        reference(env, PodIdentity.NODE, "fieldRef").put("fieldPath", "spec.nodeName");
+        reference(env, PodIdentity.ADDRESS, "fieldRef").put("fieldPath", "status.podIP");
+        reference(env, PodIdentity.SECRET, "secretKeyRef")
+                .put("name", Names.secret(job))
+                .put("key", SECRET_KEY);
+    }
+
+    private SidecarSettings sidecarSettings(Ports ports) {
+        return new SidecarSettings(
+                job.uid(),
+                job.name(),
+                plan.shape(place),
+                PodDirectory.DEFAULT,
+                ORDER_DIRECTORY.resolve(PodFactory.ORDER_FILE),
+                ports,
+                plan.transport().settings(),
+                role.arenaBytes(),
+                plan.timeouts(role),
+                "");
+    }
+
+    private void restrict(ObjectNode security) {
+        security.put("allowPrivilegeEscalation", false).put("readOnlyRootFilesystem", true);
+        // The default profile of containerd 1.6 forbids the system calls that copy from another sidecar's memory.
+        security.putObject("seccompProfile")
+                .put("type", plan.transport().settings().sharedMemory() ? "Unconfined" : "RuntimeDefault");
+        ObjectNode capabilities = security.putObject("capabilities");
+        capabilities.putArray("drop").add("ALL");
+        if (plan.transport().lockMemory()) {
+            // A capability is effective only for root.
+            security.put("runAsNonRoot", false).put("runAsUser", 0);
+            capabilities.putArray("add").add("IPC_LOCK");
+            return;
+        }
+        security.put("runAsNonRoot", true);
+        // Otherwise the user is left open, for platforms that assign one.
+        if (role.template().at("/spec/securityContext/runAsUser").asLong(-1) == 0) {
+            security.put("runAsUser", IMAGE_USER);
+        }
+    }
+
+    private static ObjectNode reference(ArrayNode env, String name, String kind) {
+        return env.addObject().put("name", name).putObject("valueFrom").putObject(kind);
+    }
+
+    private static ObjectNode probe(String path, Ports ports, int periodSeconds, long failures) {
+        ObjectNode probe = Json.newObject()
+                .put("periodSeconds", periodSeconds)
+                .put("timeoutSeconds", 3)
+                .put("failureThreshold", failures);
+        probe.putObject("httpGet").put("path", path).put("port", ports.http());
+        return probe;
+    }
+}

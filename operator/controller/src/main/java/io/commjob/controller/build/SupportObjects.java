@@ -1,0 +1,50 @@
+package io.commjob.controller.build;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.commjob.control.settings.Ports;
+import io.commjob.controller.model.Json;
+import io.commjob.controller.model.Names;
+import io.commjob.controller.model.StoredJob;
+import java.util.HexFormat;
+
+/** Builds what a job needs besides its pods. */
+public final class SupportObjects {
+
+    private SupportObjects() {}
+
+    /** Gives each pod a DNS name, from the moment that it has an address. */
+    public static ObjectNode service(StoredJob job) {
+        ObjectNode service = Json.resource("v1", "Service");
+        Names.own(service, job, job.name());
+        service.putObject("spec")
+                .put("clusterIP", "None")
+                .put("publishNotReadyAddresses", true)
+                .putObject("selector")
+                .put(Names.JOB_UID, job.uid());
+        return service;
+    }
+
+    /** What the sidecars prove to each other. The operator never reads it back. */
+    public static ObjectNode secret(StoredJob job, byte[] randomBytes) {
+        ObjectNode secret = Json.resource("v1", "Secret").put("immutable", true);
+        Names.own(secret, job, Names.secret(job));
+        secret.putObject("stringData")
+                .put(SidecarContainer.SECRET_KEY, HexFormat.of().formatHex(randomBytes));
+        return secret;
+    }
+
+    /** Admits everything among the job's pods, since UCX and NCCL pick ports freely, and anyone to the read-only HTTP port. */
+    public static ObjectNode networkPolicy(StoredJob job) {
+        ObjectNode selector = Json.newObject();
+        selector.putObject("matchLabels").put(Names.JOB_UID, job.uid());
+        ObjectNode policy = Json.resource("networking.k8s.io/v1", "NetworkPolicy");
+        Names.own(policy, job, Names.unique(job, ""));
+        ObjectNode spec = policy.putObject("spec").set("podSelector", selector);
+        spec.putArray("policyTypes").add("Ingress");
+        ArrayNode ingress = spec.putArray("ingress");
+        ingress.addObject().putArray("from").addObject().set("podSelector", selector);
+        ingress.addObject().putArray("ports").addObject().put("protocol", "TCP").put("port", Ports.DEFAULT.http());
+        return policy;
+    }
+}

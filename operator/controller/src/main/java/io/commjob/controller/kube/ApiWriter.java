@@ -1,0 +1,189 @@
+package io.commjob.controller.kube;
+
+import static java.net.HttpURLConnection.HTTP_CONFLICT;
+import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.commjob.control.support.Text;
+import io.commjob.controller.model.Json;
+import io.commjob.controller.model.Settings;
+import io.commjob.controller.model.StoredJob;
+import io.commjob.crds.CommJob;
+import io.commjob.lifecycle.Decision;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import jakarta.inject.Singleton;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import org.jboss.logging.Logger;
+
+/** Every write but the status. Changes and deletions name the object's UID, so they never reach a namesake. */
+@Singleton
+public final class ApiWriter {
+    private static final Logger LOG = Logger.getLogger(ApiWriter.class);
+    private static final int WRITES_AT_ONCE = 16;
+    private static final int EVENT_CHARS = 1024;
+
+    private final KubernetesClient client;
+    private final WriteLimiter limiter;
+
+    public ApiWriter(KubernetesClient client, Settings settings) {
+        this.client = client;
+        this.limiter = new WriteLimiter(settings.writesPerSecond(), settings.writeBurst());
+    }
+
+    /** Creates the object with strict field validation. Returns false if its name is taken. */
+    public boolean create(String plural, ObjectNode object, boolean dryRun) {
+        limiter.acquire();
+        try {
+            String query = "?fieldManager=commjob&fieldValidation=Strict" + (dryRun ? "&dryRun=All" : "");
+            client.raw(collection(plural, object) + query, "POST", object.toString());
+            return true;
+        } catch (KubernetesClientException e) {
+            if (e.getStatus() != null && "AlreadyExists".equals(e.getStatus().getReason())) {
+                return false;
+            }
+            if (e.getCode() == HTTP_NOT_FOUND
+                    && (e.getStatus() == null || e.getStatus().getDetails() == null)) {
+                throw new KubernetesClientException(
+                        "the cluster does not serve " + plural + " of "
+                                + object.get("apiVersion").asText() + ": install its CRD",
+                        HTTP_NOT_FOUND,
+                        null);
+            }
+            throw e;
+        }
+    }
+
+    /** Whether the stored object of this one's name is controlled by the job. */
+    public boolean isOwned(String plural, ObjectNode object, StoredJob job) {
+        String stored = client.raw(
+                collection(plural, object) + "/" + object.at("/metadata/name").asText());
+        return stored != null
+                && client.getKubernetesSerialization()
+                        .unmarshal(stored, JsonNode.class)
+                        .at("/metadata/ownerReferences")
+                        .valueStream()
+                        .anyMatch(owner -> owner.path("uid").asText().equals(job.uid()));
+    }
+
+    public void annotate(Pod pod, String key, String value) {
+        ObjectNode patch = Json.newObject();
+        patch.putObject("metadata").putObject("annotations").put(key, value);
+        patch(pod, patch);
+    }
+
+    /** Has the kubelet stop the pod's containers. Unlike deletion, this keeps their logs. */
+    public void stop(Pod pod) {
+        ObjectNode patch = Json.newObject();
+        patch.putObject("spec").put("activeDeadlineSeconds", 1);
+        patch(pod, patch);
+    }
+
+    public void delete(HasMetadata object) {
+        ObjectMeta metadata = object.getMetadata();
+        ObjectNode options = Json.resource("v1", "DeleteOptions").put("propagationPolicy", "Background");
+        options.putObject("preconditions").put("uid", metadata.getUid());
+        String path = collection(object.getApiVersion(), metadata.getNamespace(), object.getPlural()) + "/"
+                + metadata.getName();
+        unlessGone(() -> client.raw(path, "DELETE", options.toString()));
+    }
+
+    /** Events are a courtesy, so a failure to write one is only logged. */
+    public void announce(StoredJob job, Decision.Event event) {
+        LOG.infof(
+                "%s/%s: %s: %s",
+                job.namespace(), job.name(), event.reason(), event.message().replaceAll("\\p{Cntrl}", " "));
+        String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+        ObjectNode object = Json.resource("v1", "Event")
+                .put("type", event.warning() ? "Warning" : "Normal")
+                .put("reason", event.reason())
+                .put("message", Text.clip(event.message(), EVENT_CHARS))
+                .put("firstTimestamp", now)
+                .put("lastTimestamp", now)
+                .put("count", 1);
+        object.putObject("metadata").put("generateName", job.name() + ".").put("namespace", job.namespace());
+        object.putObject("source").put("component", "commjob-operator");
+        object.putObject("involvedObject")
+                .put("apiVersion", CommJob.API_VERSION)
+                .put("kind", CommJob.KIND)
+                .put("namespace", job.namespace())
+                .put("name", job.name())
+                .put("uid", job.uid());
+        try {
+            create("events", object, false);
+        } catch (KubernetesClientException e) {
+            LOG.warnf("%s/%s: cannot record an Event: %s", job.namespace(), job.name(), e.getMessage());
+        }
+    }
+
+    /** Applies a write to many objects, several at a time, and stops at the first that fails. */
+    public static <T> void forEach(List<T> objects, Consumer<T> write) {
+        Queue<T> pending = new ConcurrentLinkedQueue<>(objects);
+        AtomicReference<RuntimeException> failure = new AtomicReference<>();
+        try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            for (int thread = 0; thread < Math.min(WRITES_AT_ONCE, objects.size()); thread++) {
+                threads.execute(() -> {
+                    try {
+                        for (T next = pending.poll(); next != null && failure.get() == null; next = pending.poll()) {
+                            write.accept(next);
+                        }
+                    } catch (RuntimeException e) {
+                        failure.compareAndSet(null, e);
+                    }
+                });
+            }
+        }
+        RuntimeException first = failure.get();
+        if (first != null) {
+            throw first;
+        }
+    }
+
+    private void patch(Pod pod, ObjectNode patch) {
+        ObjectMeta metadata = pod.getMetadata();
+        patch.withObjectProperty("metadata").put("uid", metadata.getUid());
+        Pod target = new Pod();
+        target.setMetadata(new ObjectMetaBuilder()
+                .withNamespace(metadata.getNamespace())
+                .withName(metadata.getName())
+                .build());
+        unlessGone(() -> client.resource(target).patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString()));
+    }
+
+    private void unlessGone(Runnable write) {
+        limiter.acquire();
+        try {
+            write.run();
+        } catch (KubernetesClientException e) {
+            if (e.getCode() != HTTP_NOT_FOUND && e.getCode() != HTTP_CONFLICT) {
+                throw e;
+            }
+        }
+    }
+
+    private static String collection(String plural, ObjectNode object) {
+        return collection(
+                object.get("apiVersion").asText(),
+                object.at("/metadata/namespace").asText(),
+                plural);
+    }
+
+    private static String collection(String apiVersion, String namespace, String plural) {
+        return (apiVersion.contains("/") ? "/apis/" : "/api/") + apiVersion + "/namespaces/" + namespace + "/" + plural;
+    }
+}

@@ -1,0 +1,2 @@
+/** The operator's Prometheus metrics. */
+package io.commjob.controller.metrics;

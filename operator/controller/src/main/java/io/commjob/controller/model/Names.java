@@ -1,0 +1,66 @@
+package io.commjob.controller.model;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.commjob.crds.CommJob;
+import io.commjob.lifecycle.plan.RolePlan;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+
+/** The labels, annotations and names that the operator gives to what it creates. */
+public final class Names {
+    static final String JOB_NAME = "commjob.io/job-name";
+    public static final String JOB_UID = "commjob.io/job-uid";
+    public static final String ROLE = "commjob.io/role";
+    public static final String ROLE_INDEX = "commjob.io/role-index";
+    public static final String POD_INDEX = "commjob.io/pod-index";
+    public static final String COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index";
+
+    public static final String CREATED_FOR_ATTEMPT = "commjob.io/created-for-attempt";
+    public static final String APP_CONTAINER = "commjob.io/app-container";
+    public static final String TEMPLATE_HASH = "commjob.io/template-hash";
+
+    public static final String SIDECAR = "commjob";
+    public static final String HTTP_PORT = "commjob-http";
+
+    private Names() {}
+
+    /** A name that no other job, earlier or later, can have, so that the object's owner need never be looked up. */
+    public static String unique(StoredJob job, String salt) {
+        return job.name().substring(0, Math.min(job.name().length(), 52)) + "-" + hash(job.uid() + salt);
+    }
+
+    public static String secret(StoredJob job) {
+        return unique(job, "");
+    }
+
+    /** Labels the object as the job's, and has it deleted with the job. */
+    public static void own(ObjectNode object, StoredJob job, String name) {
+        ObjectNode metadata = Json.object(object, "metadata").put("name", name).put("namespace", job.namespace());
+        Json.object(metadata, "labels").put(JOB_NAME, job.name()).put(JOB_UID, job.uid());
+        metadata.putArray("ownerReferences")
+                .addObject()
+                .put("apiVersion", CommJob.API_VERSION)
+                .put("kind", CommJob.KIND)
+                .put("name", job.name())
+                .put("uid", job.uid())
+                .put("controller", true)
+                .put("blockOwnerDeletion", true);
+    }
+
+    /** Covers every field of a role that may change while its job is suspended. */
+    public static String templateHash(RolePlan role) {
+        return hash(role.template().toString() + role.launch() + role.arenaBytes() + role.sidecarResources());
+    }
+
+    private static String hash(String text) {
+        try {
+            return HexFormat.of()
+                    .formatHex(
+                            MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8)), 0, 5);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,2 @@
+/** Reads a job's pods and their Events into the lifecycle's types. */
+package io.commjob.controller.observe;

@@ -1,0 +1,2 @@
+/** The reconciler, which joins the packages below it, and the beans that configure it. */
+package io.commjob.controller;

@@ -1,0 +1,79 @@
+package io.commjob.lifecycle.plan;
+
+import io.commjob.control.settings.PodShape;
+import io.commjob.control.settings.SidecarSettings.Timeouts;
+import io.commjob.control.settings.SidecarSettings.TransportSettings;
+import io.commjob.crds.RunPolicy.KeepPods;
+import io.commjob.crds.Scheduling;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A valid job, with its defaults filled in and its ranks numbered.
+ *
+ * @param stallWarning null if the sidecar is to choose
+ */
+public record JobPlan(
+        String name,
+        List<RolePlan> roles,
+        TransportPlan transport,
+        Duration collectiveTimeout,
+        Duration peerTimeout,
+        @Nullable Duration stallWarning,
+        @Nullable Scheduling scheduling,
+        Policy policy) {
+
+    public int podCount() {
+        return roles.getLast().firstPod() + roles.getLast().pods();
+    }
+
+    public int worldSize() {
+        RolePlan last = roles.getLast();
+        return last.firstRank() + last.pods() * last.ranksPerPod();
+    }
+
+    /** The pod with this index in the whole job. */
+    public PodPlan pod(int index) {
+        Objects.checkIndex(index, podCount());
+        RolePlan role = roles.stream()
+                .filter(r -> index < r.firstPod() + r.pods())
+                .findFirst()
+                .orElseThrow();
+        return new PodPlan(name, role, index);
+    }
+
+    public PodShape shape(PodPlan pod) {
+        RolePlan role = pod.role();
+        return new PodShape(role.name(), pod.index(), podCount(), pod.firstRank(), role.ranksPerPod(), worldSize());
+    }
+
+    public Timeouts timeouts(RolePlan role) {
+        Timeouts defaults = Timeouts.of(collectiveTimeout, peerTimeout, role.gracePeriod());
+        return stallWarning == null
+                ? defaults
+                : new Timeouts(collectiveTimeout, stallWarning, peerTimeout, role.gracePeriod());
+    }
+
+    /** The job's transport: what each sidecar is told, and what its container needs for that. */
+    public record TransportPlan(
+            TransportSettings settings,
+            List<String> claims,
+            List<String> devices,
+            List<String> networks,
+            boolean lockMemory,
+            Map<String, String> env) {}
+
+    /** The job's run policy. A deadline or time to live that is null does not apply. */
+    public record Policy(
+            int backoffLimit,
+            Set<Integer> fatalExitCodes,
+            @Nullable Duration activeDeadline,
+            @Nullable Duration startupDeadline,
+            @Nullable Duration timeToLive,
+            KeepPods keepPods,
+            boolean suspend) {}
+}

@@ -1,0 +1,224 @@
+package io.commjob.lifecycle.plan;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.crds.CommJobSpec;
+import io.commjob.crds.Limits;
+import io.commjob.crds.Role;
+import io.commjob.crds.RunPolicy;
+import io.commjob.crds.RunPolicy.KeepPods;
+import io.commjob.crds.Scheduling;
+import io.commjob.crds.Transport;
+import io.fabric8.kubernetes.api.model.Quantity;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a spec and fills in its defaults. Each error names the field. The CRD's rules refuse the same mistakes. */
+final class Validation {
+    private static final int HOST_NAME_LENGTH = 63;
+    private static final BigDecimal SMALLEST_ARENA = BigDecimal.valueOf(Units.MIB);
+    private static final BigDecimal LARGEST_ARENA = BigDecimal.valueOf(1L << 40);
+
+    private Validation() {}
+
+    static JobPlan plan(String name, CommJobSpec spec) {
+        require(
+                name.matches("[a-z]([-a-z0-9]*[a-z0-9])?"),
+                "metadata.name must start with a letter and hold only lower-case letters, digits and dashes");
+        Transport transport = requireNonNullElse(
+                spec.transport(), new Transport(null, null, null, null, null, null, null, null, null, null));
+        return new JobPlan(
+                name,
+                roles(name, spec, transport),
+                transport(transport),
+                duration("spec.collectiveTimeout", spec.collectiveTimeout(), Limits.DEFAULT_COLLECTIVE_TIMEOUT),
+                duration("spec.peerTimeout", spec.peerTimeout(), Limits.DEFAULT_PEER_TIMEOUT),
+                spec.stallWarning() == null ? null : duration("spec.stallWarning", spec.stallWarning(), ""),
+                scheduling(spec.scheduling()),
+                policy(requireNonNullElse(spec.runPolicy(), new RunPolicy(null, null, null, null, null, null, null))));
+    }
+
+    private static List<RolePlan> roles(String job, CommJobSpec spec, Transport transport) {
+        List<Role> roles = list("spec.roles", spec.roles(), Limits.ROLES);
+        require(!roles.isEmpty(), "spec.roles needs at least one role");
+        long jobArena = arena(
+                "spec.sharedMemory",
+                requireNonNullElse(spec.sharedMemory(), new Quantity(Limits.DEFAULT_SHARED_MEMORY)));
+        Map<String, String> jobResources =
+                resources("spec.transport.resources", requireNonNullElse(transport.resources(), Map.of()));
+
+        List<RolePlan> plans = new ArrayList<>();
+        Set<String> names = new HashSet<>();
+        int firstPod = 0;
+        int firstRank = 0;
+        for (Role role : roles) {
+            String path = "spec.roles[" + plans.size() + "]";
+            String name = requireNonNullElse(role.name(), "");
+            require(
+                    name.matches(Limits.LABEL_PATTERN),
+                    path + ".name must be a word of lower-case letters, digits and dashes");
+            require(names.add(name), "spec.roles must have different names, but " + name + " is used twice");
+            int pods = within(path + ".pods", requireNonNullElse(role.pods(), 0), 1, Limits.PODS);
+            int ranksPerPod =
+                    within(path + ".ranksPerPod", requireNonNullElse(role.ranksPerPod(), 1), 1, Limits.RANKS_PER_POD);
+            String lastHost = job + "-" + name + "-" + (pods - 1);
+            require(
+                    lastHost.length() <= HOST_NAME_LENGTH,
+                    "shorten the job's name or the role's name: the host name " + lastHost + " must be at most "
+                            + HOST_NAME_LENGTH + " characters");
+            Map<String, Quantity> ownResources =
+                    role.transport() == null ? null : role.transport().resources();
+            plans.add(new RolePlan(
+                    name,
+                    pods,
+                    ranksPerPod,
+                    requireNonNullElse(role.launch(), Role.Launch.PER_RANK),
+                    firstPod,
+                    firstRank,
+                    role.sharedMemory() == null ? jobArena : arena(path + ".sharedMemory", role.sharedMemory()),
+                    ownResources == null ? jobResources : resources(path + ".transport.resources", ownResources),
+                    template(path + ".template", role.template())));
+            firstPod += pods;
+            firstRank += pods * ranksPerPod;
+        }
+        require(firstPod <= Limits.PODS, "spec.roles has " + firstPod + " pods, but a job has at most " + Limits.PODS);
+        require(
+                firstRank <= Limits.RANKS,
+                "spec.roles has " + firstRank + " ranks, but a job has at most " + Limits.RANKS);
+        return List.copyOf(plans);
+    }
+
+    private static JsonNode template(String path, @Nullable JsonNode given) {
+        JsonNode template = requireNonNullElse(given, JsonNodeFactory.instance.missingNode());
+        JsonNode app = template.at("/spec/containers").path(0);
+        require(app.isObject(), path + ".spec.containers needs at least one container, the app");
+        require(app.path("name").isTextual(), path + ".spec.containers[0] needs a name");
+        JsonNode command = app.path("command");
+        require(
+                command.isArray() && !command.isEmpty(),
+                path
+                        + ".spec.containers[0] needs a command, as a list: the launcher cannot see the image's ENTRYPOINT, so repeat it there");
+        for (String field : List.of("command", "args")) {
+            JsonNode words = app.path(field);
+            require(
+                    !app.hasNonNull(field)
+                            || (words.isArray() && words.valueStream().allMatch(JsonNode::isTextual)),
+                    path + ".spec.containers[0]." + field + " must be a list of strings: quote numbers");
+        }
+        return template;
+    }
+
+    private static JobPlan.TransportPlan transport(Transport transport) {
+        Map<String, String> env = requireNonNullElse(transport.env(), Map.of());
+        require(env.size() <= 64, "spec.transport.env must have at most 64 entries");
+        env.forEach((name, value) -> require(
+                (name.startsWith("UCX_") || name.startsWith("FI_")) && value != null,
+                "spec.transport.env can give values only to UCX_* and FI_* variables: put " + name
+                        + " in the template"));
+        List<String> networks = list("spec.transport.networks", transport.networks(), 16);
+        String interfaceName = requireNonNullElse(transport.interfaceName(), networks.isEmpty() ? "" : "net1");
+        require(interfaceName.length() <= 15, "spec.transport.interfaceName must be at most 15 characters");
+        Transport.Backend backend = requireNonNullElse(transport.backend(), Transport.Backend.UCX);
+        Transport.Rdma rdma = requireNonNullElse(transport.rdma(), Transport.Rdma.PREFERRED);
+        return new JobPlan.TransportPlan(
+                new SidecarSettings.TransportSettings(
+                        SidecarSettings.Backend.valueOf(backend.name()),
+                        SidecarSettings.Rdma.valueOf(rdma.name()),
+                        requireNonNullElse(transport.sameNodeMemory(), false),
+                        interfaceName),
+                list("spec.transport.claims", transport.claims(), 16),
+                list("spec.transport.devices", transport.devices(), 16),
+                networks,
+                requireNonNullElse(transport.lockMemory(), false),
+                new TreeMap<>(env));
+    }
+
+    private static @Nullable Scheduling scheduling(@Nullable Scheduling scheduling) {
+        if (scheduling != null) {
+            require(scheduling.gang() != null, "spec.scheduling.gang must be Kueue or Volcano");
+            require(
+                    scheduling.gang() != Scheduling.Gang.KUEUE || scheduling.queue() != null,
+                    "spec.scheduling.queue must name a LocalQueue for Kueue");
+        }
+        return scheduling;
+    }
+
+    private static JobPlan.Policy policy(RunPolicy policy) {
+        List<Integer> codes = list("spec.runPolicy.fatalExitCodes", policy.fatalExitCodes(), 255);
+        codes.forEach(code -> within("each of spec.runPolicy.fatalExitCodes", code, 1, 255));
+        return new JobPlan.Policy(
+                within(
+                        "spec.runPolicy.backoffLimit",
+                        requireNonNullElse(policy.backoffLimit(), Limits.DEFAULT_BACKOFF_LIMIT),
+                        0,
+                        Integer.MAX_VALUE),
+                Set.copyOf(codes),
+                seconds("spec.runPolicy.activeDeadlineSeconds", policy.activeDeadlineSeconds(), 1, Limits.SECONDS),
+                seconds("spec.runPolicy.startupDeadlineSeconds", policy.startupDeadlineSeconds(), 1, Limits.SECONDS),
+                seconds(
+                        "spec.runPolicy.ttlSecondsAfterFinished",
+                        policy.ttlSecondsAfterFinished(),
+                        0,
+                        Integer.MAX_VALUE),
+                requireNonNullElse(policy.keepPods(), KeepPods.ALWAYS),
+                requireNonNullElse(policy.suspend(), false));
+    }
+
+    private static long arena(String path, Quantity size) {
+        return Units.quantity(size.toString())
+                .filter(bytes -> bytes.compareTo(SMALLEST_ARENA) >= 0 && bytes.compareTo(LARGEST_ARENA) <= 0)
+                .orElseThrow(() -> new InvalidJobException(path + " " + Limits.SHARED_MEMORY_MESSAGE))
+                .setScale(0, RoundingMode.CEILING)
+                .longValueExact();
+    }
+
+    private static Map<String, String> resources(String path, Map<String, Quantity> given) {
+        require(given.size() <= 16, path + " must have at most 16 entries");
+        Map<String, String> resources = new TreeMap<>();
+        given.forEach((name, amount) -> {
+            String text = String.valueOf(amount);
+            require(Units.quantity(text).isPresent(), path + "." + name + " must be a quantity such as 1, 500m or 2Gi");
+            resources.put(name, text);
+        });
+        return resources;
+    }
+
+    private static Duration duration(String path, @Nullable String text, String fallback) {
+        return Units.duration(requireNonNullElse(text, fallback))
+                .orElseThrow(() -> new InvalidJobException(path + " " + Limits.DURATION_MESSAGE));
+    }
+
+    private static @Nullable Duration seconds(String path, @Nullable Integer value, int least, int most) {
+        return value == null ? null : Duration.ofSeconds(within(path, value, least, most));
+    }
+
+    private static <T> List<T> list(String path, @Nullable List<T> given, int most) {
+        List<T> items = requireNonNullElse(given, List.of());
+        require(items.size() <= most, path + " must have at most " + most + " entries");
+        require(items.stream().allMatch(Objects::nonNull), path + " has an empty entry: remove it");
+        return List.copyOf(items);
+    }
+
+    private static int within(String path, int value, int least, int most) {
+        require(value >= least && value <= most, path + " must be from " + least + " to " + most);
+        return value;
+    }
+
+    private static void require(boolean holds, String message) {
+        if (!holds) {
+            throw new InvalidJobException(message);
+        }
+    }
+}
