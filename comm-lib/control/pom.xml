@@ -18,11 +18,5 @@
       <artifactId>gson</artifactId>
       <version>2.14.0</version>
     </dependency>
-    <!-- Read at run time: only the fields marked Nullable may be absent. -->
-    <dependency>
-      <groupId>org.jspecify</groupId>
-      <artifactId>jspecify</artifactId>
-      <version>1.0.0</version>
-    </dependency>
   </dependencies>
 </project>

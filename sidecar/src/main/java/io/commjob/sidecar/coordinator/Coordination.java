@@ -8,6 +8,7 @@ import io.commjob.control.status.AttemptStatus;
 import io.commjob.control.status.AttemptStatus.State;
 import io.commjob.control.status.Cause;
 import io.commjob.control.status.Cause.Kind;
+import io.commjob.control.support.ApiVersion;
 import io.commjob.control.support.MessageFormat;
 import io.commjob.sidecar.rendezvous.Connection;
 import io.commjob.sidecar.rendezvous.JobSecret;
@@ -235,6 +236,7 @@ final class Coordination {
     private void publish() {
         WireSummary wire = WireSummary.of(seats.values(), settings.transport().rdma() != Rdma.DISABLED);
         board.publish(new AttemptStatus(
+                ApiVersion.CURRENT,
                 settings.job(),
                 attempt,
                 0,

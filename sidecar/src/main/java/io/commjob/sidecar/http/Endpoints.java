@@ -8,6 +8,8 @@ import com.sun.net.httpserver.HttpServer;
 import io.commjob.control.settings.SidecarSettings;
 import io.commjob.control.status.AttemptStatus;
 import io.commjob.control.status.HttpApi;
+import io.commjob.control.support.ApiVersion;
+import io.commjob.control.support.ControlException;
 import io.commjob.control.support.Durations;
 import io.commjob.control.support.Json;
 import io.commjob.sidecar.metrics.Metrics;
@@ -16,6 +18,7 @@ import io.commjob.sidecar.support.StatusBoard;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
@@ -93,30 +96,32 @@ public final class Endpoints {
                 return;
             }
             Reply reply = answer(
-                    exchange.getRequestURI().getPath(), exchange.getRequestURI().getRawQuery());
+                    exchange.getRequestURI(), exchange.getRequestHeaders().getFirst(ApiVersion.HEADER));
             exchange.getResponseHeaders().set("Content-Type", reply.type());
             exchange.sendResponseHeaders(reply.code(), reply.body().length);
             exchange.getResponseBody().write(reply.body());
         }
     }
 
-    private Reply answer(String path, @Nullable String query) {
+    private Reply answer(URI uri, @Nullable String versionHeader) {
         try {
-            return switch (path) {
+            return switch (uri.getPath()) {
                 case HttpApi.READY -> Reply.text(200, "ready");
                 case HttpApi.LIVE -> Reply.text(await(sidecar.ping()) ? 200 : 503, "live");
-                case HttpApi.STATUS -> status(query);
+                case HttpApi.STATUS -> status(uri.getRawQuery(), ApiVersion.negotiate(versionHeader));
                 case HttpApi.METRICS -> new Reply(200, "text/plain; version=0.0.4; charset=utf-8", metrics.get());
                 case HttpApi.RANKS -> new Reply(200, JSON, ranks.get());
                 case HttpApi.TRACE -> new Reply(200, JSON, trace.get());
                 default -> Reply.text(404, "not found");
             };
+        } catch (ControlException e) {
+            return Reply.text(400, String.valueOf(e.getMessage()));
         } catch (IOException | InterruptedException e) {
             return Reply.text(503, "the sidecar does not answer: " + e.getMessage());
         }
     }
 
-    private Reply status(@Nullable String query) throws InterruptedException {
+    private Reply status(@Nullable String query, int version) throws InterruptedException {
         if (query != null && !query.matches("after=-?\\d{1,18}")) {
             return Reply.text(400, "the only parameter is after=REVISION");
         }
@@ -125,13 +130,13 @@ public final class Endpoints {
             // When strangers hold all the places, the operator's long poll becomes a slow plain one.
             boolean admitted = longPolls.tryAcquire();
             try {
-                status = board.awaitOtherThan(
+                status = board.awaitChange(
                         status.revision(), admitted ? HttpApi.LONG_POLL : Durations.divide(HttpApi.LONG_POLL, 20));
             } finally {
                 longPolls.release(admitted ? 1 : 0);
             }
         }
-        return new Reply(200, JSON, Json.write(status));
+        return new Reply(200, JSON, Json.write(status.with(version, status.revision())));
     }
 
     private static <T> T await(CompletableFuture<T> answer) throws IOException, InterruptedException {

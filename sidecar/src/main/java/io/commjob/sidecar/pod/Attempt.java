@@ -15,7 +15,6 @@ import io.commjob.engine.api.TransportException;
 import io.commjob.sidecar.rendezvous.Member;
 import io.commjob.sidecar.rendezvous.Pulse;
 import io.commjob.sidecar.support.Log;
-import io.commjob.sidecar.support.StatusBoard;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -315,7 +314,7 @@ final class Attempt implements Member.Listener {
 
     private AttemptStatus enter(State next, @Nullable Cause cause) {
         state = next;
-        AttemptStatus status = StatusBoard.plain(settings.job(), number(), next, cause);
+        AttemptStatus status = AttemptStatus.of(settings.job(), number(), next, cause);
         context.publish(status);
         return status;
     }

@@ -37,7 +37,7 @@ record Context(
     /** Leaves word that is true if this process dies before it writes anything else. */
     void noteJoined(int attempt) {
         Cause death = own(Cause.Kind.SIDECAR_LOST, "the sidecar of " + pod() + " died");
-        journal.write(StatusBoard.plain(settings.job(), attempt, State.FAILED, death));
+        journal.write(AttemptStatus.of(settings.job(), attempt, State.FAILED, death));
     }
 
     /** Serves this pod's view of the attempt, unless it holds the coordinator, which has the better one. */

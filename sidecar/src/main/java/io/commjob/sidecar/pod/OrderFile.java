@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 
 /** Follows the file that holds the pod's order. */
 public final class OrderFile {
-    private static final int MAX_BYTES = 256;
+    private static final int MAX_BYTES = 4096;
     private static final int POLL_MS = 100;
 
     private final Path file;

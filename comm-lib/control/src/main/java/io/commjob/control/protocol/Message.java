@@ -4,7 +4,7 @@ import io.commjob.control.settings.PodShape;
 import io.commjob.control.settings.SidecarSettings;
 import io.commjob.control.status.Cause;
 import io.commjob.control.status.JobReport;
-import io.commjob.control.support.MayBeAbsent;
+import io.commjob.control.support.Json.MayBeAbsent;
 import io.commjob.control.support.MessageFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,12 +1,18 @@
 package io.commjob.control.settings;
 
+import io.commjob.control.support.ApiVersion;
 import io.commjob.control.support.ControlException;
 import io.commjob.control.support.Text;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What the job's owner tells a pod to do. It reaches the sidecar as a file that holds {@link #text()}. */
+/**
+ * What the operator tells a pod to do. It reaches the sidecar as a file that holds {@link #text()}.
+ *
+ * <p>Fields of the form {@code name=value} may follow, and unknown ones are ignored. {@code version=N} gives the
+ * {@link ApiVersion}. A 0.1.0 sidecar accepts no fields, so an order of version 1 is written without any.
+ */
 public sealed interface Order {
     /** The pod annotation that the downward API copies into that file. */
     String ANNOTATION = "commjob.io/order";
@@ -15,7 +21,7 @@ public sealed interface Order {
 
     /** Ends any earlier attempt, then joins this one at the coordinator's IP address and control port. */
     record Run(int attempt, String host, int port) implements Order {
-        private static final Pattern FORM = Pattern.compile("run (\\d{1,9}) \\[?([0-9A-Fa-f.:]{2,45})]?:(\\d{1,5})");
+        private static final Pattern PATTERN = Pattern.compile("run (\\d{1,9}) \\[?([0-9A-Fa-f.:]{2,45})]?:(\\d{1,5})");
 
         @Override
         public String text() {
@@ -37,10 +43,13 @@ public sealed interface Order {
         if (line.isEmpty()) {
             return Optional.empty();
         }
-        if (line.equals("finish")) {
+        Matcher version = Pattern.compile(" version=(\\d{1,9})\\b").matcher(line);
+        ApiVersion.requireReadable("order", version.find() ? Integer.parseInt(version.group(1)) : 1);
+        String command = line.replaceAll(" \\w+=\\S*", "");
+        if (command.equals("finish")) {
             return Optional.of(new Finish());
         }
-        Matcher run = Run.FORM.matcher(line);
+        Matcher run = Run.PATTERN.matcher(command);
         if (!run.matches() || Integer.parseInt(run.group(3)) > 65_535) {
             throw new ControlException(
                     "the order \"" + Text.clip(line, 80) + "\" is neither \"run ATTEMPT IP:PORT\" nor \"finish\"");

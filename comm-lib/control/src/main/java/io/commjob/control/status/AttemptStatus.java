@@ -1,26 +1,29 @@
 package io.commjob.control.status;
 
+import io.commjob.control.support.ApiVersion;
 import io.commjob.control.support.Json;
-import io.commjob.control.support.MayBeAbsent;
+import io.commjob.control.support.Json.MayBeAbsent;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The document at {@code /status}. The coordinator's speaks for the attempt. Every other sidecar serves what it has
- * heard, which matters when the coordinator is the one lost.
+ * The document at {@code /status}. The coordinator's copy is authoritative. Every other sidecar serves its own view,
+ * which is used when the coordinator is lost.
  *
- * <p>It holds nothing that changes while a healthy job runs, so a long poll sleeps.
+ * <p>Nothing in it changes while a healthy job runs, so long polls stay idle.
  *
+ * @param version the {@link ApiVersion} that it is written in
  * @param job the job's UID
  * @param attempt -1 before the first order
- * @param revision differs whenever anything else does; a long poll passes it back
+ * @param revision changes whenever another field does; a long poll passes it back
  * @param waitingFor while joining, a sentence that names the missing pods
- * @param attached whether any rank has opened a session; if none has, nothing is known of the app's wire
- * @param lanes the wires between pods as their endpoints report them, such as {@code tcp/eth0}, sorted
- * @param degraded a sentence, if RDMA is preferred and some pod does without
+ * @param attached whether any rank has opened a session; until then the transport is unused
+ * @param lanes the transports and devices in use between pods, such as {@code tcp/eth0}, sorted
+ * @param degraded a sentence, if RDMA is preferred and some pod does not use it
  * @param cause present when draining or failed
  */
 public record AttemptStatus(
+        int version,
         String job,
         int attempt,
         long revision,
@@ -34,7 +37,8 @@ public record AttemptStatus(
     /** A reader may refuse a longer document. */
     public static final int MAX_BYTES = 64 * 1024;
 
-    /** The states of an attempt, in order. */
+    /** The states of an attempt, in order. An unknown state must neither end nor restart a job. */
+    @Json.UnknownAs("RUNNING")
     public enum State {
         JOINING,
         RUNNING,
@@ -42,7 +46,7 @@ public record AttemptStatus(
         DRAINING,
         /** Every rank exited 0. */
         SUCCEEDED,
-        /** The attempt is aborted. Its ranks may still be exiting; sidecars see to that before they obey a new order. */
+        /** The attempt is aborted. Its ranks may still be exiting; a new order takes effect once they have. */
         FAILED;
 
         public boolean ended() {
@@ -53,16 +57,31 @@ public record AttemptStatus(
     /**
      * A call that has waited too long.
      *
-     * @param ranks the first few ranks that hold it up
+     * @param ranks the first few ranks that it waits for
      */
     public record Stall(String message, List<Integer> ranks) {}
 
+    /** The one field that every version has. */
+    public record StatusVersion(@MayBeAbsent @Nullable Integer version) {}
+
+    public AttemptStatus {
+        version = Math.max(1, version);
+    }
+
+    /** A status with only the state and the cause. */
+    public static AttemptStatus of(String job, int attempt, State state, @Nullable Cause cause) {
+        return new AttemptStatus(ApiVersion.CURRENT, job, attempt, 0, state, null, false, List.of(), null, null, cause);
+    }
+
+    /** The version is checked first, since the other fields may differ in an unknown one. */
     public static AttemptStatus parse(byte[] json) {
+        Integer version = Json.read(json, StatusVersion.class).version();
+        ApiVersion.requireReadable("status document", version == null ? 1 : version);
         return Json.read(json, AttemptStatus.class);
     }
 
-    /** Whether this is about the given attempt; an address may have passed to another job's pod. */
-    public boolean describes(String jobUid, int attemptNumber) {
-        return job.equals(jobUid) && attempt == attemptNumber;
+    public AttemptStatus with(int version, long revision) {
+        return new AttemptStatus(
+                version, job, attempt, revision, state, waitingFor, attached, lanes, degraded, stall, cause);
     }
 }

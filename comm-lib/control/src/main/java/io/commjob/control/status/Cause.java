@@ -1,6 +1,7 @@
 package io.commjob.control.status;
 
-import io.commjob.control.support.MayBeAbsent;
+import io.commjob.control.support.Json.MayBeAbsent;
+import io.commjob.control.support.Json.UnknownAs;
 import io.commjob.control.support.Text;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param rank the culprit, if it is one rank
  * @param exitCode how a failed rank ended, as a shell counts it: 128 plus the number for a signal
  * @param signal the signal that killed it, such as SIGKILL
- * @param stderr its last lines of standard error, or an empty text
+ * @param stderr its last lines of standard error, or an empty string
  */
 public record Cause(
         Kind kind,
@@ -27,27 +28,30 @@ public record Cause(
     public static final int MAX_STDERR_CHARS = 2048;
 
     /** The kinds of fault. */
+    @UnknownAs("UNKNOWN")
     public enum Kind {
         /** A rank exited with a code other than 0, or was killed. */
         RANK_FAILED("RankFailed", true),
-        /** Others failed for want of a rank that had left, or that never made the call. */
+        /** Other ranks failed while waiting for a rank that had left or never made the call. */
         RANK_MISSING("RankMissing", true),
-        /** The launcher went away, and so the app's container: the pod must be replaced. */
+        /** The launcher exited, which ends the app's container, so the pod must be replaced. */
         LAUNCHER_LOST("LauncherLost", true),
-        /** A sidecar died or met a fault of its own. */
+        /** A sidecar died or had an internal error. */
         SIDECAR_LOST("SidecarLost", true),
-        /** A sidecar fell silent: it is frozen, its node is gone, or the link to it is cut. */
+        /** A sidecar sends no heartbeats: it is frozen, its node is gone, or the link to it is cut. */
         POD_UNREACHABLE("PodUnreachable", true),
         /** The data connection between two live sidecars broke. */
         LINK_FAILED("LinkFailed", true),
-        /** A pod was told to stop, as by an eviction, so all ranks were. It is never a success, whatever they exit with. */
+        /** A pod was told to stop, as by an eviction. The attempt fails even if all ranks exit 0. */
         TERMINATED("Terminated", true),
         /** The app's command cannot be started. */
         COMMAND_FAILED("CommandFailed", false),
         /** A sidecar cannot open its transport or its arenas, or the pods' settings disagree. */
         SETUP_FAILED("SetupFailed", false),
         /** RDMA is required and a pod cannot use it. */
-        RDMA_UNAVAILABLE("RdmaUnavailable", false);
+        RDMA_UNAVAILABLE("RdmaUnavailable", false),
+        /** A kind that a newer sidecar has added. The message still explains the fault. */
+        UNKNOWN("UnknownCause", true);
 
         private final String reason;
         private final boolean retriable;

@@ -4,16 +4,31 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
+import com.google.gson.JsonDeserializer;
 import com.google.gson.Strictness;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
 import java.lang.reflect.RecordComponent;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Records as JSON. Unknown fields are skipped, so that a newer sidecar can add some; missing ones are refused. */
+/** Records as JSON. Unknown fields are skipped, so that a newer release can add some. Missing ones are refused. */
 public final class Json {
+    /** Marks an optional field. JSpecify's annotation cannot do that, as its jar is not shipped. */
+    @Retention(RetentionPolicy.RUNTIME)
+    public @interface MayBeAbsent {}
+
+    /** Names the constant of an enum that stands in for values which a newer release has added. */
+    @Retention(RetentionPolicy.RUNTIME)
+    public @interface UnknownAs {
+        String value();
+    }
+
     private static final Gson GSON = new GsonBuilder()
             .setStrictness(Strictness.STRICT)
             .disableHtmlEscaping()
+            .registerTypeHierarchyAdapter(
+                    Enum.class, (JsonDeserializer<?>) (json, type, _) -> constant((Class<?>) type, json.getAsString()))
             .create();
 
     private static final ClassValue<RecordComponent[]> COMPONENTS = new ClassValue<>() {
@@ -39,6 +54,15 @@ public final class Json {
             String why = String.valueOf(e.getMessage()).lines().findFirst().orElse("");
             throw new ControlException("not a valid " + type.getSimpleName() + ": " + Text.clip(why, 200), e);
         }
+    }
+
+    private static Object constant(Class<?> type, String name) {
+        for (Object constant : type.getEnumConstants()) {
+            if (constant.toString().equals(name)) {
+                return constant;
+            }
+        }
+        return constant(type, type.getAnnotation(UnknownAs.class).value());
     }
 
     private static void requireComplete(@Nullable Object value, String name) throws ReflectiveOperationException {

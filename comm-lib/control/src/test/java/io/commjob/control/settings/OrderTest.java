@@ -24,6 +24,25 @@ class OrderTest {
         assertThat(Order.parse(" \n")).isEmpty();
     }
 
+    @Test
+    void version1IsWrittenWithoutTheFieldsThatRelease010Refuses() {
+        assertThat(new Order.Finish().text()).isEqualTo("finish");
+        assertThat(new Order.Run(2, "10.0.0.5", 7470).text()).isEqualTo("run 2 10.0.0.5:7470");
+    }
+
+    @Test
+    void unknownFieldsAreIgnored() {
+        assertThat(Order.parse("run 2 10.0.0.5:7470 pods=4 version=1")).contains(new Order.Run(2, "10.0.0.5", 7470));
+        assertThat(Order.parse("finish reason=suspended")).contains(new Order.Finish());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"run 2 10.0.0.5:7470 version=2", "resize 8 version=2 pods=4"})
+    void aLaterVersionIsRefusedByItsNumber(String text) {
+        assertThatThrownBy(() -> Order.parse(text))
+                .hasMessage("the order has version 2, and this release of CommJob reads versions 1 to 1");
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {

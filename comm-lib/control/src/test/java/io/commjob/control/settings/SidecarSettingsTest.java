@@ -10,6 +10,8 @@ import io.commjob.control.settings.SidecarSettings.Rdma;
 import io.commjob.control.settings.SidecarSettings.Timeouts;
 import io.commjob.control.settings.SidecarSettings.TransportSettings;
 import io.commjob.control.support.ControlException;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -32,6 +34,13 @@ class SidecarSettingsTest {
     @Test
     void theSidecarReadsWhatItsOwnerWrote() {
         assertThat(SidecarSettings.fromEnvironment(SETTINGS.toEnvironment())).isEqualTo(SETTINGS);
+    }
+
+    /** A replacement pod of a running job gets the job's old sidecar, with settings from today's operator. */
+    @Test
+    void everyVariableOfRelease010IsStillWritten() throws IOException {
+        assertThat(SETTINGS.toEnvironment().entrySet().stream().map(Object::toString))
+                .containsAll(Files.readAllLines(Path.of("src/test/resources/release-0.1.0/settings.env")));
     }
 
     @ParameterizedTest

@@ -2,6 +2,7 @@ package io.commjob.controller.watch;
 
 import io.commjob.control.status.AttemptStatus;
 import io.commjob.control.status.HttpApi;
+import io.commjob.control.support.ApiVersion;
 import io.commjob.control.support.ControlException;
 import io.commjob.lifecycle.Report;
 import java.io.IOException;
@@ -105,7 +106,10 @@ public final class AttemptWatch implements AutoCloseable {
                                         now,
                                         "the operator cannot reach port "
                                                 + target.coordinator().getPort() + " of pod " + target.coordinatorPod()
-                                                + ", so it does not know how the attempt stands")
+                                                + ", so it does not know how the attempt stands"
+                                                + (e.getCause() instanceof ControlException unreadable
+                                                        ? ": " + unreadable.getMessage()
+                                                        : ""))
                                 : report);
                 Thread.sleep(silent ? QUICK : AFTER_ERROR);
             }
@@ -165,6 +169,7 @@ public final class AttemptWatch implements AutoCloseable {
         String host = pod.getHostString().contains(":") ? "[" + pod.getHostString() + "]" : pod.getHostString();
         HttpRequest request = HttpRequest.newBuilder(
                         URI.create("http://" + host + ":" + pod.getPort() + HttpApi.statusAfter(revision)))
+                .header(ApiVersion.HEADER, String.valueOf(ApiVersion.CURRENT))
                 .build();
         // The request's own time-out would not cover a body that trickles.
         CompletableFuture<HttpResponse<byte[]>> pending = http.sendAsync(
