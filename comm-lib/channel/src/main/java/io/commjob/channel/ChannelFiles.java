@@ -9,7 +9,7 @@ import java.nio.file.Path;
  * channel.sock
  * attempt-N/roster              see {@link RosterLine}
  * attempt-N/session-ID          see {@link SessionLayout}
- * attempt-N/arena-LOCALRANK     staging space, then the space that leases come from
+ * attempt-N/arena-LOCALRANK     staging space, then the space for allocated buffers
  * </pre>
  */
 public final class ChannelFiles {
@@ -20,7 +20,7 @@ public final class ChannelFiles {
     public static final String SESSION_PREFIX = "session-";
     public static final String ARENA_PREFIX = "arena-";
 
-    /** The start of each arena file, through which ordinary memory streams. */
+    /** The size of the staging space, through which memory outside the arena is copied. */
     public static final int STAGING_BYTES = 4 << 20;
 
     private ChannelFiles() {}

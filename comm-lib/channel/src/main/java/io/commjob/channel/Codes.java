@@ -1,6 +1,6 @@
 package io.commjob.channel;
 
-/** The numbers of collectives, element types and operators. Each list only ever grows at its end. */
+/** The codes of collectives, element types and operators. New codes are appended; existing ones never change. */
 public final class Codes {
     public static final int KIND_BARRIER = 0;
     public static final int KIND_BROADCAST = 1;

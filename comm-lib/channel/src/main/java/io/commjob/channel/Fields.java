@@ -3,10 +3,11 @@ package io.commjob.channel;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 
 /**
- * A private copy of a record, whose naturally aligned, little-endian fields are named by their offsets. A record moves
- * in one copy because each access to a segment is some thirty calls deep: slow until compiled, and slow to compile.
+ * A private copy of a record, whose naturally aligned, little-endian fields are named by their offsets. It is copied
+ * whole because each access to a segment is about thirty calls deep, which is slow to interpret and slow to compile.
  */
 public final class Fields {
     private final long[] words;
@@ -15,12 +16,21 @@ public final class Fields {
         words = new long[bytes / Long.BYTES];
     }
 
-    /** Copies the record at a place in memory. */
+    public void clear() {
+        Arrays.fill(words, 0);
+    }
+
+    public Fields copyFrom(Fields other) {
+        System.arraycopy(other.words, 0, words, 0, words.length);
+        return this;
+    }
+
+    /** Reads the record from memory. */
     public void load(MemorySegment memory, long at) {
         MemorySegment.copy(memory, JAVA_LONG, at, words, 0, words.length);
     }
 
-    /** Copies the record to a place in memory, from its byte {@code first} on. */
+    /** Writes the record to memory, except the bytes before {@code first}. */
     public void store(MemorySegment memory, long at, int first) {
         MemorySegment.copy(words, first >> 3, memory, JAVA_LONG, at + first, words.length - (first >> 3));
     }
@@ -33,7 +43,7 @@ public final class Fields {
         return (int) (words[at >> 3] >>> ((at & 7) << 3));
     }
 
-    /** Without a sign. */
+    /** Unsigned. */
     public int getByte(int at) {
         return getInt(at) & 0xFF;
     }

@@ -1,14 +1,14 @@
 package io.commjob.channel;
 
 /**
- * What passes through the socket. The client sends a hello and gets a welcome; all fields are 32 bits.
+ * The messages on the socket. The client sends a hello and gets a welcome; all fields are 32 bits.
  *
  * <pre>
  * hello     magic | version | rank  | attempt
  * welcome   magic | session | error | text bytes | text, which says why if error is not {@link Errors#NONE}
  * </pre>
  *
- * After that, any byte in either direction is a doorbell, and the end of the stream means that the other side is gone.
+ * After that, any byte is a doorbell that wakes the other side, and the end of the stream means that it has left.
  *
  * <p>The hello states the one channel version that the client speaks. The sidecar serves {@link #OLDEST_VERSION} to
  * {@link #VERSION}: it speaks the client's version for the whole session, and writes that version, not its own, at

@@ -1,11 +1,11 @@
 package io.commjob.channel;
 
-/** The bounds that both sides of the channel know. */
+/** The limits that the client and the sidecar share. */
 public final class Limits {
-    /** Requests that one session may have outstanding; their numbers are below this. */
+    /** Requests that one session may have in flight; their numbers are below this. */
     public static final int MAX_REQUESTS = 16_384;
 
-    /** The fragments ahead of one submission: two tables for 65,536 ranks. */
+    /** The payload of one submission: enough for two tables for 65,536 ranks. */
     public static final int MAX_PAYLOAD_BYTES = 2 << 20;
 
     /** An error's text. */

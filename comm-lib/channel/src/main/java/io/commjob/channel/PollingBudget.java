@@ -1,21 +1,21 @@
 package io.commjob.channel;
 
 /**
- * How long a side may poll before it sleeps. Polling saves a wake-up only if the other side can run meanwhile. It cannot
- * when the two share a core across cgroups, where a yield hands nothing over, or when other programs crowd the machine.
- * So polling that was in vain is charged to a budget, and a side that has spent it sleeps at once until it is
- * full again. Polling on a part of it would keep both sides poor: each would give up before the other had woken.
+ * Limits how long a side polls before it sleeps. Polling saves a wake-up only if the other side can run meanwhile. It
+ * cannot if the machine is overloaded, or if the two share a core across cgroups, where a yield has no effect. So
+ * polling that finds nothing is charged to a budget. Once that is spent, the side sleeps at once until it is full
+ * again. With a partial budget, each side would stop polling before the other had woken, and neither would recover.
  */
 public final class PollingBudget {
-    /** One part in this many of all time may go to polling in vain. */
+    /** The budget refills by the elapsed time divided by this. */
     public static final int REFILL_DIVISOR = 3;
 
-    /** What can be saved up, and the most that one wait is charged. */
+    /** The full budget, which is also the most that one wait is charged. */
     public static final int MAX_NS = 4_000_000;
 
     private final long refillDivisor;
 
-    // Threads may share one: a lost update costs only a poll or a sleep.
+    // Not synchronized, though threads share it: a lost update costs only a poll or a sleep.
     private long budgetNs = MAX_NS;
     private long refilledNs;
     private boolean spent;
@@ -25,7 +25,7 @@ public final class PollingBudget {
         refilledNs = nowNs;
     }
 
-    /** For a wait that begins now. */
+    /** How long a wait that begins now may poll. */
     public long allowanceNs(long wantedNs, long nowNs) {
         if (budgetNs < MAX_NS) {
             budgetNs = Math.min(MAX_NS, budgetNs + (nowNs - refilledNs) / refillDivisor);

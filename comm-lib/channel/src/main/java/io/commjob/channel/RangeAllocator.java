@@ -3,8 +3,8 @@ package io.commjob.channel;
 import java.util.Arrays;
 
 /**
- * Hands out ranges of a span in multiples of a cache line, the lowest first, so that memory in use stays warm. It
- * keeps its books outside the span, and allocates nothing once they have grown.
+ * A first-fit allocator in multiples of a cache line. It prefers low addresses, so that memory in use stays cached. Its
+ * free list is on the Java heap, and it creates no garbage once that has grown.
  */
 public final class RangeAllocator {
     /** What {@link #allocate} returns when no free range is large enough. */
@@ -15,7 +15,7 @@ public final class RangeAllocator {
     private final long capacity;
     private long[] starts = new long[8];
     private long[] ends = new long[8];
-    private int holes = 1;
+    private int freeRanges = 1;
     private long used;
 
     public RangeAllocator(long start, long bytes) {
@@ -24,7 +24,7 @@ public final class RangeAllocator {
         ends[0] = start + capacity;
     }
 
-    /** What a range of this size takes up. */
+    /** The space that a range of this size uses. */
     public static long alignedSize(long bytes) {
         return Math.max(ALIGNMENT, (bytes + ALIGNMENT - 1) & -ALIGNMENT);
     }
@@ -34,7 +34,7 @@ public final class RangeAllocator {
             return NO_ROOM;
         }
         long size = alignedSize(bytes);
-        for (int i = 0; i < holes; i++) {
+        for (int i = 0; i < freeRanges; i++) {
             long start = starts[i];
             if (ends[i] - start >= size) {
                 starts[i] += size;
@@ -48,16 +48,16 @@ public final class RangeAllocator {
         return NO_ROOM;
     }
 
-    /** Takes a range back, given the size that was asked for. */
+    /** Frees a range, given the size that was passed to {@link #allocate}. */
     public void free(long start, long bytes) {
         long end = start + alignedSize(bytes);
-        int next = -Arrays.binarySearch(starts, 0, holes, start) - 1;
-        if (next < 0 || (next > 0 && ends[next - 1] > start) || (next < holes && starts[next] < end)) {
+        int next = -Arrays.binarySearch(starts, 0, freeRanges, start) - 1;
+        if (next < 0 || (next > 0 && ends[next - 1] > start) || (next < freeRanges && starts[next] < end)) {
             throw new IllegalStateException("The range at " + start + " is free already.");
         }
         used -= end - start;
         boolean joinsPrevious = next > 0 && ends[next - 1] == start;
-        boolean joinsNext = next < holes && starts[next] == end;
+        boolean joinsNext = next < freeRanges && starts[next] == end;
         if (joinsPrevious && joinsNext) {
             ends[next - 1] = ends[next];
             remove(next);
@@ -76,27 +76,27 @@ public final class RangeAllocator {
 
     public long largestFreeBytes() {
         long largest = 0;
-        for (int i = 0; i < holes; i++) {
+        for (int i = 0; i < freeRanges; i++) {
             largest = Math.max(largest, ends[i] - starts[i]);
         }
         return largest;
     }
 
     private void insert(int index, long start, long end) {
-        if (holes == starts.length) {
-            starts = Arrays.copyOf(starts, holes * 2);
-            ends = Arrays.copyOf(ends, holes * 2);
+        if (freeRanges == starts.length) {
+            starts = Arrays.copyOf(starts, freeRanges * 2);
+            ends = Arrays.copyOf(ends, freeRanges * 2);
         }
-        System.arraycopy(starts, index, starts, index + 1, holes - index);
-        System.arraycopy(ends, index, ends, index + 1, holes - index);
+        System.arraycopy(starts, index, starts, index + 1, freeRanges - index);
+        System.arraycopy(ends, index, ends, index + 1, freeRanges - index);
         starts[index] = start;
         ends[index] = end;
-        holes++;
+        freeRanges++;
     }
 
     private void remove(int index) {
-        holes--;
-        System.arraycopy(starts, index + 1, starts, index, holes - index);
-        System.arraycopy(ends, index + 1, ends, index, holes - index);
+        freeRanges--;
+        System.arraycopy(starts, index + 1, starts, index, freeRanges - index);
+        System.arraycopy(ends, index + 1, ends, index, freeRanges - index);
     }
 }

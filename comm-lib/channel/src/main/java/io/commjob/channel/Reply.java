@@ -7,17 +7,17 @@ package io.commjob.channel;
  *  0 | stamp           | type   | -      |  8 | request         | error           |
  * 16 | value                             | 24 | offset                            |
  * 32 | source          | tag             | 40 | element type    | flags           |
- * 48 | copy number                       | 56 | place                             |
+ * 48 | copy number                       | 56 | staging offset                    |
  * </pre>
  */
 public final class Reply {
-    /** The request has ended, and its number is free again. With an error, the fragments hold the text. */
+    /** The request is complete, and its number is free again. With an error, the fragments hold the text. */
     public static final short DONE = 2;
 
-    /** Copy {@code value} bytes at {@code offset} of the request's streamed input to {@code place}, and acknowledge. */
+    /** Copy {@code value} bytes at {@code offset} of the streamed input to the staging offset, and acknowledge. */
     public static final short FETCH = 3;
 
-    /** Copy {@code value} bytes at {@code place} to {@code offset} of the streamed output, and acknowledge. */
+    /** Copy {@code value} bytes at the staging offset to {@code offset} of the streamed output, and acknowledge. */
     public static final short DELIVER = 4;
 
     public static final int REQUEST_AT = 8;
@@ -31,7 +31,7 @@ public final class Reply {
     public static final int COPY_AT = 48;
     public static final int STAGING_OFFSET_AT = 56;
 
-    /** The place is an offset in the session file, not in the arena file. */
+    /** The staging offset is in the session file, not in the arena file. */
     public static final int FLAG_RELAY = 1;
 
     /** The call failed while the network could still touch its memory: never reuse its part of the bounce area. */

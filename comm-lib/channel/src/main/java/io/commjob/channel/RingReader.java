@@ -5,65 +5,47 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
-/** The consuming end of a ring, for one thread at a time. It joins fragments, and trusts nothing in the file. */
+/** The consuming end of a ring, for one thread at a time. It joins fragments, and checks their lengths. */
 public final class RingReader {
     private static final int MAX_RETAINED_BYTES = 4096;
 
     private final Fields record = new Fields(Slot.BYTES);
     private final MemorySegment file;
-    private final int start;
-    private final int slots;
-    private final int consumedAt;
-    private final int maxPayloadBytes;
+    private final Ring ring;
     private long consumed;
-    private short type;
     private byte[] payload = new byte[0];
     private int payloadBytes;
     private boolean malformed;
 
-    private RingReader(MemorySegment file, int start, int slots, int consumedAt, int maxPayloadBytes) {
+    private RingReader(MemorySegment file, Ring ring) {
         this.file = file;
-        this.start = start;
-        this.slots = slots;
-        this.consumedAt = consumedAt;
-        this.maxPayloadBytes = maxPayloadBytes;
+        this.ring = ring;
     }
 
     public static RingReader submissions(MemorySegment file) {
-        return new RingReader(
-                file,
-                SessionLayout.SUBMISSIONS_AT,
-                SessionLayout.SUBMISSION_SLOTS,
-                SessionLayout.SUBMISSIONS_CONSUMED_AT,
-                Limits.MAX_PAYLOAD_BYTES);
+        return new RingReader(file, Ring.SUBMISSIONS);
     }
 
     public static RingReader replies(MemorySegment file) {
-        return new RingReader(
-                file,
-                SessionLayout.REPLIES_AT,
-                SessionLayout.REPLY_SLOTS,
-                SessionLayout.REPLIES_CONSUMED_AT,
-                Limits.MAX_TEXT_BYTES);
+        return new RingReader(file, Ring.REPLIES);
     }
 
-    /** Whether anything waits, be it only a fragment. It changes nothing, so any thread may ask. */
+    /** Whether a record or a fragment is waiting. It changes nothing, so any thread may call it. */
     public boolean isReady() {
         long position = consumed;
-        return (int) SessionLayout.readLong(file, slotOf(position)) == (int) (position + 1);
+        return (int) SessionLayout.readLong(file, ring.slotAt(position)) == (int) (position + 1);
     }
 
-    /** Copies the next record out, if it has come, after the fragments ahead of it: at most a ring's worth. */
+    /** Consumes up to one ring of fragments, and copies out the record after them. False if that has not arrived. */
     public boolean peek() {
-        for (int i = 0; i < slots && isReady(); i++) {
-            long at = slotOf(consumed);
+        for (int i = 0; i < ring.slots() && isReady(); i++) {
+            long at = ring.slotAt(consumed);
             record.load(file, at);
-            type = (short) record.getInt(Slot.TYPE_AT);
-            if (type != Slot.FRAGMENT) {
+            if (type() != Slot.FRAGMENT) {
                 return true;
             }
             append(at, (short) record.getInt(Slot.FRAGMENT_BYTES_AT));
-            SessionLayout.publishLong(file, consumedAt, ++consumed);
+            SessionLayout.publishLong(file, ring.consumedAt(), ++consumed);
         }
         return false;
     }
@@ -75,10 +57,10 @@ public final class RingReader {
 
     /** The type of the record that {@link #peek} found. */
     public short type() {
-        return type;
+        return (short) record.getInt(Slot.TYPE_AT);
     }
 
-    /** The array whose first {@link #payloadBytes} came in that record's fragments. */
+    /** That record's fragments, joined in the first {@link #payloadBytes} of the array. */
     public byte[] payload() {
         return payload;
     }
@@ -97,18 +79,18 @@ public final class RingReader {
         return consumed;
     }
 
-    /** Gives that record's slot back. */
+    /** Frees that record's slot. */
     public void advance() {
         payloadBytes = 0;
         malformed = false;
         if (payload.length > MAX_RETAINED_BYTES) {
             payload = new byte[0];
         }
-        SessionLayout.publishLong(file, consumedAt, ++consumed);
+        SessionLayout.publishLong(file, ring.consumedAt(), ++consumed);
     }
 
     private void append(long at, int bytes) {
-        if (bytes < 0 || bytes > Slot.MAX_FRAGMENT_BYTES || payloadBytes + bytes > maxPayloadBytes) {
+        if (bytes < 0 || bytes > Slot.MAX_FRAGMENT_BYTES || payloadBytes + bytes > ring.maxPayloadBytes()) {
             malformed = true;
             return;
         }
@@ -117,9 +99,5 @@ public final class RingReader {
         }
         MemorySegment.copy(file, JAVA_BYTE, at + Slot.FRAGMENT_AT, payload, payloadBytes, bytes);
         payloadBytes += bytes;
-    }
-
-    private long slotOf(long position) {
-        return start + (position & (slots - 1)) * Slot.BYTES;
     }
 }

@@ -5,60 +5,47 @@ import java.lang.foreign.MemorySegment;
 /** The producing end of a ring, for one thread at a time. */
 public final class RingWriter {
     private final MemorySegment file;
-    private final int start;
-    private final int slots;
-    private final int consumedAt;
+    private final Ring ring;
     private long written;
     private long consumed;
 
-    private RingWriter(MemorySegment file, int start, int slots, int consumedAt) {
+    private RingWriter(MemorySegment file, Ring ring) {
         this.file = file;
-        this.start = start;
-        this.slots = slots;
-        this.consumedAt = consumedAt;
+        this.ring = ring;
     }
 
     public static RingWriter submissions(MemorySegment file) {
-        return new RingWriter(
-                file,
-                SessionLayout.SUBMISSIONS_AT,
-                SessionLayout.SUBMISSION_SLOTS,
-                SessionLayout.SUBMISSIONS_CONSUMED_AT);
+        return new RingWriter(file, Ring.SUBMISSIONS);
     }
 
     public static RingWriter replies(MemorySegment file) {
-        return new RingWriter(
-                file, SessionLayout.REPLIES_AT, SessionLayout.REPLY_SLOTS, SessionLayout.REPLIES_CONSUMED_AT);
+        return new RingWriter(file, Ring.REPLIES);
     }
 
     public boolean hasRoom(int records) {
-        if (written + records - consumed > slots) {
-            consumed = SessionLayout.readLong(file, consumedAt);
+        if (written + records - consumed > ring.slots()) {
+            consumed = SessionLayout.readLong(file, ring.consumedAt());
         }
-        return written + records - consumed <= slots;
+        return written + records - consumed <= ring.slots();
     }
 
-    private long next() {
-        return start + (written & (slots - 1)) * Slot.BYTES;
-    }
-
-    /** Needs room for a record. */
+    /** Call {@link #hasRoom} first. */
     public void publish(short type, Fields record) {
-        record.store(file, next(), Slot.FIELDS_AT);
+        record.store(file, ring.slotAt(written), Slot.FIELDS_AT);
         stamp(type, 0);
     }
 
     /** Publishes the fragment of the data that starts at an offset, and returns the next offset. */
     public long publishFragment(MemorySegment data, long offset) {
         long bytes = Math.min(Slot.MAX_FRAGMENT_BYTES, data.byteSize() - offset);
-        MemorySegment.copy(data, offset, file, next() + Slot.FRAGMENT_AT, bytes);
+        MemorySegment.copy(data, offset, file, ring.slotAt(written) + Slot.FRAGMENT_AT, bytes);
         stamp(Slot.FRAGMENT, bytes);
         return offset + bytes;
     }
 
     /** Writes the slot's first word, which makes it visible. */
     void stamp(short type, long fragmentBytes) {
-        long at = next();
+        long at = ring.slotAt(written);
         long word = Integer.toUnsignedLong((int) ++written)
                 | Short.toUnsignedLong(type) << (Byte.SIZE * Slot.TYPE_AT)
                 | fragmentBytes << (Byte.SIZE * Slot.FRAGMENT_BYTES_AT);

@@ -12,19 +12,19 @@ import java.lang.invoke.VarHandle;
  * <pre>
  *      0 +--------------------------------------------------------------+
  *        | version (written last) | rank | world size | local rank      |
- *        | frozen after, ms                                             |
+ *        | heartbeat timeout, ms                                        |
  *    128 | heartbeat, 64 bits                                   sidecar |
  *    256 | sidecar asleep                                               |
  *    384 | client asleep                                                |
- *    512 | submissions taken, 64 bits                           sidecar |
- *    640 | replies taken, 64 bits                                client |
- *   1024 | last words: bytes | text                             sidecar |
+ *    512 | submissions consumed, 64 bits                        sidecar |
+ *    640 | replies consumed, 64 bits                             client |
+ *   1024 | close reason: bytes | text                           sidecar |
  *   4 Ki +--------------------------------------------------------------+
  *        | submission ring                                       client |
  *  64 Ki +--------------------------------------------------------------+
  *        | reply ring                                           sidecar |
  * 128 Ki +--------------------------------------------------------------+
- *        | relay: stands in for staging space when none is free         |
+ *        | relay: used as staging space when none is free               |
  * 256 Ki +--------------------------------------------------------------+
  *        | bounce area: small ordinary buffers, managed by the client   |
  * 512 Ki +--------------------------------------------------------------+
@@ -39,7 +39,7 @@ public final class SessionLayout {
     public static final int WORLD_SIZE_AT = 8;
     public static final int LOCAL_RANK_AT = 12;
 
-    /** A client that waits this long while the heartbeat stands still gives its sidecar up. */
+    /** A waiting client fails its calls if the heartbeat does not change for this long. */
     public static final int HEARTBEAT_TIMEOUT_MS_AT = 16;
 
     public static final int HEARTBEAT_AT = 128;
@@ -48,7 +48,7 @@ public final class SessionLayout {
     public static final int SUBMISSIONS_CONSUMED_AT = 512;
     public static final int REPLIES_CONSUMED_AT = 640;
 
-    /** Why the sidecar hung up, if it had the chance to say. */
+    /** Why the sidecar closed the session. The length is 0 if it gave no reason. */
     public static final int CLOSE_REASON_BYTES_AT = 1024;
 
     public static final int CLOSE_REASON_AT = 1028;
@@ -68,7 +68,7 @@ public final class SessionLayout {
 
     private SessionLayout() {}
 
-    /** Announces sleep; look at the ring once more before sleeping. */
+    /** The caller must check its ring once more before it sleeps. */
     public static void announceSleep(MemorySegment file, int flagAt) {
         INT.setVolatile(file, (long) flagAt, 1);
         VarHandle.fullFence();

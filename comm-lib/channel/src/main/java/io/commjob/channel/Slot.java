@@ -2,14 +2,14 @@ package io.commjob.channel;
 
 /**
  * What the records of both rings have in common. Record number N, counted from 0, is in slot N modulo the ring's size,
- * and is there once its stamp, written last, holds the low 32 bits of N + 1. Fields that a record's type does not name
- * hold nothing of use.
+ * and is valid once its stamp, written last, holds the low 32 bits of N + 1. Fields that a record's type does not name
+ * are undefined.
  *
  * <pre>
  * 0 stamp, 32 bits | 4 type, 16 bits | 6 fragment bytes, 16 bits | 8 the type's own fields, or a fragment
  * </pre>
  *
- * Data of any length, such as a text or a table, goes in fragments ahead of the record that it belongs to.
+ * A record's payload, such as a text or a table, may have any length. It is sent in fragments before the record.
  */
 public final class Slot {
     public static final int BYTES = 128;

@@ -7,7 +7,7 @@ package io.commjob.channel;
  * <pre>
  *  0 | stamp           | type   | -      |  8 | request         | communicator    |
  * 16 | kind|elem|op|flg| peer or root    | 24 | tag             | -               |
- * 32 | time-out, ms; 0 is the job's      | 40 | value                             |
+ * 32 | timeout, ms; 0 is the job's       | 40 | value                             |
  * 48 | input lease                       | 56 | input offset                      |
  * 64 | input bytes                       | 72 | output lease                      |
  * 80 | output offset                     | 88 | output bytes                      |
@@ -24,8 +24,8 @@ public final class Submission {
     public static final short FREE = 3;
 
     /**
-     * Makes a communicator; the reply's value is its handle. The fragments hold {@code value} job ranks of 32 bits, then
-     * the tag. {@code communicator} is {@link #NO_PARENT}, or the one whose last collective agreed on this one.
+     * Creates a communicator; the reply's value is its handle. The fragments hold {@code value} job ranks of 32 bits,
+     * then the tag. {@code communicator} is {@link #NO_PARENT}, or the parent that it is split or duplicated from.
      */
     public static final short CREATE = 4;
 
@@ -45,16 +45,16 @@ public final class Submission {
     /** Receives into the output. The reply has the message's bytes as its value, and its source, tag and type. */
     public static final short RECEIVE = 8;
 
-    /** Replies like a receive, but leaves the message. With {@link #FLAG_NO_WAIT}, the source is -1 if there is none. */
+    /** Replies like a receive, without receiving. With {@link #FLAG_NO_WAIT}, the source is -1 if there is none. */
     public static final short PROBE = 9;
 
     /** Ends {@code request} with {@link Errors#CANCELLED} if it is an unmatched receive or a probe. */
     public static final short CANCEL = 10;
 
-    /** Acknowledges the copy numbered {@code value}, with {@link #FLAG_FAILED} if the memory was gone. */
+    /** Acknowledges the copy numbered {@code value}, with {@link #FLAG_FAILED} if the memory had been freed. */
     public static final short COPIED = 11;
 
-    /** Frees all that the session holds. The client serves its ring until the reply, then closes the socket. */
+    /** Frees all that the session holds. The client reads replies until this one, then closes the socket. */
     public static final short CLOSE = 12;
 
     /** Does nothing. Its reply shows that every earlier record has been read. */
@@ -67,15 +67,15 @@ public final class Submission {
     public static final short REVOKE = 15;
 
     /**
-     * Attaches to the region with the handle {@code value}. The reply has its bytes as the value, its owner as the source,
-     * its type, and the attachment's number as the offset.
+     * Attaches to the region with the handle {@code value}. The reply has its bytes as the value, its owner as the
+     * source, its type, and the attachment's number as the offset.
      */
     public static final short ATTACH = 16;
 
     /**
-     * Writes pieces of the input to the region of attachment {@code value}. The fragments hold, for each piece, its offset
-     * in the operand, its offset in the region and its count, in elements and of 64 bits. The reply's value is the bytes
-     * moved. With {@link #FLAG_NO_WAIT}, a refusal is also kept for the next flush.
+     * Writes pieces of the input to the region of attachment {@code value}. The fragments hold, for each piece, its
+     * offset in the operand, its offset in the region and its count, in elements and of 64 bits. The reply's value is
+     * the bytes moved. With {@link #FLAG_NO_WAIT}, a refusal is also kept for the next flush.
      */
     public static final short PUT = 17;
 
@@ -85,7 +85,7 @@ public final class Submission {
     /** Replies after all earlier transfers of attachment {@code value}. */
     public static final short FLUSH = 19;
 
-    /** Flushes attachment {@code value}, and ends it. */
+    /** Flushes attachment {@code value}, and detaches. */
     public static final short DETACH = 20;
 
     public static final int REQUEST_AT = 8;
@@ -105,7 +105,7 @@ public final class Submission {
     public static final int OPERAND_OFFSET_AT = 8;
     public static final int OPERAND_BYTES_AT = 16;
 
-    /** The session's bounce area. Output comes back whole, so a table with gaps must not use it. */
+    /** The session's bounce area. Output is copied back whole, so an output with gaps must not use it. */
     public static final long BOUNCE = 0;
 
     /** Memory that only the client can reach: the sidecar asks for it piece by piece. The offset is 0. */

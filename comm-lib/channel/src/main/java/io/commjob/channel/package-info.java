@@ -1,6 +1,6 @@
 /**
  * The protocol between a rank and its sidecar: every file name, offset and code. It is internal to CommJob, but clients
- * are built into users' programs, so a sidecar must serve every earlier {@link io.commjob.channel.Handshake#VERSION}.
+ * are built into users' programs, so a sidecar must serve earlier versions too (see the handshake).
  *
  * <p>Numbers are little-endian and texts UTF-8. A client attaches with a {@link io.commjob.channel.Handshake}, maps its
  * session file ({@link io.commjob.channel.SessionLayout}), writes {@link io.commjob.channel.Submission} records to one

@@ -11,7 +11,7 @@ class PollingBudgetTest {
     private final PollingBudget budget = new PollingBudget(2, 0);
 
     @Test
-    void aWaitGetsAllThatItWantsWhileAnyIsLeft() {
+    void aWaitMayPollInFullWhileAnyBudgetIsLeft() {
         budget.charge(MAX_NS - 1);
         assertThat(budget.allowanceNs(WANTED_NS, 0)).isEqualTo(WANTED_NS);
     }

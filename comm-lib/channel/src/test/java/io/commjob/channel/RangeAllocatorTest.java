@@ -20,29 +20,29 @@ class RangeAllocatorTest {
         SplittableRandom random = new SplittableRandom(seed);
         RangeAllocator allocator = new RangeAllocator(START, 64 * LINES);
         BitSet used = new BitSet();
-        List<int[]> taken = new ArrayList<>();
+        List<int[]> allocated = new ArrayList<>();
         for (int step = 0; step < 500; step++) {
-            if (taken.isEmpty() || random.nextInt(5) < 3) {
+            if (allocated.isEmpty() || random.nextInt(5) < 3) {
                 int bytes = random.nextInt(2000);
                 int line = lowestFree(used, lines(bytes));
                 assertThat(allocator.allocate(bytes)).isEqualTo(line < 0 ? RangeAllocator.NO_ROOM : START + 64L * line);
                 if (line >= 0) {
                     used.set(line, line + lines(bytes));
-                    taken.add(new int[] {line, bytes});
+                    allocated.add(new int[] {line, bytes});
                 }
             } else {
-                int[] range = taken.remove(random.nextInt(taken.size()));
+                int[] range = allocated.remove(random.nextInt(allocated.size()));
                 allocator.free(START + 64L * range[0], range[1]);
                 used.clear(range[0], range[0] + lines(range[1]));
             }
             assertThat(allocator.usedBytes()).isEqualTo(64L * used.cardinality());
         }
-        taken.forEach(range -> allocator.free(START + 64L * range[0], range[1]));
+        allocated.forEach(range -> allocator.free(START + 64L * range[0], range[1]));
         assertThat(allocator.largestFreeBytes()).isEqualTo(64 * LINES);
     }
 
     @Test
-    void aSecondFreeIsAFault() {
+    void aDoubleFreeThrows() {
         RangeAllocator allocator = new RangeAllocator(0, 1024);
         long range = allocator.allocate(100);
         allocator.free(range, 100);

@@ -18,11 +18,11 @@ class RingTest {
     private final RingReader reader = RingReader.submissions(file);
 
     @Test
-    void recordsAndAttachmentsLargerThanTheRingCrossBetweenThreads() {
+    void recordsAndPayloadsLargerThanTheRingCrossBetweenThreads() {
         int records = 2000;
         Thread.ofPlatform().daemon().start(() -> {
             for (int number = 0; number < records; number++) {
-                MemorySegment data = MemorySegment.ofArray(attachment(number));
+                MemorySegment data = MemorySegment.ofArray(payload(number));
                 for (long offset = 0; offset < data.byteSize(); ) {
                     awaitRoom();
                     offset = writer.publishFragment(data, offset);
@@ -37,13 +37,13 @@ class RingTest {
                 Thread.yield();
             }
             assertThat(reader.record().getLong(Submission.VALUE_AT)).isEqualTo(number);
-            assertThat(Arrays.copyOf(reader.payload(), reader.payloadBytes())).isEqualTo(attachment(number));
+            assertThat(Arrays.copyOf(reader.payload(), reader.payloadBytes())).isEqualTo(payload(number));
             reader.advance();
         }
     }
 
     @Test
-    void aMalformedFragmentDamagesOnlyItsOwnRecord() {
+    void aMalformedFragmentAffectsOnlyItsOwnRecord() {
         writer.stamp(Slot.FRAGMENT, Slot.MAX_FRAGMENT_BYTES + 1);
         writer.publish(Submission.PING, record);
         writer.publish(Submission.PING, record);
@@ -55,7 +55,7 @@ class RingTest {
     }
 
     @Test
-    void fieldsLieInTheFileAsTheCClientReadsThem() {
+    void fieldsHaveTheLayoutThatTheCClientReads() {
         record.setLong(16, -1);
         record.setByte(17, 0x180);
         record.setInt(20, -2);
@@ -71,7 +71,7 @@ class RingTest {
     }
 
     @Test
-    void aSleeperIsRungOnce() {
+    void aSleepingSideNeedsOneDoorbell() {
         assertThat(SessionLayout.needsDoorbell(file, SessionLayout.CLIENT_ASLEEP_AT))
                 .isFalse();
         SessionLayout.announceSleep(file, SessionLayout.CLIENT_ASLEEP_AT);
@@ -87,7 +87,7 @@ class RingTest {
         }
     }
 
-    private static byte[] attachment(int number) {
+    private static byte[] payload(int number) {
         SplittableRandom random = new SplittableRandom(number);
         byte[] data = new byte[number % 500 == 0 ? 100_000 : random.nextInt(300)];
         random.nextBytes(data);
