@@ -3,12 +3,12 @@ package io.commjob.client;
 import io.commjob.channel.Limits;
 import java.lang.foreign.MemorySegment;
 
-/** The pieces of one put or get, in elements. It never changes, so it can be used again and again. */
+/** The pieces of one put or get, in elements. It is immutable, so it can be reused. */
 public final class Batch {
-    /** For each piece its offset in the buffer, its offset in the region and its count, as the channel takes them. */
+    /** For each piece its offset in the buffer, its offset in the region and its count, in the channel's format. */
     final MemorySegment table;
 
-    /** Of the notification, or -1. */
+    /** The notification's tag, or -1 for no notification. */
     final int tag;
 
     private Batch(MemorySegment table, int tag) {
@@ -21,7 +21,7 @@ public final class Batch {
         return new Batch(MemorySegment.ofArray(new long[] {bufferOffset, regionOffset, count}), -1);
     }
 
-    /** At most 2,048 pieces. Where those that are written overlap, either may win. */
+    /** At most 2,048 pieces. Where two write the same elements, either value may remain. */
     public static Batch of(long[] bufferOffsets, long[] regionOffsets, long[] counts) {
         if (bufferOffsets.length != counts.length || regionOffsets.length != counts.length) {
             throw CommJobException.invalid("There are " + bufferOffsets.length + " buffer offsets, "
@@ -41,8 +41,8 @@ public final class Batch {
     }
 
     /**
-     * The same pieces, with a notification: once they and all earlier transfers of that {@link RemoteRegion} have ended,
-     * the region's owner is sent an empty message with this tag, to receive or probe for like any other.
+     * The same pieces, with a notification: once they and all earlier transfers of that attachment are complete,
+     * the region's owner is sent an empty message with this tag. It receives or probes for it as for any message.
      */
     public Batch notifying(int messageTag) {
         if (messageTag < 0) {

@@ -1,8 +1,8 @@
 package io.commjob.client;
 
-/** Where each rank's block lies in the buffer of a variable-count collective. Counts and offsets are in elements. */
+/** The position of each rank's block in the buffer of a variable-count collective. Units are elements. */
 public final class Blocks {
-    /** A count and an offset for each rank, as the channel takes them. */
+    /** A count and an offset for each rank, in the channel's format. */
     final long[] table;
 
     final boolean packed;
@@ -21,7 +21,7 @@ public final class Blocks {
         return of(counts, offsets);
     }
 
-    /** Blocks anywhere in the buffer. Those of an output must not overlap, and what lies between them is kept. */
+    /** Blocks anywhere in the buffer. An output's blocks must not overlap, and the gaps between them are unchanged. */
     public static Blocks of(long[] counts, long[] offsets) {
         if (counts.length != offsets.length) {
             throw CommJobException.invalid(

@@ -1,5 +1,7 @@
 package io.commjob.client;
 
+import io.commjob.client.internal.Allocation;
+import io.commjob.client.internal.Connection;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
@@ -8,17 +10,19 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Typed memory for calls. One from {@link Session#allocate} lies in the arena, where the sidecar works on it without a
- * copy. One from {@code wrap} is a view of ordinary memory of any size, which streams through the arena. Any buffer or
- * slice may go into any call, and must be left alone until that call has ended.
+ * Typed memory for calls. A buffer from {@link Session#allocate} is in the arena, where the sidecar uses it without a
+ * copy. A buffer from {@code wrap} is a view of ordinary memory of any size, which is copied through shared memory. Any
+ * buffer or slice can be passed to any call. Do not use it until that call has completed.
  */
 public final class Buffer implements AutoCloseable {
     private final MemorySegment segment;
     private final DataType type;
-    private final boolean owner;
     final @Nullable Allocation allocation;
 
-    Buffer(MemorySegment segment, DataType type, @Nullable Allocation allocation, boolean owner) {
+    /** Set only in the buffer that frees the allocation, and not in its views. */
+    private final @Nullable Connection owner;
+
+    Buffer(MemorySegment segment, DataType type, @Nullable Allocation allocation, @Nullable Connection owner) {
         if (segment.byteSize() % type.bytes() != 0) {
             throw CommJobException.invalid(
                     segment.byteSize() + " bytes are not a whole number of " + type + " elements.");
@@ -64,9 +68,9 @@ public final class Buffer implements AutoCloseable {
         return wrap(MemorySegment.ofBuffer(bytes), type);
     }
 
-    /** If the segment is confined to a thread, an async call on it moves on only while that thread waits or tests. */
+    /** If the segment is confined to a thread, an async call on it progresses only while that thread waits or tests. */
     public static Buffer wrap(MemorySegment segment, DataType type) {
-        return new Buffer(segment, type, null, false);
+        return new Buffer(segment, type, null, null);
     }
 
     public DataType type() {
@@ -91,12 +95,12 @@ public final class Buffer implements AutoCloseable {
     /** A view of {@code count} elements from {@code offset} on. */
     public Buffer slice(long offset, long count) {
         Objects.checkFromIndexSize(offset, count, count());
-        return new Buffer(segment.asSlice(offset * type.bytes(), count * type.bytes()), type, allocation, false);
+        return new Buffer(segment.asSlice(offset * type.bytes(), count * type.bytes()), type, allocation, null);
     }
 
     /** A view of the same bytes as another type. */
     public Buffer as(DataType other) {
-        return new Buffer(segment, other, allocation, false);
+        return new Buffer(segment, other, allocation, null);
     }
 
     /** An element of int32 or a narrower integer type; a bool is 0 or 1. */
@@ -136,7 +140,7 @@ public final class Buffer implements AutoCloseable {
         return typed(DataType.FLOAT32).getAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, index);
     }
 
-    /** A 16-bit type takes the nearest value, and the even one on a tie. */
+    /** For a 16-bit type, rounds to the nearest value, with ties to even. */
     public void setFloat(long index, float value) {
         if (type == DataType.FLOAT16 || type == DataType.BFLOAT16) {
             short bits = type == DataType.FLOAT16 ? Float.floatToFloat16(value) : toBfloat16(value);
@@ -154,11 +158,11 @@ public final class Buffer implements AutoCloseable {
         typed(DataType.FLOAT64).setAtIndex(ValueLayout.JAVA_DOUBLE_UNALIGNED, index, value);
     }
 
-    /** Gives an allocated buffer back to the arena. It does nothing for a view or for wrapped memory. */
+    /** Frees an allocated buffer. It does nothing for a view or for wrapped memory. */
     @Override
     public void close() {
-        if (owner && allocation != null) {
-            allocation.free();
+        if (owner != null && allocation != null) {
+            owner.free(allocation);
         }
     }
 
@@ -175,7 +179,7 @@ public final class Buffer implements AutoCloseable {
         if (distance >= other.bytes() || -distance >= bytes()) {
             return false;
         }
-        // A heap segment's address is only an offset, which means nothing between two arrays.
+        // A heap segment's address is only an offset, so it cannot be compared across arrays.
         return this == other
                 || (segment.isNative() && other.segment.isNative())
                 || segment.asOverlappingSlice(other.segment).isPresent();

@@ -1,6 +1,7 @@
 package io.commjob.client;
 
 import io.commjob.channel.Errors;
+import io.commjob.client.internal.ChannelException;
 
 /** A call failed. The message names the cause; ranks in it are ranks of the job, not of a communicator. */
 public final class CommJobException extends RuntimeException {
@@ -10,11 +11,11 @@ public final class CommJobException extends RuntimeException {
     public enum Reason {
         /** The call was refused at this rank and had no effect. */
         INVALID_ARGUMENT(Errors.INVALID_ARGUMENT),
-        /** No sidecar answers, or it has gone. */
+        /** No sidecar answers, or it has exited. */
         NO_SIDECAR(Errors.NO_SIDECAR),
-        /** The arena has no room. */
+        /** The arena has too little free space. */
         OUT_OF_MEMORY(Errors.OUT_OF_MEMORY),
-        /** Two ranks made calls that do not fit together. */
+        /** Two ranks made calls that do not match. */
         MISMATCH(Errors.MISMATCH),
         /** A message was longer than the buffer that matched it, and is dropped. */
         TRUNCATED(Errors.TRUNCATED),
@@ -28,7 +29,7 @@ public final class CommJobException extends RuntimeException {
         CANCELLED(Errors.CANCELLED),
         /** The session, communicator or buffer was closed, or the region revoked. */
         CLOSED(Errors.CLOSED),
-        /** A stated limit was reached. */
+        /** A documented limit was reached. */
         LIMIT(Errors.LIMIT);
 
         private final int code;
@@ -62,8 +63,8 @@ public final class CommJobException extends RuntimeException {
         return new CommJobException(Reason.INVALID_ARGUMENT, message);
     }
 
-    /** The same failure, with the stack of the thread that hears of it. */
-    CommJobException here() {
-        return new CommJobException(reason, String.valueOf(getMessage()));
+    /** The public form of a failure, with the stack trace of the calling thread. */
+    static CommJobException of(ChannelException failure) {
+        return new CommJobException(Reason.of(failure.code), String.valueOf(failure.getMessage()));
     }
 }

@@ -3,7 +3,7 @@ package io.commjob.client;
 import io.commjob.channel.Codes;
 import java.util.Locale;
 
-/** What the elements of a {@link Buffer} are. All are in the machine's byte order. */
+/** The element type of a {@link Buffer}. All are in the machine's byte order. */
 public enum DataType {
     INT8(Codes.ELEMENT_INT8, 1),
     UINT8(Codes.ELEMENT_UINT8, 1),
@@ -37,7 +37,7 @@ public enum DataType {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    /** A type newer than this client reads as plain bytes. */
+    /** A code that this client does not know is treated as bytes. */
     static DataType of(int code) {
         for (DataType type : ALL) {
             if (type.code == code) {

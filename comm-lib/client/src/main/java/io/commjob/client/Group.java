@@ -4,7 +4,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.stream.IntStream;
 
-/** An ordered set of the job's ranks, and an immutable value. A member's rank in the group is its position. */
+/** An immutable, ordered set of the job's ranks. A member's rank in the group is its position. */
 public final class Group {
     private final int[] jobRanks;
 
@@ -24,7 +24,7 @@ public final class Group {
         return jobRanks[rank];
     }
 
-    /** This group's rank for a rank of the job, or -1 if it is no member. */
+    /** This group's rank for a rank of the job, or -1 if it is not a member. */
     public int rankOf(int jobRank) {
         for (int rank = 0; rank < jobRanks.length; rank++) {
             if (jobRanks[rank] == jobRank) {
@@ -43,7 +43,7 @@ public final class Group {
         return jobRanks.clone();
     }
 
-    /** This group's members, then those of the other that are new. */
+    /** This group's members, then the other's members that this one lacks. */
     public Group union(Group other) {
         return new Group(IntStream.concat(Arrays.stream(jobRanks), Arrays.stream(other.difference(this).jobRanks))
                 .toArray());

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
-/** The named groups that one rank sees, drawn from the roster. */
+/** The named process sets of one rank, computed from the roster. */
 final class ProcessSets {
     static final String WORLD = "mpi://WORLD";
     private static final String SELF = "mpi://SELF";
@@ -16,11 +16,9 @@ final class ProcessSets {
     private final int rank;
     private final Map<String, Predicate<RosterLine>> podsOfSet = new LinkedHashMap<>();
 
-    ProcessSets(List<RosterLine> roster, int rank) {
+    ProcessSets(List<RosterLine> roster, RosterLine own, int rank) {
         this.roster = roster;
         this.rank = rank;
-        RosterLine own =
-                roster.stream().filter(pod -> pod.contains(rank)).findFirst().orElseThrow();
         podsOfSet.put(WORLD, _ -> true);
         podsOfSet.put(SELF, own::equals);
         podsOfSet.put("commjob://pod", own::equals);

@@ -7,31 +7,29 @@ import io.commjob.channel.Submission;
  * buffer, the communicator or the session revokes it too, but without waiting.
  */
 public final class Region implements AutoCloseable {
-    private final Connection connection;
-    private final CallBuilder calls;
+    private final CommunicatorCalls calls;
     private final long handle;
     private boolean revoked;
 
-    Region(Connection connection, CallBuilder calls, long handle) {
-        this.connection = connection;
+    Region(CommunicatorCalls calls, long handle) {
         this.calls = calls;
         this.handle = handle;
     }
 
-    /** What other ranks give to {@link Communicator#attach}. Send it in any way; it is good for this attempt only. */
+    /** What other ranks pass to {@link Communicator#attach}. Send it in any way; it is valid in this attempt only. */
     public long handle() {
         return handle;
     }
 
     /**
-     * Revokes the region. It returns once the transfers that its holders had begun have ended, without their ranks'
-     * help; from then on nothing touches the buffer, and every put, get and attach fails.
+     * Revokes the region, and returns once the transfers in flight have completed. The attached ranks need make no
+     * call. Afterwards nothing accesses the buffer, and every put, get and attach fails.
      */
     @Override
     public synchronized void close() {
         if (!revoked && calls.isOpen()) {
             revoked = true;
-            connection.run(calls.naming(Submission.REVOKE, handle));
+            calls.run(calls.withValue(Submission.REVOKE, handle));
         }
     }
 }

@@ -1,45 +1,44 @@
 package io.commjob.client;
 
 import io.commjob.channel.Submission;
+import io.commjob.client.internal.Call;
 
 /**
- * Access to a {@link Region}. Offsets are in elements, and buffers, of any kind, must be of the region's type. A transfer
- * that is out of range, or comes after the revocation, is an error and moves nothing.
+ * An attachment to a {@link Region}. Offsets are in elements. A buffer may be allocated or wrapped, and must have the
+ * region's type. A transfer that is out of range, or starts after the region is revoked, fails and moves nothing.
  *
- * <p>A put has ended when its data is in the region, and a get when its data is in the buffer. Transfers end in the order
- * in which they were made, but move side by side: of two that touch the same elements, wait for the first.
+ * <p>A put completes when its data is in the region, and a get when its data is in the buffer. Transfers complete in
+ * order but run concurrently: if two touch the same elements, wait for the first before starting the second.
  */
 public final class RemoteRegion implements AutoCloseable {
-    private final Connection connection;
-    private final CallBuilder calls;
+    private final CommunicatorCalls calls;
     private final long attachment;
-    private final Status shape;
+    private final Status region;
     private boolean closed;
 
-    RemoteRegion(Connection connection, CallBuilder calls, long attachment, Status shape) {
-        this.connection = connection;
+    RemoteRegion(CommunicatorCalls calls, long attachment, Status region) {
         this.calls = calls;
         this.attachment = attachment;
-        this.shape = shape;
+        this.region = region;
     }
 
     /** The rank, in the communicator, that has exposed it. */
     public int owner() {
-        return shape.source();
+        return region.source();
     }
 
     public DataType type() {
-        return shape.type();
+        return region.type();
     }
 
     /** The length in elements. */
     public long count() {
-        return shape.count();
+        return region.count();
     }
 
-    /** Writes the whole buffer into the region, from an offset on. */
+    /** Writes the whole buffer into the region, starting at an offset. */
     public void put(Buffer source, long offset) {
-        connection.run(calls.transfer(Submission.PUT, attachment, source, offset));
+        calls.run(calls.transfer(Submission.PUT, attachment, source, offset));
     }
 
     public Request putAsync(Buffer source, long offset) {
@@ -48,25 +47,25 @@ public final class RemoteRegion implements AutoCloseable {
 
     /** Writes pieces of the buffer into the region. */
     public void put(Buffer source, Batch batch) {
-        connection.run(calls.transfer(Submission.PUT, attachment, source, batch));
+        calls.run(calls.transfer(Submission.PUT, attachment, source, batch));
     }
 
     public Request putAsync(Buffer source, Batch batch) {
         return start(calls.transfer(Submission.PUT, attachment, source, batch));
     }
 
-    /** Fills the whole buffer from the region, from an offset on. */
+    /** Fills the whole buffer from the region, starting at an offset. */
     public void get(Buffer target, long offset) {
-        connection.run(calls.transfer(Submission.GET, attachment, target, offset));
+        calls.run(calls.transfer(Submission.GET, attachment, target, offset));
     }
 
     public Request getAsync(Buffer target, long offset) {
         return start(calls.transfer(Submission.GET, attachment, target, offset));
     }
 
-    /** Reads pieces of the region into the buffer, whose rest stays as it is. */
+    /** Reads pieces of the region into the buffer; the rest of the buffer is unchanged. */
     public void get(Buffer target, Batch batch) {
-        connection.run(calls.transfer(Submission.GET, attachment, target, batch));
+        calls.run(calls.transfer(Submission.GET, attachment, target, batch));
     }
 
     public Request getAsync(Buffer target, Batch batch) {
@@ -75,20 +74,20 @@ public final class RemoteRegion implements AutoCloseable {
 
     /** Waits for all earlier transfers, and throws the first failure among the async ones since the last flush. */
     public void flush() {
-        connection.run(calls.naming(Submission.FLUSH, attachment));
+        calls.run(calls.withValue(Submission.FLUSH, attachment));
     }
 
-    /** Flushes, and gives up the access. */
+    /** Flushes, then detaches from the region. */
     @Override
     public synchronized void close() {
         if (!closed && calls.isOpen()) {
             closed = true;
-            connection.run(calls.naming(Submission.DETACH, attachment));
+            calls.run(calls.withValue(Submission.DETACH, attachment));
         }
     }
 
     private Request start(Call call) {
         call.flags |= Submission.FLAG_NO_WAIT;
-        return Request.start(connection, call);
+        return calls.start(call);
     }
 }

@@ -1,7 +1,12 @@
 package io.commjob.client;
 
+import io.commjob.channel.Errors;
 import io.commjob.channel.Submission;
 import io.commjob.client.CommJobException.Reason;
+import io.commjob.client.internal.Call;
+import io.commjob.client.internal.ChannelException;
+import io.commjob.client.internal.Connection;
+import io.commjob.client.internal.Waiters;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,34 +15,38 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An async call. It moves on whether or not anyone waits for it. Any thread may use it. Waits ignore interrupts and
- * keep the thread's flag; they all end, since the call itself times out.
+ * An async call. It progresses whether or not a thread waits for it, and any thread may use it. Waits ignore interrupts
+ * but keep the thread's interrupt flag. No wait is endless, since the call itself times out.
  */
 public final class Request {
-    private static final long CONFINED_NAP_NS = TimeUnit.MICROSECONDS.toNanos(100);
+    private static final long CONFINED_PARK_NS = TimeUnit.MICROSECONDS.toNanos(100);
 
     private final Connection connection;
-    private final Object lock = new Object();
-    private final BooleanSupplier hasEnded = this::hasEnded;
+    private final BooleanSupplier isComplete = this::isComplete;
+    private final Consumer<Call> onComplete = this::onComplete;
+
+    /** The threads parked in awaitAny. It is also the lock for changing the fields below. */
     private final List<Thread> watchers = new ArrayList<>(0);
-    private volatile int unsettled;
+
+    private volatile int pendingCalls;
     private volatile boolean confined;
-    private boolean served;
+    private boolean inBackground;
     private @Nullable Call receive;
     private volatile @Nullable Status status;
-    private volatile @Nullable CommJobException failure;
+    private volatile @Nullable ChannelException failure;
     private @Nullable CompletableFuture<Request> future;
 
     Request(Connection connection, int calls) {
         this.connection = connection;
-        unsettled = calls;
+        pendingCalls = calls;
     }
 
     /**
-     * Whether the call has ended, without waiting.
+     * Whether the call has completed, without waiting.
      *
      * @throws CommJobException if it has failed
      */
@@ -49,14 +58,15 @@ public final class Request {
         return true;
     }
 
-    /** Waits until the call has ended, and throws if it failed. */
+    /** Waits until the call has completed, and throws if it failed. */
     public void await() {
-        awaitNs(Waiters.FOREVER);
+        completesWithin(Waiters.FOREVER);
+        throwIfFailed();
     }
 
-    /** Waits at most this long, and throws if the call failed. On false the call goes on, and still owns its buffers. */
+    /** Waits at most this long, and throws if the call failed. After false, the call still owns its buffers. */
     public boolean await(Duration timeout) {
-        return awaitNs(nanos(timeout));
+        return completesWithin(nanos(timeout)) && test();
     }
 
     /** Waits for a receive, send-receive or probe, and describes its message. */
@@ -72,19 +82,18 @@ public final class Request {
     /**
      * Cancels a receive or probe that no message has matched; waiting for it then throws with {@link Reason#CANCELLED}.
      *
-     * @return false if it has been matched or is no receive, and so goes on
+     * @return false if it has been matched or is neither a receive nor a probe, and so continues
      */
     public boolean cancel() {
         Call call;
-        synchronized (lock) {
+        synchronized (watchers) {
             call = receive;
         }
-        if (call != null && !hasEnded()) {
-            connection.cancel(call, this);
-            connection.tidy(Submission.PING, 0, 0);
+        if (call != null && !isComplete()) {
+            connection.cancel(call, onComplete);
         }
-        CommJobException cause = failure;
-        return cause != null && cause.reason() == Reason.CANCELLED;
+        ChannelException cause = failure;
+        return cause != null && cause.code == Errors.CANCELLED;
     }
 
     /**
@@ -96,129 +105,122 @@ public final class Request {
             throw CommJobException.invalid("A call on memory that is confined to one thread has no future, since that"
                     + " thread must wait for it: allocate from Arena.ofShared().");
         }
-        synchronized (lock) {
+        synchronized (watchers) {
             if (future == null) {
                 future = new CompletableFuture<>();
-                if (hasEnded()) {
+                if (isComplete()) {
                     complete(future);
                 }
-                serveInBackground();
+                progressInBackground();
             }
             return future;
         }
     }
 
-    /** Waits until all have ended, then throws the first failure in the list, if there is one. */
+    /** Waits until all have completed, then throws the first failure in the list, if there is one. */
     public static void awaitAll(List<Request> requests) {
         awaitAllNs(requests, Waiters.FOREVER);
     }
 
-    /** As {@link #awaitAll(List)}, but returns false if some go on after this long. */
+    /** As {@link #awaitAll(List)}, but returns false if some are still in flight after this long. */
     public static boolean awaitAll(List<Request> requests, Duration timeout) {
         return awaitAllNs(requests, nanos(timeout));
     }
 
-    /** Waits until one has ended, well or badly, and returns its index; {@link #await()} on it then tells which. */
+    /** Waits until one has completed, and returns its index. {@link #await()} on it then throws if it failed. */
     public static int awaitAny(List<Request> requests) {
         return awaitAnyNs(requests, Waiters.FOREVER).orElseThrow();
     }
 
-    /** As {@link #awaitAny(List)}, but empty if none has ended after this long. */
+    /** As {@link #awaitAny(List)}, but empty if none has completed after this long. */
     public static OptionalInt awaitAny(List<Request> requests, Duration timeout) {
         return awaitAnyNs(requests, nanos(timeout));
     }
 
-    static Request start(Connection connection, Call call) {
-        Request request = new Request(connection, 1);
-        if (connection.start(call, request)) {
-            request.serveInBackground();
-        }
-        return request;
-    }
-
-    void adopt(Call call) {
-        call.request = this;
-        synchronized (lock) {
+    /** Starts one of its calls, and returns whether that has memory to stream. */
+    boolean submit(Call call) {
+        synchronized (watchers) {
             confined |= call.input.isConfined() || call.output.isConfined();
             if (call.type == Submission.RECEIVE || call.type == Submission.PROBE) {
                 receive = call;
             }
         }
+        try {
+            return connection.start(call, onComplete);
+        } catch (ChannelException e) {
+            throw CommJobException.of(e);
+        }
     }
 
-    /** Has the progress thread look after the call until it ends. */
-    void serveInBackground() {
-        synchronized (lock) {
-            if (!served && !hasEnded()) {
-                served = true;
-                connection.progress.need();
+    /** Keeps the progress thread running until the call completes. */
+    void progressInBackground() {
+        synchronized (watchers) {
+            if (!inBackground && !isComplete()) {
+                inBackground = true;
+                connection.progress.retain();
             }
         }
     }
 
-    void settle(Call call) {
-        synchronized (lock) {
+    private void onComplete(Call call) {
+        synchronized (watchers) {
             if (call.failure != null && failure == null) {
                 failure = call.failure;
             } else if (call == receive) {
-                status = call.status();
+                status = Status.of(call.reply);
             }
-            int left = unsettled - 1;
-            unsettled = left;
+            int left = pendingCalls - 1;
+            pendingCalls = left;
             if (left > 0) {
                 return;
             }
-            if (served) {
-                connection.progress.needNoMore();
+            if (inBackground) {
+                connection.progress.release();
             }
             watchers.forEach(LockSupport::unpark);
-            CompletableFuture<Request> promised = future;
-            if (promised != null) {
-                Thread.startVirtualThread(() -> complete(promised));
+            CompletableFuture<Request> result = future;
+            if (result != null) {
+                Thread.startVirtualThread(() -> complete(result));
             }
         }
     }
 
-    private boolean hasEnded() {
-        return unsettled == 0;
+    private boolean isComplete() {
+        return pendingCalls == 0;
     }
 
     private boolean poll() {
-        if (!hasEnded() && !connection.waiters.poll()) {
-            connection.waiters.checkPulse();
+        if (!isComplete() && !connection.waiters.poll()) {
+            connection.waiters.checkHeartbeat();
         }
-        return hasEnded();
+        return isComplete();
     }
 
-    private boolean settlesWithin(long timeoutNs) {
-        return hasEnded() || connection.waiters.await(hasEnded, timeoutNs, Waiters.AWAKE_NS);
-    }
-
-    private boolean awaitNs(long timeoutNs) {
-        return settlesWithin(timeoutNs) && test();
+    private boolean completesWithin(long timeoutNs) {
+        return isComplete() || connection.waiters.await(isComplete, timeoutNs, Waiters.POLL_NS);
     }
 
     private void throwIfFailed() {
-        CommJobException cause = failure;
+        ChannelException cause = failure;
         if (cause != null) {
-            throw cause.here();
+            throw CommJobException.of(cause);
         }
     }
 
-    private void complete(CompletableFuture<Request> promised) {
-        CommJobException cause = failure;
+    private void complete(CompletableFuture<Request> result) {
+        ChannelException cause = failure;
         if (cause == null) {
-            promised.complete(this);
+            result.complete(this);
         } else {
-            promised.completeExceptionally(cause);
+            result.completeExceptionally(CommJobException.of(cause));
         }
     }
 
     private void watch(boolean on) {
-        synchronized (lock) {
+        synchronized (watchers) {
             if (on) {
                 watchers.add(Thread.currentThread());
-                serveInBackground();
+                progressInBackground();
             } else {
                 watchers.remove(Thread.currentThread());
             }
@@ -227,16 +229,16 @@ public final class Request {
 
     private static boolean awaitAllNs(List<Request> requests, long timeoutNs) {
         long startNs = System.nanoTime();
-        List<Request> open = new ArrayList<>(requests);
-        // Confined memory moves only while this thread serves its session, and the sessions may be several.
-        while (open.stream().anyMatch(request -> request.confined)) {
-            if (awaitAnyNs(open, timeoutNs - (System.nanoTime() - startNs)).isEmpty()) {
+        List<Request> pending = new ArrayList<>(requests);
+        // Only this thread can copy confined memory, so it must poll the sessions of all requests in turn.
+        while (pending.stream().anyMatch(request -> request.confined)) {
+            if (awaitAnyNs(pending, timeoutNs - (System.nanoTime() - startNs)).isEmpty()) {
                 return false;
             }
-            open.removeIf(Request::hasEnded);
+            pending.removeIf(Request::isComplete);
         }
-        for (Request request : open) {
-            if (!request.settlesWithin(timeoutNs - (System.nanoTime() - startNs))) {
+        for (Request request : pending) {
+            if (!request.completesWithin(timeoutNs - (System.nanoTime() - startNs))) {
                 return false;
             }
         }
@@ -249,7 +251,7 @@ public final class Request {
             throw CommJobException.invalid("There is no request to wait for.");
         }
         long startNs = System.nanoTime();
-        long napNs = requests.stream().anyMatch(request -> request.confined) ? CONFINED_NAP_NS : Waiters.FOREVER;
+        long parkNs = requests.stream().anyMatch(request -> request.confined) ? CONFINED_PARK_NS : Waiters.FOREVER;
         boolean watching = false;
         try {
             while (true) {
@@ -261,10 +263,10 @@ public final class Request {
                 long waitedNs = System.nanoTime() - startNs;
                 if (waitedNs >= timeoutNs) {
                     return OptionalInt.empty();
-                } else if (waitedNs < Waiters.AWAKE_NS) {
+                } else if (waitedNs < Waiters.POLL_NS) {
                     Thread.yield();
                 } else if (watching) {
-                    Waiters.park(Math.min(napNs, timeoutNs - waitedNs));
+                    Waiters.park(Math.min(parkNs, timeoutNs - waitedNs));
                 } else {
                     requests.forEach(request -> request.watch(true));
                     watching = true;

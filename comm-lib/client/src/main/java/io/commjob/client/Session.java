@@ -1,12 +1,12 @@
 package io.commjob.client;
 
-import io.commjob.channel.ChannelFiles;
-import io.commjob.channel.SessionLayout;
 import io.commjob.channel.Submission;
-import io.commjob.client.CommJobException.Reason;
+import io.commjob.client.internal.Allocation;
+import io.commjob.client.internal.ChannelException;
+import io.commjob.client.internal.ClientChannel;
+import io.commjob.client.internal.Connection;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,51 +25,33 @@ public final class Session implements AutoCloseable {
     private final ProcessSets processSets;
     private final int attempt;
     private final int rank;
-    private final int size;
-    private final int localRank;
     private final Object worldLock = new Object();
     private @Nullable Communicator world;
 
     Session(Path directory, int attempt, int rank) {
-        Attachment attachment = Attachment.open(directory, attempt, rank);
+        try {
+            connection = new Connection(ClientChannel.open(directory, attempt, rank));
+        } catch (ChannelException e) {
+            throw CommJobException.of(e);
+        }
         this.attempt = attempt;
         this.rank = rank;
-        size = attachment.header(SessionLayout.WORLD_SIZE_AT);
-        localRank = attachment.header(SessionLayout.LOCAL_RANK_AT);
-        processSets = new ProcessSets(attachment.roster, rank);
-        connection = new Connection(attachment);
+        processSets = new ProcessSets(connection.channel.roster, connection.channel.pod, rank);
     }
 
-    /** Attaches as the rank that the environment names. */
+    /** Opens a session as the rank that {@code RANK} or {@code LOCAL_RANK} names. */
     public static Session open() {
-        return open(System.getenv());
+        return open(new JobEnvironment(System.getenv()).rank());
     }
 
-    /** Attaches as a given rank of the job, which must be of this pod: for programs that start the ranks themselves. */
+    /** Opens a session as this rank of the job, which must be in this pod. For programs that start their ranks. */
     public static Session open(int rank) {
-        return open(System.getenv(), rank);
-    }
-
-    static Session open(Map<String, String> environment) {
-        if (environment.containsKey("COMMJOB_ATTEMPT") && !environment.containsKey("RANK")) {
-            throw CommJobException.invalid("RANK is not set: with launch PerPod, set it for each process that you"
-                    + " start, or call Session.open(rank).");
-        }
-        return open(environment, number(environment, "RANK", 0));
-    }
-
-    static Session open(Map<String, String> environment, int rank) {
-        if (!environment.containsKey("COMMJOB_ATTEMPT")) {
-            throw new CommJobException(
-                    Reason.NO_SIDECAR,
-                    "This program has no CommJob sidecar: start it in a CommJob or with `commjob run`.");
-        }
-        Path directory = Path.of(environment.getOrDefault("COMMJOB_DIR", ChannelFiles.DEFAULT_DIRECTORY));
-        int expected = number(environment, "WORLD_SIZE", -1);
-        Session session = new Session(directory, number(environment, "COMMJOB_ATTEMPT", 0), rank);
-        if (expected >= 0 && expected != session.size) {
+        JobEnvironment environment = new JobEnvironment(System.getenv());
+        int expected = environment.worldSize();
+        Session session = new Session(environment.directory(), environment.attempt(), rank);
+        if (expected >= 0 && expected != session.size()) {
             session.close();
-            throw CommJobException.invalid("WORLD_SIZE is " + expected + " but the job has " + session.size
+            throw CommJobException.invalid("WORLD_SIZE is " + expected + " but the job has " + session.size()
                     + " ranks: set ranksPerPod to the number of processes that each pod starts.");
         }
         return session;
@@ -82,12 +64,12 @@ public final class Session implements AutoCloseable {
 
     /** How many ranks the job has. */
     public int size() {
-        return size;
+        return connection.channel.worldSize;
     }
 
     /** This rank's number in its pod. */
     public int localRank() {
-        return localRank;
+        return connection.channel.localRank;
     }
 
     /** The job's attempt, from 0; it goes up with each restart. */
@@ -95,7 +77,7 @@ public final class Session implements AutoCloseable {
         return attempt;
     }
 
-    /** The communicator of all ranks. The first call in a session makes it, with the tag "world"; so does the first after it was closed. */
+    /** The communicator of all ranks, with the tag "world". It is created on first use, and again if it was closed. */
     public Communicator world() {
         synchronized (worldLock) {
             if (world == null || world.isClosed()) {
@@ -105,7 +87,7 @@ public final class Session implements AutoCloseable {
         }
     }
 
-    /** The names that {@link #processSet} knows. */
+    /** The names that {@link #processSet} accepts. */
     public List<String> processSets() {
         return processSets.names();
     }
@@ -119,14 +101,14 @@ public final class Session implements AutoCloseable {
     }
 
     /**
-     * Makes a communicator, without waiting for anyone. Only the group's members take part. Each member's first one
-     * with this group and tag, in whatever session, meets the others' first, its second their second, and so on; so
-     * threads that make communicators at the same time need different tags.
+     * Creates a communicator without waiting for other ranks. Only the group's members take part. The Nth communicator
+     * that a member creates with this group and tag, in any session, matches the Nth of every other member. So threads
+     * that create communicators concurrently need different tags.
      *
      * @param tag at most 255 bytes; errors show it as the communicator's name
      */
     public Communicator communicator(Group group, String tag) {
-        return Communicator.create(connection, rank, group, tag, Submission.NO_PARENT, 0);
+        return new Communicator(new CommunicatorCalls(connection, Submission.NO_PARENT, 0, 0), group, tag, rank);
     }
 
     /** A buffer of zeros in this rank's arena. It lasts until it or this session is closed. */
@@ -134,22 +116,17 @@ public final class Session implements AutoCloseable {
         if (count < 0 || count > Long.MAX_VALUE / type.bytes()) {
             throw CommJobException.invalid("A buffer cannot have " + count + " elements.");
         }
-        Allocation allocation = Allocation.lease(connection, count * type.bytes());
-        return new Buffer(allocation.segment, type, allocation, true);
+        try {
+            Allocation allocation = connection.allocate(count * type.bytes());
+            return new Buffer(allocation.segment, type, allocation, connection);
+        } catch (ChannelException e) {
+            throw CommJobException.of(e);
+        }
     }
 
     /** Closes all its communicators and buffers, without waiting for other ranks. */
     @Override
     public void close() {
         connection.close();
-    }
-
-    private static int number(Map<String, String> environment, String name, int absent) {
-        String text = environment.get(name);
-        try {
-            return text == null ? absent : Integer.parseInt(text);
-        } catch (NumberFormatException e) {
-            throw CommJobException.invalid(name + " must be a whole number, but is \"" + text + "\".");
-        }
     }
 }

@@ -3,6 +3,7 @@ package io.commjob.client;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import java.nio.ByteBuffer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -38,5 +39,19 @@ class BufferTest {
         assertThatExceptionOfType(CommJobException.class)
                 .isThrownBy(() -> bytes.as(DataType.INT64).getInt(0))
                 .withMessage("This buffer holds int64, not int32.");
+    }
+
+    @Test
+    void aBigEndianByteBufferIsRefused() {
+        assertThatExceptionOfType(CommJobException.class)
+                .isThrownBy(() -> Buffer.wrap(ByteBuffer.allocate(8), DataType.FLOAT32))
+                .withMessageContaining("byte order");
+    }
+
+    @Test
+    void aPartialElementIsRefused() {
+        assertThatExceptionOfType(CommJobException.class)
+                .isThrownBy(() -> Buffer.wrap(new byte[3]).as(DataType.INT16))
+                .withMessageContaining("not a whole number of int16");
     }
 }

@@ -1,24 +1,18 @@
 package io.commjob.examples;
 
 import io.commjob.client.CommJobException;
-import java.util.Map;
-import java.util.TreeMap;
 
-/** {@code commjob-example NAME} runs one of the examples as a rank. */
+/** {@code commjob-example allreduce} runs that example as a rank. */
 public final class Main {
-    private static final Map<String, Runnable> EXAMPLES = new TreeMap<>(Map.of("allreduce", AllReduce::main));
-
     private Main() {}
 
     public static void main(String[] args) {
-        Runnable example = args.length == 1 ? EXAMPLES.get(args[0]) : null;
-        if (example == null) {
-            System.err.println("Usage: commjob-example " + String.join("|", EXAMPLES.keySet()));
+        if (args.length != 1 || !args[0].equals("allreduce")) {
+            System.err.println("Usage: commjob-example allreduce");
             System.exit(2);
-            return;
         }
         try {
-            example.run();
+            AllReduce.main();
         } catch (CommJobException e) {
             System.err.println(e.getMessage());
             System.exit(1);

@@ -1,4 +1,4 @@
-package io.commjob.client;
+package io.commjob.client.internal;
 
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -11,12 +11,12 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 
-/** The socket to the sidecar. It never blocks, since an interrupt closes a blocking channel: that reads as a death. */
+/** The socket to the sidecar. It is non-blocking, since an interrupt would close a blocking one and end the session. */
 final class Doorbell {
     private final SocketChannel socket;
     private final Selector selector;
-    private final ByteBuffer ring = ByteBuffer.allocateDirect(1);
-    private final ByteBuffer heard = ByteBuffer.allocateDirect(64);
+    private final ByteBuffer sent = ByteBuffer.allocateDirect(1);
+    private final ByteBuffer received = ByteBuffer.allocateDirect(64);
 
     Doorbell(Path path) throws IOException {
         socket = SocketChannel.open(StandardProtocolFamily.UNIX);
@@ -55,16 +55,16 @@ final class Doorbell {
     /** For one thread at a time. */
     void ring() {
         try {
-            socket.write(ring.clear());
+            socket.write(sent.clear());
         } catch (IOException e) {
-            // The next sleeper finds the end of the stream, and reports it with its cause.
+            // The next call of sleep() sees the end of the stream and reports it.
         }
     }
 
-    /** For one thread at a time. Returns false if the sidecar has hung up. */
+    /** For one thread at a time. Returns false if the sidecar has closed the socket. */
     boolean sleep(long timeoutNs) {
         try {
-            return select(timeoutNs) == 0 || socket.read(heard.clear()) >= 0;
+            return select(timeoutNs) == 0 || socket.read(received.clear()) >= 0;
         } catch (IOException | ClosedSelectorException e) {
             return false;
         }
@@ -79,7 +79,7 @@ final class Doorbell {
         try (socket) {
             selector.close();
         } catch (IOException e) {
-            // The descriptors are gone either way.
+            // The file descriptors are closed even so.
         }
     }
 

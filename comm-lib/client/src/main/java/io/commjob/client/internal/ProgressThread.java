@@ -1,14 +1,14 @@
-package io.commjob.client;
+package io.commjob.client.internal;
 
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Serves a session while async calls need that and the app does not wait. It starts on first need. */
-final class ProgressThread {
+/** Processes replies while the app does not wait, between {@link #retain} and {@link #release}. It starts lazily. */
+public final class ProgressThread {
     private final Waiters waiters;
-    private final AtomicInteger needs = new AtomicInteger();
+    private final AtomicInteger users = new AtomicInteger();
     private volatile boolean stopped;
     private @Nullable Thread thread;
 
@@ -16,21 +16,19 @@ final class ProgressThread {
         this.waiters = waiters;
     }
 
-    void need() {
-        if (needs.getAndIncrement() == 0) {
+    public void retain() {
+        if (users.getAndIncrement() == 0) {
             wake();
         }
     }
 
-    void needNoMore() {
-        needs.decrementAndGet();
+    public void release() {
+        users.decrementAndGet();
     }
 
-    synchronized void stop() {
+    void stop() {
         stopped = true;
-        if (thread != null) {
-            LockSupport.unpark(thread);
-        }
+        wake();
     }
 
     private synchronized void wake() {
@@ -42,11 +40,11 @@ final class ProgressThread {
     }
 
     private void run() {
-        BooleanSupplier unneeded = () -> stopped || needs.get() == 0;
+        BooleanSupplier unneeded = () -> stopped || users.get() == 0;
         while (!stopped) {
-            // It sleeps at once: the app may need the core.
+            // No polling: the app may need the core.
             waiters.await(unneeded, Waiters.FOREVER, 0);
-            if (!stopped && needs.get() == 0) {
+            if (!stopped && users.get() == 0) {
                 LockSupport.park();
             }
         }

@@ -1,47 +1,36 @@
-package io.commjob.client;
+package io.commjob.client.internal;
 
 import io.commjob.channel.Fields;
 import io.commjob.channel.Limits;
 import io.commjob.channel.RangeAllocator;
 import io.commjob.channel.SessionLayout;
 import io.commjob.channel.Submission;
-import io.commjob.client.CommJobException.Reason;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** The input or output of a call, and the way that it takes to the sidecar. */
-final class Operand {
-    private static final Thread STRANGER = new Thread(() -> {}, "commjob-never-started");
+/** The input or output of a call. The sidecar reaches it in the arena, in the bounce area, or as a stream. */
+public final class Operand {
+    private static final Thread OTHER_THREAD = new Thread(() -> {}, "commjob-never-started");
 
     MemorySegment memory = MemorySegment.NULL;
     private long lease = Submission.STREAM;
     private long offset;
 
-    /** Takes the buffer as it lies: in this rank's arena, or else to be streamed. */
-    void bind(@Nullable Buffer buffer, Connection connection) {
-        if (buffer == null) {
-            return;
-        }
-        if (!buffer.segment().scope().isAlive()) {
-            throw new CommJobException(Reason.CLOSED, "The buffer " + buffer + " has been closed.");
-        }
-        if (!buffer.segment().isAccessibleBy(Thread.currentThread())) {
-            throw CommJobException.invalid("The buffer " + buffer + " is confined to another thread.");
-        }
-        memory = buffer.segment();
-        Allocation allocation = buffer.allocation;
-        if (allocation != null && allocation.connection.sharesArenaWith(connection)) {
+    /** The sidecar uses the memory directly if it is part of an allocation in this channel's arena. */
+    public void bind(MemorySegment segment, @Nullable Allocation allocation, ClientChannel channel) {
+        memory = segment;
+        if (allocation != null && allocation.arenaFile.equals(channel.arenaFile)) {
             lease = allocation.lease;
-            offset = memory.address() - allocation.segment.address();
+            offset = segment.address() - allocation.segment.address();
         }
     }
 
-    /** Moves a small operand to the bounce area, which saves a round trip. Returns whether it did. */
-    boolean bounce(CallTable table) {
+    /** Tries to reserve bounce space for a small operand, which saves a round trip. */
+    boolean tryBounce(CallTable table) {
         if (!isStreamed() || memory.byteSize() > Limits.MAX_BOUNCE_BYTES) {
             return false;
         }
-        long start = table.takeBounce(memory.byteSize());
+        long start = table.allocateBounce(memory.byteSize());
         if (start == RangeAllocator.NO_ROOM) {
             return false;
         }
@@ -58,12 +47,12 @@ final class Operand {
         return lease == Submission.BOUNCE;
     }
 
-    boolean isConfined() {
-        return !memory.isAccessibleBy(STRANGER);
+    public boolean isConfined() {
+        return !memory.isAccessibleBy(OTHER_THREAD);
     }
 
-    /** Where a bounced operand lies in the session file. */
-    long bouncedAt() {
+    /** The offset of a bounced operand in the session file. */
+    long bounceOffset() {
         return SessionLayout.BOUNCE_AT + offset;
     }
 
