@@ -1,14 +1,14 @@
 package io.commjob.collectives.algorithm;
 
 /**
- * One way to carry out a collective. It cuts the call into slices, each with a schedule of its own over a bounded part
- * of the buffers. Several slices run at once, and every pod starts them in order, so they touch disjoint bytes.
+ * One way to carry out a collective. It cuts the call into slices, each with its own schedule over a bounded part of
+ * the buffers. Every pod starts the slices in order and runs several at once, so they must not overlap.
  *
- * <p>Slices and the order of reductions depend only on what all ranks agree on, never on the kind of buffer, so that
- * results are the same bits every time. No pod may finish before it has heard from every other, at least through
- * others: each message carries its sender's call, so success anywhere proves that all ranks made the same one.
+ * <p>The slices and the order of reductions may depend only on what all ranks agree on, never on the kind of buffer, so
+ * that results are bit-identical. No pod may finish before it has heard from every other, directly or indirectly. Each
+ * message carries its sender's arguments, so a call that succeeds on one rank matched on all.
  *
- * <p>Implementations hold no state of a call, and allocate nothing.
+ * <p>Implementations are stateless, and allocate nothing.
  */
 public interface Algorithm {
     /** How many slices this pod runs; at least one. */
@@ -17,7 +17,7 @@ public interface Algorithm {
     /** Writes this pod's part of one slice into an empty schedule. */
     void plan(Collective call, long slice, Schedule schedule);
 
-    /** Whether the group is small enough for this algorithm's slices to keep to their bounds; the same at all pods. */
+    /** Whether this algorithm can serve the communicator's size and placement. All pods must answer alike. */
     default boolean fits(Collective call) {
         return true;
     }

@@ -4,9 +4,9 @@ import io.commjob.collectives.kernel.ElementType;
 import io.commjob.collectives.kernel.Operator;
 
 /**
- * One collective call as one pod sees it, once all its members have made it.
+ * One collective call as one pod sees it, once all its members (its ranks in the communicator) have made it.
  *
- * <p>A buffer holds either one block, or one block for each rank of the group:
+ * <p>A buffer holds either one block, or one block for each rank of the communicator:
  *
  * <pre>
  * kind                     input                     output
@@ -29,7 +29,7 @@ public interface Collective {
     /** Meaningful only where the kind reduces. */
     Operator operator();
 
-    /** A rank of the group; meaningful only where the kind has a root. */
+    /** A rank of the communicator; meaningful only where the kind has a root. */
     int root();
 
     /**
@@ -40,7 +40,7 @@ public interface Collective {
 
     Placement placement();
 
-    /** The pod that plans, in the placement's numbering. */
+    /** The local pod, in the placement's numbering. */
     int pod();
 
     /** The size of the member's input block for a rank. A buffer of one block ignores the rank. */
@@ -56,8 +56,8 @@ public interface Collective {
     long outputOffset(int member, int rank);
 
     /**
-     * Whether the member's input and output may be the same memory: the one block of either side is then the other
-     * side's only block or the member's own block in it, and in an all-to-all every block is its counterpart. Members
+     * Whether the member's input and output may overlap, as with {@code MPI_IN_PLACE}. A buffer of one block is then
+     * the other buffer, or the member's own block in it; in an all-to-all the two buffers are the same. Members may
      * differ in this, so it may change local steps but never the messages.
      */
     boolean inPlace(int member);

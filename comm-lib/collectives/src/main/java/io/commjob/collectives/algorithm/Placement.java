@@ -4,8 +4,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Where the ranks of one group live. Ranks are the group's own, from 0. Pods are numbered from 0 too, in the order of
- * their lowest rank, and a pod's members in the order of their ranks.
+ * Maps a communicator's ranks to pods. Both are numbered from 0 within the communicator, the pods in the order of their
+ * lowest rank. A pod's ranks are its members, numbered in rank order.
  */
 public final class Placement {
     private final int[] podOfRank;
@@ -17,22 +17,22 @@ public final class Placement {
     private final int maxMembers;
     private final boolean contiguous;
 
-    /** Takes, for each rank of the group, its pod's number in the whole job. */
+    /** Takes, for each rank of the communicator, its pod's number in the whole job. */
     public Placement(int[] jobPodOfRank) {
         int ranks = jobPodOfRank.length;
         podOfRank = new int[ranks];
         memberOfRank = new int[ranks];
         int[] members = new int[ranks];
-        int most = 0;
+        int max = 0;
         boolean ascending = true;
         for (int rank = 0; rank < ranks; rank++) {
             int pod = podOfJobPod.computeIfAbsent(jobPodOfRank[rank], _ -> podOfJobPod.size());
             podOfRank[rank] = pod;
             memberOfRank[rank] = members[pod]++;
-            most = Math.max(most, members[pod]);
+            max = Math.max(max, members[pod]);
             ascending &= rank == 0 || pod >= podOfRank[rank - 1];
         }
-        maxMembers = most;
+        maxMembers = max;
         contiguous = ascending;
 
         jobPods = new int[podOfJobPod.size()];
@@ -86,7 +86,7 @@ public final class Placement {
         return maxMembers;
     }
 
-    /** Whether every pod holds one unbroken run of ranks. */
+    /** Whether every pod holds consecutive ranks. */
     public boolean isContiguous() {
         return contiguous;
     }
@@ -95,7 +95,7 @@ public final class Placement {
         return jobPods[pod];
     }
 
-    /** The group's number for a pod of the job, or -1 if it holds no member. */
+    /** The communicator's number for a pod of the job, or -1 if it holds no member. */
     public int podOfJobPod(int jobPod) {
         return podOfJobPod.getOrDefault(jobPod, -1);
     }

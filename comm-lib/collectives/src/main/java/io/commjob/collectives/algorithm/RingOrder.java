@@ -1,8 +1,8 @@
 package io.commjob.collectives.algorithm;
 
 /**
- * All ranks, pod by pod around the ring, from this pod's first member. Packed in this order, the blocks of any run of
- * pods that starts at or after this one lie together, so they travel as one message.
+ * An order of all ranks: this pod's members, then the next pod's, and so on around the ring. When blocks are packed in
+ * this order, those of consecutive pods are contiguous and can be sent as one message.
  */
 public final class RingOrder {
     private RingOrder() {}
@@ -19,7 +19,6 @@ public final class RingOrder {
 
     public static int rankAt(Collective call, int position) {
         Placement placement = call.placement();
-
         return placement.rankInPodOrder((placement.ranksBefore(call.pod()) + position) % placement.ranks());
     }
 

@@ -3,13 +3,13 @@ package io.commjob.collectives.algorithm;
 import java.util.Arrays;
 
 /**
- * What one pod does for one slice: the memory that it needs, and steps to run in order. It is reused, so planning
- * allocates nothing once it has grown.
+ * What one pod does for one slice: the memory that it needs, and steps to run in order. Schedules are reused, so
+ * planning allocates nothing once the arrays have grown.
  *
- * <p>Memory is declared as slots, and named by a {@code long} reference to which byte offsets may be added. Whoever
- * runs the schedule gives each slot an address: a part of a rank's buffer, or staging space that is filled before the
- * first step (inputs) or handed over whole after the last (outputs). So an input is never written, and an output is
- * written in full, before which it holds nothing of use.
+ * <p>Memory is declared as slots. A {@code long} reference holds a slot's index and an offset, so byte offsets may be
+ * added to it. The engine maps each slot to a part of a rank's buffer, or to staging memory that is copied in before
+ * the first step (inputs) or out after the last (outputs). So a schedule must never write an input, must write all of
+ * an output, and must not read an output before writing it.
  *
  * <p>Sends and receives only start a transfer. {@link #await} waits for one, and the schedule ends when all are done.
  */
@@ -71,7 +71,7 @@ public final class Schedule {
         fence = false;
     }
 
-    /** Declares a range of a member's input. Ranges that follow one another become one slot. */
+    /** Declares a range of a member's input. Adjacent ranges become one slot. */
     public long input(int member, long offset, long bytes) {
         return declare(Space.INPUT, member, offset, bytes);
     }
@@ -92,7 +92,7 @@ public final class Schedule {
 
     /**
      * Starts a receive of exactly {@code bytes} into {@code target} from pod {@code first}, with tag {@code second}.
-     * A large message leaves only once its receive has started, so start receives early.
+     * A large message is sent only once its receive has started, so start receives early.
      */
     public int receive(int pod, int tag, long target, long bytes) {
         return add(Action.RECEIVE, target, 0, bytes, pod, tag);
@@ -193,7 +193,7 @@ public final class Schedule {
         return reference & 0xFFFF_FFFFL;
     }
 
-    /** The start of the slot that was declared so many after a reference's own. */
+    /** A reference to the slot whose index is {@code slots} higher than that of {@code reference}. */
     public static long slotAfter(long reference, int slots) {
         return (long) (slotOf(reference) + slots) << 32;
     }

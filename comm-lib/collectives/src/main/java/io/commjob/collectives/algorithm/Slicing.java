@@ -1,34 +1,45 @@
 package io.commjob.collectives.algorithm;
 
-/** The bounds on a slice, and the arithmetic of cutting blocks into pieces that keep to them. */
+/** The memory limits of a slice, and the arithmetic of cutting blocks into pieces that stay within them. */
 public final class Slicing {
     /** The most that a slice may declare of one member's input and output together. */
-    public static final long MEMBER_BYTES = 2 << 20;
+    public static final long MAX_MEMBER_BYTES = 2 << 20;
 
     /** The most scratch memory that a slice may declare. */
-    public static final long SCRATCH_BYTES = 8 << 20;
+    public static final long MAX_SCRATCH_BYTES = 8 << 20;
 
-    /** The largest piece: one of input and one of output fill a member's share. */
-    public static final long LARGEST_PIECE = MEMBER_BYTES / 2;
+    /** One such piece of input and one of output reach a member's limit. */
+    public static final long MAX_PIECE_BYTES = MAX_MEMBER_BYTES / 2;
 
     /** The size of the widest element. Pieces are multiples of it, so that none splits an element. */
-    public static final long SMALLEST_PIECE = 8;
+    public static final long MIN_PIECE_BYTES = 8;
 
-    private static final long CACHE_LINE = 64;
+    private static final long CACHE_LINE_BYTES = 64;
 
     private Slicing() {}
 
-    /** The wanted piece, or the largest under a limit. */
+    /** The wanted size, or if that exceeds the limit, the largest aligned size that does not. */
     public static long piece(long wanted, long limit) {
         if (wanted <= limit) {
             return wanted;
         }
-        return limit & -(limit >= CACHE_LINE ? CACHE_LINE : SMALLEST_PIECE);
+        return limit & -(limit >= CACHE_LINE_BYTES ? CACHE_LINE_BYTES : MIN_PIECE_BYTES);
     }
 
-    /** The piece for a slice that covers the same part of every rank's block, and of one more. */
+    /** The piece for a member that has a block for every rank in one buffer, and one block in the other. */
     public static long pieceOfEveryRank(Collective call, long wanted) {
-        return piece(wanted, MEMBER_BYTES / (call.placement().ranks() + 1));
+        return piece(wanted, MAX_MEMBER_BYTES / (call.placement().ranks() + 1));
+    }
+
+    /** The piece of an allreduce that is cut into one chunk for each pod. */
+    public static long pieceOfChunks(Collective call, long wantedChunk) {
+        return Math.min(wantedChunk * call.placement().pods(), MAX_PIECE_BYTES);
+    }
+
+    /** Where a pod's chunk starts in a piece of {@code bytes}; the number of pods gives the end of the last. */
+    public static long chunkStart(Collective call, long bytes, int pod) {
+        int width = call.type().bytes();
+        return bytes / width * pod / call.placement().pods() * width;
     }
 
     /** How many pieces a block has; an empty block has one. */

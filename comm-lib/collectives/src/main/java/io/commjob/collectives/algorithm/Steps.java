@@ -2,9 +2,9 @@ package io.commjob.collectives.algorithm;
 
 import io.commjob.collectives.kernel.Operator;
 
-/** Runs of steps that many algorithms share. Offsets count from the start of a block. */
+/** Sequences of steps that many algorithms share. Offsets count from the start of a block. */
 public final class Steps {
-    /** In place of a reference: no memory. */
+    /** The null memory reference. */
     public static final long NONE = -1;
 
     private Steps() {}
@@ -32,8 +32,8 @@ public final class Steps {
         return Math.floorMod(call.pod() + distance, call.placement().pods());
     }
 
-    /** This pod's distance from the root's, going up around the ring of pods. */
-    public static int fromRoot(Collective call) {
+    /** This pod's number relative to the root's pod, which is 0. */
+    public static int relativePod(Collective call) {
         Placement placement = call.placement();
         return Math.floorMod(call.pod() - placement.podOf(call.root()), placement.pods());
     }
@@ -62,7 +62,7 @@ public final class Steps {
         schedule.reduce(target, bytes);
     }
 
-    /** Where the pod's contribution is: a lone member's input, or else {@code target}, which it is reduced into. */
+    /** Reduces the members' inputs into {@code target} and returns that. With one member, returns its input. */
     public static long contribution(Collective call, Schedule schedule, long target, long offset, long bytes) {
         if (members(call) == 1) {
             return input(call, schedule, 0, 0, offset, bytes);
@@ -79,15 +79,16 @@ public final class Steps {
         }
     }
 
-    /** Divides finished sums, if the call asks for an average. */
-    public static void average(Collective call, Schedule schedule, long target, long bytes, int terms) {
-        if (call.operator() == Operator.AVG && bytes > 0 && terms > 1) {
-            schedule.divide(target, bytes, terms);
+    /** Divides finished sums by the number of ranks, if the call asks for an average. */
+    public static void average(Collective call, Schedule schedule, long target, long bytes) {
+        int ranks = call.placement().ranks();
+        if (call.operator() == Operator.AVG && bytes > 0 && ranks > 1) {
+            schedule.divide(target, bytes, ranks);
         }
     }
 
-    /** Copies a result to the output block from a rank, at every member but one (or -1, for all). */
-    public static void share(
+    /** Copies a result to the output block from a rank, at every member but {@code except}, which may be -1. */
+    public static void fanOut(
             Collective call, Schedule schedule, long source, int except, int rank, long offset, long bytes) {
         for (int member = 0, members = members(call); member < members && bytes > 0; member++) {
             if (member != except) {

@@ -1,7 +1,7 @@
 package io.commjob.collectives.kernel;
 
 import static io.commjob.collectives.kernel.NativeMemory.ALL;
-import static io.commjob.collectives.kernel.NativeMemory.FEWEST_ELEMENTS_FOR_VECTORS;
+import static io.commjob.collectives.kernel.NativeMemory.MIN_VECTOR_ELEMENTS;
 import static io.commjob.collectives.kernel.NativeMemory.ORDER;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 import static jdk.incubator.vector.VectorOperators.LSHL;
@@ -22,7 +22,7 @@ record Bfloat16Kernel(Operator operator) implements Reducer {
     private static final VectorSpecies<Integer> PAIRS = IntVector.SPECIES_PREFERRED;
     private static final int STEP = PAIRS.vectorByteSize();
     private static final int UPPER_HALF = 0xFFFF_0000;
-    private static final int JUST_UNDER_HALF_A_PLACE = 0x7FFF;
+    private static final int ROUNDING_BIAS = 0x7FFF;
     private static final long[] NO_SOURCES = {};
 
     @Override
@@ -37,7 +37,7 @@ record Bfloat16Kernel(Operator operator) implements Reducer {
 
     /** Combines {@code first} with the sources from index 1 on, and divides. */
     private void compute(long target, long first, long[] sources, int count, long bytes, float divisor) {
-        long whole = bytes < FEWEST_ELEMENTS_FOR_VECTORS * Short.BYTES ? 0 : bytes & -STEP;
+        long whole = bytes < MIN_VECTOR_ELEMENTS * Short.BYTES ? 0 : bytes & -STEP;
         if (whole > 0) {
             computeVectors(target, first, sources, count, whole, divisor);
         }
@@ -53,8 +53,7 @@ record Bfloat16Kernel(Operator operator) implements Reducer {
                 };
             }
             int bits = Float.floatToIntBits(result / divisor);
-            ALL.set(JAVA_SHORT_UNALIGNED, target + at, (short)
-                    ((bits + JUST_UNDER_HALF_A_PLACE + ((bits >>> 16) & 1)) >>> 16));
+            ALL.set(JAVA_SHORT_UNALIGNED, target + at, (short) ((bits + ROUNDING_BIAS + ((bits >>> 16) & 1)) >>> 16));
         }
     }
 
@@ -93,8 +92,8 @@ record Bfloat16Kernel(Operator operator) implements Reducer {
             }
             IntVector lowBits = low.blend(Float.NaN, low.compare(NE, low)).reinterpretAsInts();
             IntVector highBits = high.blend(Float.NaN, high.compare(NE, high)).reinterpretAsInts();
-            lowBits = lowBits.add(lowBits.lanewise(LSHR, 16).and(1)).add(JUST_UNDER_HALF_A_PLACE);
-            highBits = highBits.add(highBits.lanewise(LSHR, 16).and(1)).add(JUST_UNDER_HALF_A_PLACE);
+            lowBits = lowBits.add(lowBits.lanewise(LSHR, 16).and(1)).add(ROUNDING_BIAS);
+            highBits = highBits.add(highBits.lanewise(LSHR, 16).and(1)).add(ROUNDING_BIAS);
             lowBits.lanewise(LSHR, 16).or(highBits.and(UPPER_HALF)).intoMemorySegment(ALL, target + at, ORDER);
         }
     }

@@ -1,7 +1,7 @@
 package io.commjob.collectives.kernel;
 
 import static io.commjob.collectives.kernel.NativeMemory.ALL;
-import static io.commjob.collectives.kernel.NativeMemory.FEWEST_ELEMENTS_FOR_VECTORS;
+import static io.commjob.collectives.kernel.NativeMemory.MIN_VECTOR_ELEMENTS;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
@@ -10,8 +10,8 @@ import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorSpecies;
 
 /**
- * Reduces float16 in float32, and rounds once, to nearest even. The Vector API has no lanes of this
- * type, so this works on small arrays that stay in the first cache, in plain loops that the compiler vectorises.
+ * Reduces float16 in float32, and rounds once, to nearest even. The Vector API has no float16 lanes, so this works on
+ * arrays that fit the L1 cache, in plain loops that the compiler vectorises.
  */
 record Float16Kernel(Operator operator) implements Reducer {
     private static final int BATCH = 2048;
@@ -85,7 +85,7 @@ record Float16Kernel(Operator operator) implements Reducer {
     }
 
     private static void store(float[] values, short[] halves, long address, int length) {
-        int whole = length < FEWEST_ELEMENTS_FOR_VECTORS ? 0 : LANES.loopBound(length);
+        int whole = length < MIN_VECTOR_ELEMENTS ? 0 : LANES.loopBound(length);
         for (int i = 0; i < whole; i += LANES.length()) {
             FloatVector vector = FloatVector.fromArray(LANES, values, i);
             vector.blend(Float.NaN, vector.compare(VectorOperators.NE, vector)).intoArray(values, i);

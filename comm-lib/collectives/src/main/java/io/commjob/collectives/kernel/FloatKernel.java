@@ -1,7 +1,7 @@
 package io.commjob.collectives.kernel;
 
 import static io.commjob.collectives.kernel.NativeMemory.ALL;
-import static io.commjob.collectives.kernel.NativeMemory.FEWEST_ELEMENTS_FOR_VECTORS;
+import static io.commjob.collectives.kernel.NativeMemory.MIN_VECTOR_ELEMENTS;
 import static io.commjob.collectives.kernel.NativeMemory.ORDER;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 
@@ -73,7 +73,7 @@ record FloatKernel(Operator operator) implements Reducer {
     }
 
     private static long wholeVectors(long bytes) {
-        return bytes < FEWEST_ELEMENTS_FOR_VECTORS * Float.BYTES ? 0 : bytes & -STEP;
+        return bytes < MIN_VECTOR_ELEMENTS * Float.BYTES ? 0 : bytes & -STEP;
     }
 
     private static void store(long address, float value) {

@@ -1,7 +1,7 @@
 package io.commjob.collectives.kernel;
 
 import static io.commjob.collectives.kernel.NativeMemory.ALL;
-import static io.commjob.collectives.kernel.NativeMemory.FEWEST_ELEMENTS_FOR_VECTORS;
+import static io.commjob.collectives.kernel.NativeMemory.MIN_VECTOR_ELEMENTS;
 import static io.commjob.collectives.kernel.NativeMemory.ORDER;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
@@ -16,7 +16,7 @@ import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorSpecies;
 
 /**
- * Reduces integers, which wrap, and bools, of which any byte but 0 is true. Each lane type has a loop of its own,
+ * Reduces integers, which wrap on overflow, and bools, where nonzero is true. Each lane type has a loop of its own,
  * because the compiler turns vector calls into instructions only where it sees their exact type.
  */
 record IntegerKernel(ElementType type, Operator operator) implements Reducer {
@@ -29,7 +29,7 @@ record IntegerKernel(ElementType type, Operator operator) implements Reducer {
     @Override
     public void reduce(long target, long[] sources, int count, long bytes) {
         int width = type.bytes();
-        long whole = bytes < (long) FEWEST_ELEMENTS_FOR_VECTORS * width ? 0 : bytes & -STEP;
+        long whole = bytes < (long) MIN_VECTOR_ELEMENTS * width ? 0 : bytes & -STEP;
         if (whole > 0) {
             reduceByType(target, sources, count, whole);
         }

@@ -5,13 +5,13 @@ import java.nio.ByteOrder;
 
 /** What the kernels share. */
 final class NativeMemory {
-    /** The whole address space, so that an address is an offset and no segment is made for a call. */
+    /** The whole address space, so that no call makes a segment. Loops without its bounds checks measured no faster. */
     static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
     static final ByteOrder ORDER = ByteOrder.nativeOrder();
 
-    /** Vector code is slow and allocates until it is fully compiled, which few elements a call would long delay. */
-    static final int FEWEST_ELEMENTS_FOR_VECTORS = 128;
+    /** Vector code is slow and allocates until it is compiled, and small calls would take long to get it compiled. */
+    static final int MIN_VECTOR_ELEMENTS = 128;
 
     private NativeMemory() {}
 }

@@ -2,7 +2,7 @@ package io.commjob.collectives.kernel;
 
 /**
  * The kernel for one type and operator, over native addresses of any alignment. The same operands in the same order
- * give the same bits on every machine, compiled or not; so every NaN that it writes is the type's canonical one.
+ * give the same bits on every machine, interpreted or compiled. To that end, it writes only canonical NaNs.
  */
 public interface Reducer {
     /** Combines the first {@code count} sources, left to right and in one pass. The target may be one of them. */

@@ -4,13 +4,13 @@ package io.commjob.collectives.kernel;
 public final class Reducers {
     private static final int OPERATORS = Operator.values().length;
 
-    // Kernels have only final fields, so threads that race here each get a whole one.
+    // Kernels have only final fields, so a race here cannot publish a partly built one.
     private static final Reducer[] KERNELS = new Reducer[ElementType.values().length * OPERATORS];
 
     private Reducers() {}
 
     /**
-     * The kernel for a type and an operator. That of an average sums; the schedule then divides.
+     * The kernel for a type and an operator. For an average it sums, and the schedule divides afterwards.
      *
      * @throws IllegalArgumentException if the operator makes no sense for the type
      */

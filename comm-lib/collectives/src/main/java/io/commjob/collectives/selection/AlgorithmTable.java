@@ -13,25 +13,16 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 
 /**
- * Chooses each call's algorithm: that of the first rule whose conditions hold and whose algorithm fits the group. The
+ * Chooses each call's algorithm: that of the first rule whose conditions hold and whose algorithm fits the call. The
  * user's rules come before those in {@code default-algorithms.txt}.
  */
 public final class AlgorithmTable {
     private static final Algorithm BARRIER = new Dissemination();
 
-    private record Choice(List<Condition> conditions, Algorithm algorithm) {
-        boolean appliesTo(Collective call) {
-            // Indexed, as below, since an iterator would be allocated until this is compiled.
-            for (int i = 0; i < conditions.size(); i++) {
-                if (!conditions.get(i).holds(call)) {
-                    return false;
-                }
-            }
-            return algorithm.fits(call);
-        }
-    }
+    private record Choice(Predicate<Collective> conditions, Algorithm algorithm) {}
 
     private final Map<Kind, List<Choice>> choices = new EnumMap<>(Kind.class);
 
@@ -62,9 +53,11 @@ public final class AlgorithmTable {
             return BARRIER;
         }
         List<Choice> candidates = choices.getOrDefault(kind, List.of());
+        // An iterator would be allocated until this is compiled.
         for (int i = 0; i < candidates.size(); i++) {
-            if (candidates.get(i).appliesTo(call)) {
-                return candidates.get(i).algorithm();
+            Choice choice = candidates.get(i);
+            if (choice.conditions.test(call) && choice.algorithm.fits(call)) {
+                return choice.algorithm;
             }
         }
         throw new IllegalStateException("The default rules leave out a case of " + kind.label());
@@ -79,7 +72,8 @@ public final class AlgorithmTable {
     }
 
     private void add(Rules.Rule rule, long slice) {
-        Algorithm algorithm = Objects.requireNonNull(Catalogue.of(rule.kind()).get(rule.algorithm()))
+        Algorithm algorithm = Objects.requireNonNull(
+                        AlgorithmCatalog.of(rule.kind()).get(rule.algorithm()))
                 .apply(slice);
         choices.computeIfAbsent(rule.kind(), _ -> new ArrayList<>()).add(new Choice(rule.conditions(), algorithm));
     }

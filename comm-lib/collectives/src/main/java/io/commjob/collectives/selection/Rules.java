@@ -1,5 +1,6 @@
 package io.commjob.collectives.selection;
 
+import io.commjob.collectives.algorithm.Collective;
 import io.commjob.collectives.algorithm.Kind;
 import io.commjob.collectives.algorithm.Slicing;
 import java.util.ArrayList;
@@ -7,7 +8,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.TreeSet;
-import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -22,7 +24,7 @@ record Rules(List<Rule> rules, OptionalLong slice) {
     private static final Pattern NUMBER = Pattern.compile("([0-9]{1,18})(|Ki|Mi|Gi)");
 
     /** Picks an algorithm for calls of one kind that meet all the conditions. */
-    record Rule(Kind kind, List<Condition> conditions, String algorithm, OptionalLong slice) {}
+    record Rule(Kind kind, Predicate<Collective> conditions, String algorithm, OptionalLong slice) {}
 
     static Rules parse(String text) {
         List<Rule> rules = new ArrayList<>();
@@ -46,7 +48,7 @@ record Rules(List<Rule> rules, OptionalLong slice) {
     private static void addRule(List<String> words, List<Rule> rules) {
         List<Kind> kinds =
                 Arrays.stream(words.getFirst().split(",", -1)).map(Rules::kind).toList();
-        List<Condition> conditions = new ArrayList<>();
+        Predicate<Collective> conditions = _ -> true;
         List<String> algorithms = new ArrayList<>();
         OptionalLong slice = OptionalLong.empty();
         for (String word : words.subList(1, words.size())) {
@@ -54,13 +56,13 @@ record Rules(List<Rule> rules, OptionalLong slice) {
             if (word.startsWith(SLICE)) {
                 slice = slice(word);
             } else if (condition.matches()) {
-                conditions.add(condition(measure(condition.group(1)), condition.group(2), number(condition.group(3))));
+                conditions = conditions.and(condition(condition.group(1), condition.group(2), condition.group(3)));
             } else {
                 algorithms.add(word);
             }
         }
         for (Kind kind : kinds) {
-            TreeSet<String> known = new TreeSet<>(Catalogue.of(kind).keySet());
+            TreeSet<String> known = new TreeSet<>(AlgorithmCatalog.of(kind).keySet());
             if (algorithms.size() != 1 || !known.contains(algorithms.getFirst())) {
                 throw new IllegalArgumentException(
                         kind.label() + " needs exactly one of these algorithms: " + String.join(", ", known));
@@ -70,35 +72,42 @@ record Rules(List<Rule> rules, OptionalLong slice) {
     }
 
     private static Kind kind(String word) {
-        return named(word, List.of(Kind.values()), Kind::label, "a collective");
-    }
-
-    private static Condition.Measure measure(String word) {
-        return named(word, List.of(Condition.Measure.values()), measure -> measure.label, "something to compare");
-    }
-
-    private static <T> T named(String word, List<T> values, Function<T, String> label, String what) {
-        List<String> labels = values.stream().map(label).toList();
+        List<Kind> kinds = List.of(Kind.values());
+        List<String> labels = kinds.stream().map(Kind::label).toList();
         if (!labels.contains(word)) {
-            throw new IllegalArgumentException(
-                    "\"" + word + "\" is not " + what + "; use one of " + String.join(", ", labels));
+            throw unknown(word, "a collective", labels);
         }
-        return values.get(labels.indexOf(word));
+        return kinds.get(labels.indexOf(word));
     }
 
-    private static Condition condition(Condition.Measure measure, String comparison, long value) {
-        return switch (comparison) {
-            case "<" -> new Condition(measure, 0, value - 1);
-            case "<=" -> new Condition(measure, 0, value);
-            case ">" -> new Condition(measure, value + 1, Long.MAX_VALUE);
-            case ">=" -> new Condition(measure, value, Long.MAX_VALUE);
-            default -> new Condition(measure, value, value);
+    private static Predicate<Collective> condition(String name, String comparison, String number) {
+        ToLongFunction<Collective> measure = switch (name) {
+            case "bytes" -> Collective::blockBytes;
+            case "bytes/pod" -> call -> call.blockBytes() / call.placement().pods();
+            case "pods" -> call -> call.placement().pods();
+            case "ranks" -> call -> call.placement().ranks();
+            default -> throw unknown(name, "something to compare", List.of("bytes", "bytes/pod", "pods", "ranks"));
         };
+        long limit = number(number);
+        boolean less = comparison.contains("<");
+        boolean equal = comparison.contains("=");
+        boolean greater = comparison.contains(">");
+        return call -> {
+            long value = measure.applyAsLong(call);
+            return value < limit ? less : value == limit ? equal : greater;
+        };
+    }
+
+    private static IllegalArgumentException unknown(String word, String what, List<String> known) {
+        return new IllegalArgumentException(
+                "\"" + word + "\" is not " + what + "; use one of " + String.join(", ", known));
     }
 
     private static OptionalLong slice(String word) {
         long bytes = number(word.substring(SLICE.length()));
-        if (bytes < Slicing.SMALLEST_PIECE || bytes > Slicing.LARGEST_PIECE || bytes % Slicing.SMALLEST_PIECE != 0) {
+        if (bytes < Slicing.MIN_PIECE_BYTES
+                || bytes > Slicing.MAX_PIECE_BYTES
+                || bytes % Slicing.MIN_PIECE_BYTES != 0) {
             throw new IllegalArgumentException("the slice must be a multiple of 8 bytes, from 8 to 1Mi");
         }
         return OptionalLong.of(bytes);

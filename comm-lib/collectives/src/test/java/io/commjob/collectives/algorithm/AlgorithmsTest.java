@@ -67,7 +67,7 @@ class AlgorithmsTest {
 
     @Property(seed = "4", tries = 600)
     void letsNoPodSucceedIfTwoRanksDisagreeOnABlock(
-            @ForAll("gatedKinds") Kind kind, @ForAll("worldSizes") int ranks, @ForAll("seeds") long seed) {
+            @ForAll("fencedKinds") Kind kind, @ForAll("worldSizes") int ranks, @ForAll("seeds") long seed) {
         SplittableRandom random = new SplittableRandom(~seed);
         Placement placement = new Placement(Shapes.podOfRank(ranks, random));
         Scenario scenario = Scenario.draw(kind, ranks, 5, seed);
@@ -122,7 +122,7 @@ class AlgorithmsTest {
     }
 
     @Provide
-    Arbitrary<Kind> gatedKinds() {
+    Arbitrary<Kind> fencedKinds() {
         return Arbitraries.of(Kind.GATHERV, Kind.SCATTERV, Kind.ALLTOALLV);
     }
 

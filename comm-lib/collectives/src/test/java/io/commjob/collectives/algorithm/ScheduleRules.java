@@ -34,8 +34,8 @@ final class ScheduleRules {
                                     && step.first >= 0
                                     && step.first < call.placement().pods(),
                             "no such peer");
-                    require(step.second >= 0 && step.second < Schedule.TAGS, "no such label");
-                    require(messages.add(List.of(step.action, step.first, step.second)), "a label is used twice");
+                    require(step.second >= 0 && step.second < Schedule.TAGS, "no such tag");
+                    require(messages.add(List.of(step.action, step.first, step.second)), "a tag is used twice");
                     boolean sends = step.action == Schedule.Action.SEND;
                     checkRange(schedule, sends ? step.source : step.target, step.bytes, !sends);
                 }

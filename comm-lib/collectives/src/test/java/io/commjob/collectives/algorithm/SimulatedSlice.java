@@ -119,7 +119,7 @@ final class SimulatedSlice {
             case DIVIDE -> reducer().divide(range(step.target, step.bytes).address(), step.bytes, step.first);
             case PUT_SIZE -> range(step.target, Long.BYTES).set(JAVA_LONG_UNALIGNED, 0, step.bytes);
             case EXPECT_SIZE -> {
-                require(schedule.isFence(), "sizes are compared outside a gate");
+                require(schedule.isFence(), "sizes are compared outside a fence");
                 if (range(step.source, Long.BYTES).get(JAVA_LONG_UNALIGNED, 0) != step.bytes) {
                     simulation.noteMismatch(step.first, step.second);
                     return false;

@@ -72,7 +72,7 @@ class AlgorithmTableTest {
     void theUsersSliceWinsOverThatOfADefaultRule() {
         Collective large = new UniformCall(Kind.ALLREDUCE, 1 << 20, UniformCall.placement(2, 1), 0, false);
 
-        assertThat(AlgorithmTable.parse("").choose(large)).isEqualTo(new HalvingAllreduce(512 << 10));
+        assertThat(AlgorithmTable.parse("").choose(large)).isEqualTo(new HalvingAllreduce(1 << 20));
         assertThat(AlgorithmTable.parse("slice=64").choose(large)).isEqualTo(new HalvingAllreduce(64));
     }
 

@@ -19,7 +19,7 @@ public final class Choices {
     /** The most algorithms that one kind has. */
     public static int most() {
         return Arrays.stream(Kind.values())
-                .mapToInt(kind -> Catalogue.of(kind).size())
+                .mapToInt(kind -> AlgorithmCatalog.of(kind).size())
                 .max()
                 .orElseThrow();
     }
@@ -39,6 +39,6 @@ public final class Choices {
     }
 
     private static List<String> names(Kind kind) {
-        return Catalogue.of(kind).keySet().stream().sorted().toList();
+        return AlgorithmCatalog.of(kind).keySet().stream().sorted().toList();
     }
 }

@@ -4,14 +4,14 @@ import io.commjob.collectives.algorithm.Collective;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * The tree of the rooted collectives, over the pods' distances from the root's. A pod's parent is its distance without
- * the lowest set bit, so a subtree is an unbroken run of pods, and every edge spans a power of two.
+ * The binomial tree of the rooted collectives, over pod numbers relative to the root's. Clearing a number's lowest set
+ * bit gives its parent. So a subtree is a range of consecutive pods, and every edge spans a power of two.
  */
 final class BinomialTree {
     private BinomialTree() {}
 
-    /** The longest edge; 0 with one pod. */
-    static int longestEdge(Collective call) {
+    /** The distance of the longest edge; 0 with one pod. */
+    static int maxDistance(Collective call) {
         return Integer.highestOneBit(call.placement().pods() - 1);
     }
 
@@ -21,24 +21,24 @@ final class BinomialTree {
     }
 
     static boolean hasParentAt(Collective call, int distance) {
-        return Integer.lowestOneBit(Steps.fromRoot(call)) == distance;
+        return Integer.lowestOneBit(Steps.relativePod(call)) == distance;
     }
 
     static boolean hasChildAt(Collective call, int distance) {
-        int place = Steps.fromRoot(call);
-        return place % (2 * distance) == 0
-                && place + distance < call.placement().pods();
+        int relative = Steps.relativePod(call);
+        return relative % (2 * distance) == 0
+                && relative + distance < call.placement().pods();
     }
 
     /** How many pods this pod's subtree has, itself included. */
     static int subtree(Collective call) {
-        int place = Steps.fromRoot(call);
-        int above = call.placement().pods() - place;
-        return place == 0 ? above : Math.min(above, Integer.lowestOneBit(place));
+        int relative = Steps.relativePod(call);
+        int above = call.placement().pods() - relative;
+        return relative == 0 ? above : Math.min(above, Integer.lowestOneBit(relative));
     }
 
-    /** How many pods the subtrees have of this pod's child at a distance and of all nearer ones, and this pod. */
-    static int throughChildAt(Collective call, int distance) {
+    /** The distance from this pod to the end of the subtree of its child at {@code distance}. */
+    static int subtreeEnd(Collective call, int distance) {
         return Math.min(2 * distance, subtree(call));
     }
 }

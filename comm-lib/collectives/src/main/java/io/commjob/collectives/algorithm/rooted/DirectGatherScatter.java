@@ -10,29 +10,29 @@ import io.commjob.collectives.algorithm.Slicing;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * Gather or scatter with each block going straight between its rank's buffer and the root's. A slice moves one piece
- * of the blocks of a batch of ranks. Where counts vary, a gate first compares each block's size at its two ends; the
- * barrier comes after it, so that no rank succeeds if any two disagree.
+ * Linear gather or scatter: each block goes directly between its rank's buffer and the root's. A slice moves one piece
+ * of the blocks of a batch of ranks. In gatherv and scatterv, a first slice checks that both ends of each block gave
+ * the same size. The barrier comes after that check, so no rank succeeds if any two disagree.
  *
- * <p>Cost: each block crosses once and is never copied; the root talks to every pod; one barrier; and where counts
- * vary, one message of sizes between the root and each pod.
+ * <p>Cost: each block is sent once and never copied; the root talks to every pod; one barrier; and in gatherv and
+ * scatterv, one message of sizes between the root and each pod.
  */
 public record DirectGatherScatter(long wantedPiece) implements Algorithm {
-    /** Small pieces let one slice serve more ranks, but below this a message's fixed cost tells. */
-    private static final long SHORTEST_WORTHWHILE_PIECE = 64 << 10;
+    /** Small pieces let one slice serve more ranks, but below this the cost per message dominates. */
+    private static final long MIN_EFFICIENT_BYTES = 64 << 10;
 
-    private static final int MOST_RANKS_A_SLICE = 1024;
+    private static final int MAX_RANKS_PER_SLICE = 1024;
 
     @Override
     public long slices(Collective call) {
         long piece = piece(call);
         int batches = Math.ceilDiv(call.placement().ranks(), batch(piece));
-        return gates(call) + Slicing.count(largestBlock(call), piece) * batches;
+        return sizeSlices(call) + Slicing.count(largestBlock(call), piece) * batches;
     }
 
     @Override
     public void plan(Collective call, long slice, Schedule schedule) {
-        long index = slice - gates(call);
+        long index = slice - sizeSlices(call);
         if (index < 0) {
             compareSizes(call, schedule);
             return;
@@ -44,16 +44,16 @@ public record DirectGatherScatter(long wantedPiece) implements Algorithm {
         long offset = index / batches * piece;
         int first = (int) (index % batches) * batch;
         int end = Math.min(first + batch, placement.ranks());
-        boolean atRoot = Steps.fromRoot(call) == 0;
+        boolean atRoot = Steps.relativePod(call) == 0;
 
-        // Transfers start first, to run behind the root's own copies.
+        // Transfers start first, so that they overlap the root's own copies.
         for (int rank = first; rank < end; rank++) {
             if ((placement.podOf(rank) == call.pod()) != atRoot) {
                 transfer(call, schedule, rank, atRoot, offset, piece);
             }
         }
         if (index == 0) {
-            Dissemination.synchronise(call, schedule);
+            Dissemination.barrier(call, schedule);
         }
         for (int rank = first; rank < end && atRoot; rank++) {
             if (placement.podOf(rank) == call.pod()) {
@@ -132,10 +132,10 @@ public record DirectGatherScatter(long wantedPiece) implements Algorithm {
     }
 
     private static long largestBlock(Collective call) {
-        if (gates(call) == 0) {
+        if (sizeSlices(call) == 0) {
             return call.blockBytes();
         }
-        boolean atRoot = Steps.fromRoot(call) == 0;
+        boolean atRoot = Steps.relativePod(call) == 0;
         int blocks = atRoot ? call.placement().ranks() : Steps.members(call);
         long largest = 0;
         for (int block = 0; block < blocks; block++) {
@@ -146,21 +146,21 @@ public record DirectGatherScatter(long wantedPiece) implements Algorithm {
     }
 
     private long piece(Collective call) {
-        if (gates(call) == 0) {
+        if (sizeSlices(call) == 0) {
             return Math.min(wantedPiece, call.blockBytes());
         }
-        return Math.min(wantedPiece, Math.max(SHORTEST_WORTHWHILE_PIECE, Slicing.pieceOfEveryRank(call, wantedPiece)));
+        return Math.min(wantedPiece, Math.max(MIN_EFFICIENT_BYTES, Slicing.pieceOfEveryRank(call, wantedPiece)));
     }
 
     private static int batch(long piece) {
-        return (int) Math.min(MOST_RANKS_A_SLICE, Slicing.MEMBER_BYTES / piece - 1);
+        return (int) Math.min(MAX_RANKS_PER_SLICE, Slicing.MAX_MEMBER_BYTES / piece - 1);
     }
 
     private static boolean gathers(Collective call) {
         return call.kind() == Kind.GATHER || call.kind() == Kind.GATHERV;
     }
 
-    private static int gates(Collective call) {
+    private static int sizeSlices(Collective call) {
         return call.kind() == Kind.GATHERV || call.kind() == Kind.SCATTERV ? 1 : 0;
     }
 }

@@ -1,28 +1,21 @@
 package io.commjob.collectives.algorithm.rooted;
 
-import io.commjob.collectives.algorithm.Algorithm;
 import io.commjob.collectives.algorithm.Collective;
 import io.commjob.collectives.algorithm.Dissemination;
+import io.commjob.collectives.algorithm.PiecewiseAlgorithm;
 import io.commjob.collectives.algorithm.Schedule;
 import io.commjob.collectives.algorithm.Slicing;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * Reduce up a binomial tree. A pod combines its members' inputs and all that its children sent in one pass.
+ * Reduce up a binomial tree. Each pod combines its members' inputs and its children's partial results in one pass, and
+ * sends that to its parent.
  *
  * <p>Cost: ceil(log2 pods) rounds; the root receives the block in each, and every other pod sends it once.
  */
-public record TreeReduce(long wantedPiece) implements Algorithm {
+public record TreeReduce(long wantedPiece) implements PiecewiseAlgorithm {
     @Override
-    public long slices(Collective call) {
-        return Slicing.count(call.blockBytes(), piece(call));
-    }
-
-    @Override
-    public void plan(Collective call, long slice, Schedule schedule) {
-        long piece = piece(call);
-        long offset = slice * piece;
-        long bytes = Slicing.length(call.blockBytes(), offset, piece);
+    public void planPiece(Collective call, Schedule schedule, long offset, long bytes) {
         int children = 0;
         while (BinomialTree.hasChildAt(call, 1 << children)) {
             children++;
@@ -44,20 +37,20 @@ public record TreeReduce(long wantedPiece) implements Algorithm {
                     combine(call, schedule, subtotal, incoming, children, offset, bytes);
                 }
                 schedule.send(Steps.podAt(call, -distance), 0, subtotal, bytes);
-            } else if (slice == 0) {
+            } else if (offset == 0) {
                 Dissemination.signal(schedule, Steps.podAt(call, -distance));
             }
             if (round < children) {
                 schedule.await(firstReceive + round);
-            } else if (slice == 0) {
+            } else if (offset == 0) {
                 Dissemination.awaitSignal(schedule, Steps.podAt(call, distance));
             }
         }
 
-        if (Steps.fromRoot(call) == 0) {
+        if (Steps.relativePod(call) == 0) {
             long result = Steps.output(call, schedule, call.placement().memberOf(call.root()), 0, offset, bytes);
             combine(call, schedule, result, incoming, children, offset, bytes);
-            Steps.average(call, schedule, result, bytes, call.placement().ranks());
+            Steps.average(call, schedule, result, bytes);
         }
     }
 
@@ -74,7 +67,8 @@ public record TreeReduce(long wantedPiece) implements Algorithm {
         schedule.reduce(target, bytes);
     }
 
-    private long piece(Collective call) {
-        return Slicing.piece(wantedPiece, Slicing.SCRATCH_BYTES / Math.max(1, BinomialTree.height(call)));
+    @Override
+    public long piece(Collective call) {
+        return Slicing.piece(wantedPiece, Slicing.MAX_SCRATCH_BYTES / Math.max(1, BinomialTree.height(call)));
     }
 }

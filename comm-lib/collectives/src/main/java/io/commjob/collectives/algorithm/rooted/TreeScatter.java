@@ -1,32 +1,24 @@
 package io.commjob.collectives.algorithm.rooted;
 
-import io.commjob.collectives.algorithm.Algorithm;
 import io.commjob.collectives.algorithm.Collective;
 import io.commjob.collectives.algorithm.Dissemination;
+import io.commjob.collectives.algorithm.PiecewiseAlgorithm;
 import io.commjob.collectives.algorithm.RingOrder;
 import io.commjob.collectives.algorithm.Schedule;
-import io.commjob.collectives.algorithm.Slicing;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * Scatter down a binomial tree. The root packs the blocks pod by pod, and each pod passes its children their subtrees'.
+ * Scatter down a binomial tree. The root packs the blocks pod by pod. Each pod receives the blocks of its subtree,
+ * keeps its members', and sends each child those of the child's subtree.
  *
- * <p>Cost: ceil(log2 pods) rounds; every pod but the root's receives its subtree's blocks in one message a slice.
+ * <p>Cost: ceil(log2 pods) rounds; every pod but the root's receives one message per slice.
  */
-public record TreeScatter(long wantedPiece) implements Algorithm {
+public record TreeScatter(long wantedPiece) implements PiecewiseAlgorithm {
     @Override
-    public long slices(Collective call) {
-        return Slicing.count(call.blockBytes(), Slicing.pieceOfEveryRank(call, wantedPiece));
-    }
-
-    @Override
-    public void plan(Collective call, long slice, Schedule schedule) {
-        long piece = Slicing.pieceOfEveryRank(call, wantedPiece);
-        long offset = slice * piece;
-        long bytes = Slicing.length(call.blockBytes(), offset, piece);
+    public void planPiece(Collective call, Schedule schedule, long offset, long bytes) {
         int ranks = RingOrder.ranksIn(call, BinomialTree.subtree(call));
         long packed = schedule.scratch(ranks * bytes);
-        if (Steps.fromRoot(call) == 0) {
+        if (Steps.relativePod(call) == 0) {
             int root = call.placement().memberOf(call.root());
             for (int position = 0; position < ranks; position++) {
                 long source = Steps.input(call, schedule, root, RingOrder.rankAt(call, position), offset, bytes);
@@ -34,17 +26,17 @@ public record TreeScatter(long wantedPiece) implements Algorithm {
             }
         }
 
-        for (int distance = BinomialTree.longestEdge(call); distance > 0; distance /= 2) {
+        for (int distance = BinomialTree.maxDistance(call); distance > 0; distance /= 2) {
             if (BinomialTree.hasChildAt(call, distance)) {
                 int first = RingOrder.ranksIn(call, distance);
-                int end = RingOrder.ranksIn(call, BinomialTree.throughChildAt(call, distance));
+                int end = RingOrder.ranksIn(call, BinomialTree.subtreeEnd(call, distance));
                 schedule.send(Steps.podAt(call, distance), 0, packed + first * bytes, (end - first) * bytes);
-            } else if (slice == 0) {
+            } else if (offset == 0) {
                 Dissemination.signal(schedule, Steps.podAt(call, distance));
             }
             if (BinomialTree.hasParentAt(call, distance)) {
                 schedule.await(schedule.receive(Steps.podAt(call, -distance), 0, packed, ranks * bytes));
-            } else if (slice == 0) {
+            } else if (offset == 0) {
                 Dissemination.awaitSignal(schedule, Steps.podAt(call, -distance));
             }
         }

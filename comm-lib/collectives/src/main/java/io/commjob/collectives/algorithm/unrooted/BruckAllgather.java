@@ -1,28 +1,20 @@
 package io.commjob.collectives.algorithm.unrooted;
 
-import io.commjob.collectives.algorithm.Algorithm;
 import io.commjob.collectives.algorithm.Collective;
+import io.commjob.collectives.algorithm.PiecewiseAlgorithm;
 import io.commjob.collectives.algorithm.RingOrder;
 import io.commjob.collectives.algorithm.Schedule;
-import io.commjob.collectives.algorithm.Slicing;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * Bruck's allgather. A pod packs the blocks in ring order from its own, and doubles what it has in each round: it gets
- * the next run from the pod that starts it, and sends its own to the pod as far behind.
+ * Bruck's allgather. Each pod packs blocks in {@link RingOrder}, starting with its own. In the round of distance d (1,
+ * 2, 4 and so on), it sends what it has to the pod d behind, and appends what the pod d ahead sends.
  *
- * <p>Cost: ceil(log2 pods) messages a slice, which carry each other pod's blocks once; a copy to unpack them.
+ * <p>Cost: ceil(log2 pods) messages per slice, which carry each other pod's blocks once; a copy to unpack them.
  */
-public record BruckAllgather(long wantedPiece) implements Algorithm {
+public record BruckAllgather(long wantedPiece) implements PiecewiseAlgorithm {
     @Override
-    public long slices(Collective call) {
-        return Slicing.count(call.blockBytes(), Slicing.pieceOfEveryRank(call, wantedPiece));
-    }
-
-    @Override
-    public void plan(Collective call, long slice, Schedule schedule) {
-        long piece = Slicing.pieceOfEveryRank(call, wantedPiece);
-        long offset = slice * piece;
+    public void planPiece(Collective call, Schedule schedule, long offset, long piece) {
         int pods = call.placement().pods();
         long packed = schedule.scratch(RingOrder.bytesIn(call, 0, pods, offset, piece));
         int receive = schedule.steps();

@@ -1,32 +1,24 @@
 package io.commjob.collectives.algorithm.unrooted;
 
-import io.commjob.collectives.algorithm.Algorithm;
 import io.commjob.collectives.algorithm.Collective;
 import io.commjob.collectives.algorithm.Dissemination;
+import io.commjob.collectives.algorithm.PiecewiseAlgorithm;
 import io.commjob.collectives.algorithm.Placement;
 import io.commjob.collectives.algorithm.Schedule;
-import io.commjob.collectives.algorithm.Slicing;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * Scan in the order of the ranks, wherever they live: the running total moves to each rank's pod in turn, with the
- * slices as a pipeline.
+ * Pipelined linear scan. The running total passes through the ranks in order, and is sent whenever the next rank is in
+ * another pod. It works for any placement of ranks.
  *
- * <p>Cost: the block crosses once wherever two neighbouring ranks are in different pods; one barrier.
+ * <p>Cost: the block is sent once for each two consecutive ranks in different pods; one barrier.
  */
-public record ChainScan(long piece) implements Algorithm {
+public record ChainScan(long wantedPiece) implements PiecewiseAlgorithm {
     @Override
-    public long slices(Collective call) {
-        return Slicing.count(call.blockBytes(), piece);
-    }
-
-    @Override
-    public void plan(Collective call, long slice, Schedule schedule) {
-        if (slice == 0) {
-            Dissemination.synchronise(call, schedule);
+    public void planPiece(Collective call, Schedule schedule, long offset, long bytes) {
+        if (offset == 0) {
+            Dissemination.barrier(call, schedule);
         }
-        long offset = slice * piece;
-        long bytes = Slicing.length(call.blockBytes(), offset, piece);
         Placement placement = call.placement();
         long totals = schedule.scratch(2 * bytes);
         long total = totals;

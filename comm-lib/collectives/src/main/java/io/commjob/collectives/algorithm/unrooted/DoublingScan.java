@@ -1,34 +1,26 @@
 package io.commjob.collectives.algorithm.unrooted;
 
-import io.commjob.collectives.algorithm.Algorithm;
 import io.commjob.collectives.algorithm.Collective;
 import io.commjob.collectives.algorithm.Dissemination;
+import io.commjob.collectives.algorithm.PiecewiseAlgorithm;
 import io.commjob.collectives.algorithm.Schedule;
-import io.commjob.collectives.algorithm.Slicing;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * Scan by recursive doubling, where every pod holds an unbroken run of ranks. In the round of each distance, a pod
- * sends the total of that many pods, ending with itself, so far ahead. What it receives adds up to the total of all
- * pods before it, from which it steps through its members.
+ * Scan by recursive doubling; it needs each pod to hold consecutive ranks. In the round of distance d (1, 2, 4 and so
+ * on), a pod sends the total of the d pods that end with itself to the pod d ahead. What a pod receives adds up to the
+ * total of all pods before it. Starting from that, it computes each member's result in turn.
  *
  * <p>Cost: ceil(log2 pods) rounds, in each of which a pod sends the block at most once.
  */
-public record DoublingScan(long piece) implements Algorithm {
+public record DoublingScan(long wantedPiece) implements PiecewiseAlgorithm {
     @Override
     public boolean fits(Collective call) {
         return call.placement().isContiguous();
     }
 
     @Override
-    public long slices(Collective call) {
-        return Slicing.count(call.blockBytes(), piece);
-    }
-
-    @Override
-    public void plan(Collective call, long slice, Schedule schedule) {
-        long offset = slice * piece;
-        long bytes = Slicing.length(call.blockBytes(), offset, piece);
+    public void planPiece(Collective call, Schedule schedule, long offset, long bytes) {
         int pod = call.pod();
         int pods = call.placement().pods();
         int members = Steps.members(call);
@@ -55,7 +47,7 @@ public record DoublingScan(long piece) implements Algorithm {
             }
             if (pod + distance < pods) {
                 schedule.send(pod + distance, 0, window, bytes);
-            } else if (slice == 0) {
+            } else if (offset == 0) {
                 Dissemination.signal(schedule, Steps.podAt(call, distance));
             }
             if (pod >= distance) {
@@ -66,7 +58,7 @@ public record DoublingScan(long piece) implements Algorithm {
                 if (pod + 2 * distance < pods) {
                     Steps.combine(schedule, window, arrived, window, bytes);
                 }
-            } else if (slice == 0) {
+            } else if (offset == 0) {
                 Dissemination.awaitSignal(schedule, Steps.podAt(call, -distance));
             }
         }

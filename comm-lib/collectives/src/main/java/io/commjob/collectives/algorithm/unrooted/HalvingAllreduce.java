@@ -1,54 +1,48 @@
 package io.commjob.collectives.algorithm.unrooted;
 
-import io.commjob.collectives.algorithm.Algorithm;
 import io.commjob.collectives.algorithm.Collective;
+import io.commjob.collectives.algorithm.PiecewiseAlgorithm;
 import io.commjob.collectives.algorithm.Schedule;
 import io.commjob.collectives.algorithm.Slicing;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * Allreduce as a reduce-scatter by recursive halving and an allgather that retraces it, for any number of pods.
+ * Rabenseifner's allreduce, for any number of pods: a reduce-scatter by recursive halving, then an allgather that runs
+ * the same rounds in reverse.
  *
- * <p>A pod counts the chunks around the ring from its own. While it holds {@code span} of them, it sends those from
- * {@code skip} on, the largest power of two below that, to the pod {@code skip} ahead, for which they are the first.
- * It combines what comes from the pod as far behind with its own first ones. Later the finished chunks come back the
- * same way. Sums grow in the first member's output; a chunk with none yet is taken straight from the inputs.
+ * <p>A slice is cut into one chunk for each pod, and a pod numbers the chunks around the ring from its own. In each
+ * round it is responsible for {@code span} chunks; {@code skip} is the largest power of two below that. It sends the
+ * chunks from {@code skip} on to the pod {@code skip} ahead, and combines those from the pod {@code skip} behind with
+ * its first ones. Partial sums are kept in the first member's output; a chunk that has none yet is read from the
+ * inputs.
  *
- * <p>Cost: 2 ceil(log2 pods) rounds a slice, which send 2 (pods - 1) / pods of the block. A run of chunks is cut where
- * it wraps around the slice's end, and where sums give way to inputs, so a few rounds have more than one message.
+ * <p>Cost: 2 ceil(log2 pods) rounds per slice, which send 2 (pods - 1) / pods of the block. A few rounds take more than
+ * one message, because a range of chunks is split where it wraps around and where the partial sums end.
  */
-public record HalvingAllreduce(long wantedChunk) implements Algorithm {
-    /** Added to the labels of the way back. */
-    private static final int FINISHED = Schedule.TAGS / 2;
+public record HalvingAllreduce(long wantedPiece) implements PiecewiseAlgorithm {
+    /** Added to the tags of the allgather's messages. */
+    private static final int ALLGATHER_TAG = Schedule.TAGS / 2;
 
     @Override
-    public long slices(Collective call) {
-        return Slicing.count(call.blockBytes(), Chunks.sliceBytes(call, wantedChunk));
+    public long piece(Collective call) {
+        return Slicing.pieceOfChunks(call, wantedPiece);
     }
 
     @Override
-    public void plan(Collective call, long slice, Schedule schedule) {
-        long piece = Chunks.sliceBytes(call, wantedChunk);
-        long offset = slice * piece;
-        long bytes = Slicing.length(call.blockBytes(), offset, piece);
+    public void planPiece(Collective call, Schedule schedule, long offset, long bytes) {
         long result = Steps.output(call, schedule, 0, 0, offset, bytes);
         if (call.placement().pods() == 1) {
             Steps.reduceInputs(call, schedule, result, 0, offset, bytes, Steps.NONE);
         }
         halve(call, schedule, result, offset, bytes, call.placement().pods(), 0);
-        Steps.share(call, schedule, result, 0, 0, offset, bytes);
+        Steps.fanOut(call, schedule, result, 0, 0, offset, bytes);
     }
 
     /** Finishes the first {@code span} chunks, of which the first {@code summed} have sums in the result. */
     private static void halve(
             Collective call, Schedule schedule, long result, long offset, long bytes, int span, int summed) {
         if (span == 1) {
-            Steps.average(
-                    call,
-                    schedule,
-                    result + start(call, bytes, 0),
-                    length(call, bytes, 0, 1),
-                    call.placement().ranks());
+            Steps.average(call, schedule, result + start(call, bytes, 0), length(call, bytes, 0, 1));
             return;
         }
         int skip = Integer.highestOneBit(span - 1);
@@ -61,11 +55,8 @@ public record HalvingAllreduce(long wantedChunk) implements Algorithm {
         int firstReceive = schedule.steps();
         for (int from = 0, to; from < kept; from = to) {
             to = cut(call, from, kept, summed - skip);
-            schedule.receive(
-                    behind,
-                    Steps.podAt(call, from),
-                    incoming + length(call, bytes, 0, from),
-                    length(call, bytes, from, to));
+            long target = incoming + length(call, bytes, 0, from);
+            schedule.receive(behind, Steps.podAt(call, from), target, length(call, bytes, from, to));
         }
         int endReceive = schedule.steps();
         int firstReturn = endReceive;
@@ -105,11 +96,8 @@ public record HalvingAllreduce(long wantedChunk) implements Algorithm {
 
         for (int from = 0, to; from < kept; from = to) {
             to = cut(call, from, kept, 0);
-            schedule.send(
-                    behind,
-                    FINISHED + Steps.podAt(call, from),
-                    result + start(call, bytes, from),
-                    length(call, bytes, from, to));
+            long source = result + start(call, bytes, from);
+            schedule.send(behind, ALLGATHER_TAG + Steps.podAt(call, from), source, length(call, bytes, from, to));
         }
         Steps.awaitAll(schedule, firstReturn, endReturn);
     }
@@ -119,27 +107,25 @@ public record HalvingAllreduce(long wantedChunk) implements Algorithm {
             Collective call, Schedule schedule, long result, long bytes, int skip, int span) {
         for (int from = skip, to; from < span; from = to) {
             to = cut(call, from, span, 0);
-            schedule.receive(
-                    Steps.podAt(call, skip),
-                    FINISHED + Steps.podAt(call, from),
-                    result + start(call, bytes, from),
-                    length(call, bytes, from, to));
+            int tag = ALLGATHER_TAG + Steps.podAt(call, from);
+            long target = result + start(call, bytes, from);
+            schedule.receive(Steps.podAt(call, skip), tag, target, length(call, bytes, from, to));
         }
         return schedule.steps();
     }
 
-    /** Where a run of chunks must end: at {@code end}, at {@code boundary} or where the slice wraps. */
+    /** Where a contiguous range of chunks ends: at {@code end}, at {@code boundary} or where the slice wraps. */
     private static int cut(Collective call, int from, int end, int boundary) {
         int wrap = call.placement().pods() - call.pod();
         return Math.min(end, Math.min(from < wrap ? wrap : end, from < boundary ? boundary : end));
     }
 
     private static long start(Collective call, long bytes, int chunk) {
-        return Chunks.start(call, bytes, Steps.podAt(call, chunk));
+        return Slicing.chunkStart(call, bytes, Steps.podAt(call, chunk));
     }
 
-    /** The size of a run of chunks. Starts go on growing past the slice's end, so the run may wrap. */
+    /** The size of a range of chunks. It may wrap around, since chunk starts keep growing past the last pod. */
     private static long length(Collective call, long bytes, int from, int to) {
-        return Chunks.start(call, bytes, call.pod() + to) - Chunks.start(call, bytes, call.pod() + from);
+        return Slicing.chunkStart(call, bytes, call.pod() + to) - Slicing.chunkStart(call, bytes, call.pod() + from);
     }
 }

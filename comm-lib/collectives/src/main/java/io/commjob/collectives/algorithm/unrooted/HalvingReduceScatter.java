@@ -1,29 +1,22 @@
 package io.commjob.collectives.algorithm.unrooted;
 
-import io.commjob.collectives.algorithm.Algorithm;
 import io.commjob.collectives.algorithm.Collective;
+import io.commjob.collectives.algorithm.PiecewiseAlgorithm;
 import io.commjob.collectives.algorithm.RingOrder;
 import io.commjob.collectives.algorithm.Schedule;
-import io.commjob.collectives.algorithm.Slicing;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * Reduce-scatter by recursive halving, for any number of pods. While a pod holds sums for {@code span} pods, counted
- * around the ring from itself, it sends those from {@code skip} on, the largest power of two below that, to the pod
- * {@code skip} ahead, and combines what comes from the pod as far behind with its first ones.
+ * Reduce-scatter by recursive halving, for any number of pods. In each round a pod is responsible for the blocks of
+ * {@code span} pods, counted around the ring from itself; {@code skip} is the largest power of two below that. It sends
+ * the partial sums from {@code skip} on to the pod {@code skip} ahead, and combines those from the pod {@code skip}
+ * behind with its first ones.
  *
- * <p>Cost: ceil(log2 pods) messages a slice, which carry as many bytes as the other pods' blocks have.
+ * <p>Cost: ceil(log2 pods) messages per slice, which carry as many bytes as the other pods' blocks have.
  */
-public record HalvingReduceScatter(long wantedPiece) implements Algorithm {
+public record HalvingReduceScatter(long wantedPiece) implements PiecewiseAlgorithm {
     @Override
-    public long slices(Collective call) {
-        return Slicing.count(call.blockBytes(), Slicing.pieceOfEveryRank(call, wantedPiece));
-    }
-
-    @Override
-    public void plan(Collective call, long slice, Schedule schedule) {
-        long piece = Slicing.pieceOfEveryRank(call, wantedPiece);
-        long offset = slice * piece;
+    public void planPiece(Collective call, Schedule schedule, long offset, long piece) {
         int pods = call.placement().pods();
         if (pods == 1) {
             PackedSums.finish(call, schedule, Steps.NONE, Steps.NONE, offset, piece);
@@ -36,6 +29,7 @@ public record HalvingReduceScatter(long wantedPiece) implements Algorithm {
             schedule.receive(Steps.podAt(call, -skip), 0, schedule.scratch(bytes), bytes);
         }
 
+        // Partial sums are kept only between rounds, so a single round needs no memory for them.
         long sums = pods == 2 ? Steps.NONE : schedule.scratch(RingOrder.bytesIn(call, 0, pods, offset, piece));
         // How many pods have sums so far; the others' are still in the inputs.
         int summed = 0;
@@ -47,15 +41,8 @@ public record HalvingReduceScatter(long wantedPiece) implements Algorithm {
                 outgoing = PackedSums.contribution(call, schedule, skip, offset, piece);
             } else {
                 int fresh = Math.max(skip, summed);
-                PackedSums.reduce(
-                        call,
-                        schedule,
-                        sums + RingOrder.bytesIn(call, 0, fresh, offset, piece),
-                        Steps.NONE,
-                        fresh,
-                        span,
-                        offset,
-                        piece);
+                long target = sums + RingOrder.bytesIn(call, 0, fresh, offset, piece);
+                PackedSums.reduce(call, schedule, target, Steps.NONE, fresh, span, offset, piece);
                 outgoing = sums + RingOrder.bytesIn(call, 0, skip, offset, piece);
             }
             schedule.send(Steps.podAt(call, skip), 0, outgoing, RingOrder.bytesIn(call, skip, span, offset, piece));

@@ -6,13 +6,13 @@ import io.commjob.collectives.algorithm.Schedule;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * The local steps of a reduce-scatter, whose partial sums are packed in {@link RingOrder}. Runs of pods are counted
- * from this one, and each step covers the piece of every block that starts at {@code offset}.
+ * The local steps of a reduce-scatter, whose partial sums are packed in {@link RingOrder}. Pods are counted from
+ * this one, and each step covers the piece of every block that starts at {@code offset}.
  */
 final class PackedSums {
     private PackedSums() {}
 
-    /** Reduces the members' inputs for a run of pods, and then what {@code arrived} holds unless it is none. */
+    /** Reduces the members' inputs for a range of pods, and then {@code arrived} unless that is {@code NONE}. */
     static void reduce(
             Collective call,
             Schedule schedule,
@@ -32,19 +32,13 @@ final class PackedSums {
             while (position < end && follows(call, rank, bytes, RingOrder.rankAt(call, position))) {
                 bytes += RingOrder.length(call, RingOrder.rankAt(call, position++), offset, piece);
             }
-            Steps.reduceInputs(
-                    call,
-                    schedule,
-                    target + done,
-                    rank,
-                    offset,
-                    bytes,
-                    arrived == Steps.NONE ? arrived : arrived + done);
+            long last = arrived == Steps.NONE ? arrived : arrived + done;
+            Steps.reduceInputs(call, schedule, target + done, rank, offset, bytes, last);
             done += bytes;
         }
     }
 
-    /** Where the pod's contribution for one other pod is: straight in the input if it can be, or else in scratch. */
+    /** This pod's partial sums for one other pod: the input itself if both have one member, or else a reduction. */
     static long contribution(Collective call, Schedule schedule, int pod, long offset, long piece) {
         long bytes = RingOrder.bytesIn(call, pod, pod + 1, offset, piece);
         int peer = Steps.podAt(call, pod);
@@ -72,12 +66,12 @@ final class PackedSums {
             } else {
                 Steps.combine(schedule, result, sums + done, arrived + done, bytes);
             }
-            Steps.average(call, schedule, result, bytes, call.placement().ranks());
+            Steps.average(call, schedule, result, bytes);
             done += bytes;
         }
     }
 
-    /** Whether, in every member's input, the next rank's block starts so many bytes after this rank's. */
+    /** Whether, in every member's input, the next rank's block starts {@code bytes} after this rank's. */
     private static boolean follows(Collective call, int rank, long bytes, int next) {
         for (int member = 0; member < Steps.members(call); member++) {
             if (call.inputOffset(member, rank) + bytes != call.inputOffset(member, next)) {

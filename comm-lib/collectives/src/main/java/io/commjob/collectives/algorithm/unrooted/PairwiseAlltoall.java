@@ -10,30 +10,30 @@ import io.commjob.collectives.algorithm.Slicing;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * All-to-all in pairs. In round r, the ranks whose numbers add up to r (modulo their count) swap blocks. So a block and
- * its counterpart move in the same slice, as they must in place. A slice moves one piece for a batch of rounds.
+ * All-to-all by pairwise exchange. In round r, two ranks whose numbers add up to r (modulo the number of ranks) swap
+ * blocks. Both directions of a swap are in the same slice, which an in-place call needs. A slice moves one piece for a
+ * batch of rounds.
  *
- * <p>Where counts vary, {@link SizeExchange} comes first, and then a barrier, so that no rank succeeds if any two
- * disagree.
+ * <p>An alltoallv starts with {@link SizeExchange} and then a barrier, so no rank succeeds if any two disagree.
  *
- * <p>Cost: each block crosses once, straight between the buffers unless in place; every pod talks to every other.
+ * <p>Cost: each block is sent once, with no copy unless in place; every pod talks to every other.
  */
 public record PairwiseAlltoall(long wantedPiece) implements Algorithm {
-    /** Small pieces let one slice serve more rounds, but below this a message's fixed cost tells. */
-    private static final long SHORTEST_WORTHWHILE_PIECE = 64 << 10;
+    /** Small pieces let one slice serve more rounds, but below this the cost per message dominates. */
+    private static final long MIN_EFFICIENT_BYTES = 64 << 10;
 
-    private static final int MOST_SENDS_A_SLICE = 1024;
+    private static final int MAX_SENDS_PER_SLICE = 1024;
 
     @Override
     public long slices(Collective call) {
         long piece = piece(call);
         int batches = Math.ceilDiv(call.placement().ranks(), batch(call, piece));
-        return gates(call) + Slicing.count(largestBlock(call), piece) * batches;
+        return sizeSlices(call) + Slicing.count(largestBlock(call), piece) * batches;
     }
 
     @Override
     public void plan(Collective call, long slice, Schedule schedule) {
-        long index = slice - gates(call);
+        long index = slice - sizeSlices(call);
         if (index < 0) {
             SizeExchange.plan(call, (int) slice, schedule);
             return;
@@ -47,7 +47,7 @@ public record PairwiseAlltoall(long wantedPiece) implements Algorithm {
         int first = (int) (index % batches) * batch;
         int end = Math.min(first + batch, ranks);
 
-        // Transfers start first, to run behind the copies inside the pod.
+        // Transfers start first, so that they overlap the copies inside the pod.
         for (int member = 0; member < Steps.members(call); member++) {
             for (int round = first; round < end; round++) {
                 int partner = Math.floorMod(round - placement.rank(call.pod(), member), ranks);
@@ -58,7 +58,7 @@ public record PairwiseAlltoall(long wantedPiece) implements Algorithm {
             }
         }
         if (index == 0 && call.kind() == Kind.ALLTOALLV) {
-            Dissemination.synchronise(call, schedule);
+            Dissemination.barrier(call, schedule);
         }
         for (int member = 0; member < Steps.members(call); member++) {
             int rank = placement.rank(call.pod(), member);
@@ -73,19 +73,19 @@ public record PairwiseAlltoall(long wantedPiece) implements Algorithm {
         }
     }
 
-    /** A message's label is the round's first label plus its sender's place in its pod. */
+    /** A message's tag is the round's first tag plus its sender's member index. */
     private static void swapRemotely(
-            Collective call, Schedule schedule, int member, int partner, int firstLabel, long offset, long piece) {
+            Collective call, Schedule schedule, int member, int partner, int firstTag, long offset, long piece) {
         int pod = call.placement().podOf(partner);
         long sent = Slicing.length(call.inputBytes(member, partner), offset, piece);
         long expected = Slicing.length(call.outputBytes(member, partner), offset, piece);
-        long source = sent > 0 ? setAside(call, schedule, member, partner, offset, sent) : Steps.NONE;
+        long source = sent > 0 ? stableInput(call, schedule, member, partner, offset, sent) : Steps.NONE;
         if (expected > 0) {
             long target = Steps.output(call, schedule, member, partner, offset, expected);
-            schedule.receive(pod, firstLabel + call.placement().memberOf(partner), target, expected);
+            schedule.receive(pod, firstTag + call.placement().memberOf(partner), target, expected);
         }
         if (sent > 0) {
-            schedule.send(pod, firstLabel + member, source, sent);
+            schedule.send(pod, firstTag + member, source, sent);
         }
     }
 
@@ -93,13 +93,11 @@ public record PairwiseAlltoall(long wantedPiece) implements Algorithm {
             Collective call, Schedule schedule, int rank, int partner, long offset, long piece) {
         int member = call.placement().memberOf(rank);
         long bytes = Slicing.length(call.inputBytes(member, partner), offset, piece);
-        long source = bytes > 0 ? setAside(call, schedule, member, partner, offset, bytes) : Steps.NONE;
+        long source = bytes > 0 ? stableInput(call, schedule, member, partner, offset, bytes) : Steps.NONE;
         copy(call, schedule, partner, rank, offset, piece);
         if (bytes > 0) {
-            schedule.copy(
-                    Steps.output(call, schedule, call.placement().memberOf(partner), rank, offset, bytes),
-                    source,
-                    bytes);
+            long target = Steps.output(call, schedule, call.placement().memberOf(partner), rank, offset, bytes);
+            schedule.copy(target, source, bytes);
         }
     }
 
@@ -113,8 +111,8 @@ public record PairwiseAlltoall(long wantedPiece) implements Algorithm {
         }
     }
 
-    /** A piece of input that stays as it is while its counterpart is written. */
-    private static long setAside(Collective call, Schedule schedule, int member, int rank, long offset, long bytes) {
+    /** Declares a piece of input. In place, it returns a copy, since the swap will overwrite the input. */
+    private static long stableInput(Collective call, Schedule schedule, int member, int rank, long offset, long bytes) {
         long input = Steps.input(call, schedule, member, rank, offset, bytes);
         if (!call.inPlace(member)) {
             return input;
@@ -139,21 +137,21 @@ public record PairwiseAlltoall(long wantedPiece) implements Algorithm {
 
     private long piece(Collective call) {
         Placement placement = call.placement();
-        long piece = Slicing.piece(wantedPiece, Slicing.SCRATCH_BYTES / placement.maxMembers());
+        long piece = Slicing.piece(wantedPiece, Slicing.MAX_SCRATCH_BYTES / placement.maxMembers());
         if (call.kind() == Kind.ALLTOALL) {
             return Math.min(piece, call.blockBytes());
         }
-        return Slicing.piece(piece, Math.max(SHORTEST_WORTHWHILE_PIECE, Slicing.LARGEST_PIECE / placement.ranks()));
+        return Slicing.piece(piece, Math.max(MIN_EFFICIENT_BYTES, Slicing.MAX_PIECE_BYTES / placement.ranks()));
     }
 
     /** How many rounds a slice has. */
     private static int batch(Collective call, long piece) {
         int members = call.placement().maxMembers();
-        long room = Math.min(Slicing.LARGEST_PIECE, Slicing.SCRATCH_BYTES / members);
-        return Math.clamp(room / piece, 1, Math.max(1, MOST_SENDS_A_SLICE / members));
+        long limit = Math.min(Slicing.MAX_PIECE_BYTES, Slicing.MAX_SCRATCH_BYTES / members);
+        return Math.clamp(limit / piece, 1, Math.max(1, MAX_SENDS_PER_SLICE / members));
     }
 
-    private static int gates(Collective call) {
+    private static int sizeSlices(Collective call) {
         return call.kind() == Kind.ALLTOALLV ? SizeExchange.slices(call) : 0;
     }
 }

@@ -1,28 +1,20 @@
 package io.commjob.collectives.algorithm.unrooted;
 
-import io.commjob.collectives.algorithm.Algorithm;
 import io.commjob.collectives.algorithm.Collective;
+import io.commjob.collectives.algorithm.PiecewiseAlgorithm;
 import io.commjob.collectives.algorithm.RingOrder;
 import io.commjob.collectives.algorithm.Schedule;
-import io.commjob.collectives.algorithm.Slicing;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * Allgather around a ring. Each block leaves from its rank's input, lands in the next pod's first member's output, and
- * goes on from there.
+ * Ring allgather. Each pod sends its members' blocks to its neighbour. It receives every other block into its first
+ * member's output, forwards it from there, and copies it to its other members.
  *
- * <p>Cost: one message a slice for each rank outside the pod, all to one neighbour; no scratch memory.
+ * <p>Cost: one message per slice for each rank outside the pod, all to one neighbour; no scratch memory.
  */
-public record RingAllgather(long wantedPiece) implements Algorithm {
+public record RingAllgather(long wantedPiece) implements PiecewiseAlgorithm {
     @Override
-    public long slices(Collective call) {
-        return Slicing.count(call.blockBytes(), Slicing.pieceOfEveryRank(call, wantedPiece));
-    }
-
-    @Override
-    public void plan(Collective call, long slice, Schedule schedule) {
-        long piece = Slicing.pieceOfEveryRank(call, wantedPiece);
-        long offset = slice * piece;
+    public void planPiece(Collective call, Schedule schedule, long offset, long piece) {
         int ranks = call.placement().ranks();
         int members = Steps.members(call);
         int upstream = Steps.podAt(call, 1);
@@ -48,7 +40,7 @@ public record RingAllgather(long wantedPiece) implements Algorithm {
             long own = member < sent
                     ? schedule.step(firstSend + member).source
                     : Steps.input(call, schedule, member, 0, offset, bytes);
-            Steps.share(call, schedule, own, -1, rank, offset, bytes);
+            Steps.fanOut(call, schedule, own, -1, rank, offset, bytes);
         }
 
         for (int position = members; position < ranks; position++) {
@@ -60,7 +52,7 @@ public record RingAllgather(long wantedPiece) implements Algorithm {
             if (position < sent) {
                 schedule.send(downstream, rank, arrived, bytes);
             }
-            Steps.share(call, schedule, arrived, 0, rank, offset, bytes);
+            Steps.fanOut(call, schedule, arrived, 0, rank, offset, bytes);
         }
     }
 }

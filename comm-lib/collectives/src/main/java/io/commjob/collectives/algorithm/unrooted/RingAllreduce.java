@@ -1,27 +1,25 @@
 package io.commjob.collectives.algorithm.unrooted;
 
-import io.commjob.collectives.algorithm.Algorithm;
 import io.commjob.collectives.algorithm.Collective;
+import io.commjob.collectives.algorithm.PiecewiseAlgorithm;
 import io.commjob.collectives.algorithm.Schedule;
 import io.commjob.collectives.algorithm.Slicing;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * Allreduce around a ring. Each chunk goes round once, gathering every pod's contribution, and once more finished.
+ * Ring allreduce. A slice is cut into one chunk for each pod. Each chunk goes around the ring once while every pod adds
+ * its input (a reduce-scatter), and once more to deliver the result (an allgather).
  *
- * <p>Cost: 2 (pods - 1) messages a slice, which send 2 (pods - 1) / pods of the block, all to one neighbour.
+ * <p>Cost: 2 (pods - 1) messages per slice, which send 2 (pods - 1) / pods of the block, all to one neighbour.
  */
-public record RingAllreduce(long wantedChunk) implements Algorithm {
+public record RingAllreduce(long wantedPiece) implements PiecewiseAlgorithm {
     @Override
-    public long slices(Collective call) {
-        return Slicing.count(call.blockBytes(), Chunks.sliceBytes(call, wantedChunk));
+    public long piece(Collective call) {
+        return Slicing.pieceOfChunks(call, wantedPiece);
     }
 
     @Override
-    public void plan(Collective call, long slice, Schedule schedule) {
-        long piece = Chunks.sliceBytes(call, wantedChunk);
-        long offset = slice * piece;
-        long bytes = Slicing.length(call.blockBytes(), offset, piece);
+    public void planPiece(Collective call, Schedule schedule, long offset, long bytes) {
         long result = Steps.output(call, schedule, 0, 0, offset, bytes);
         int hops = call.placement().pods() - 1;
         int next = Steps.podAt(call, 1);
@@ -43,8 +41,7 @@ public record RingAllreduce(long wantedChunk) implements Algorithm {
             }
             if (hop == hops) {
                 Steps.reduceInputs(call, schedule, result + start, 0, offset + start, length, arrived);
-                Steps.average(
-                        call, schedule, result + start, length, call.placement().ranks());
+                Steps.average(call, schedule, result + start, length);
             } else if (hop > 0) {
                 Steps.reduceInputs(call, schedule, arrived, 0, offset + start, length, arrived);
                 schedule.send(next, hop, arrived, length);
@@ -65,14 +62,14 @@ public record RingAllreduce(long wantedChunk) implements Algorithm {
             schedule.send(next, hops + hop, result + start(call, bytes, hop), length(call, bytes, hop));
             schedule.await(firstReceive + hop);
         }
-        Steps.share(call, schedule, result, 0, 0, offset, bytes);
+        Steps.fanOut(call, schedule, result, 0, 0, offset, bytes);
     }
 
     private static long start(Collective call, long bytes, int podsBehind) {
-        return Chunks.start(call, bytes, Steps.podAt(call, -podsBehind));
+        return Slicing.chunkStart(call, bytes, Steps.podAt(call, -podsBehind));
     }
 
     private static long length(Collective call, long bytes, int podsBehind) {
-        return Chunks.start(call, bytes, Steps.podAt(call, -podsBehind) + 1) - start(call, bytes, podsBehind);
+        return Slicing.chunkStart(call, bytes, Steps.podAt(call, -podsBehind) + 1) - start(call, bytes, podsBehind);
     }
 }

@@ -1,28 +1,20 @@
 package io.commjob.collectives.algorithm.unrooted;
 
-import io.commjob.collectives.algorithm.Algorithm;
 import io.commjob.collectives.algorithm.Collective;
+import io.commjob.collectives.algorithm.PiecewiseAlgorithm;
 import io.commjob.collectives.algorithm.RingOrder;
 import io.commjob.collectives.algorithm.Schedule;
-import io.commjob.collectives.algorithm.Slicing;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * Reduce-scatter around a ring. The sums for each pod start at its neighbour, and gather every pod's contribution on
- * their way round to it.
+ * Ring reduce-scatter. The partial sums for a pod start at the pod after it and go around the ring. Each pod on the way
+ * adds its members' inputs.
  *
- * <p>Cost: pods - 1 messages a slice, all to one neighbour, which carry the other pods' blocks once.
+ * <p>Cost: pods - 1 messages per slice, all to one neighbour, which carry the other pods' blocks once.
  */
-public record RingReduceScatter(long wantedPiece) implements Algorithm {
+public record RingReduceScatter(long wantedPiece) implements PiecewiseAlgorithm {
     @Override
-    public long slices(Collective call) {
-        return Slicing.count(call.blockBytes(), Slicing.pieceOfEveryRank(call, wantedPiece));
-    }
-
-    @Override
-    public void plan(Collective call, long slice, Schedule schedule) {
-        long piece = Slicing.pieceOfEveryRank(call, wantedPiece);
-        long offset = slice * piece;
+    public void planPiece(Collective call, Schedule schedule, long offset, long piece) {
         int pods = call.placement().pods();
         int receive = schedule.steps();
         for (int pod = pods - 2; pod >= 0; pod--) {
@@ -38,11 +30,8 @@ public record RingReduceScatter(long wantedPiece) implements Algorithm {
             } else {
                 PackedSums.reduce(call, schedule, sums, arrived, pod, pod + 1, offset, piece);
             }
-            schedule.send(
-                    Steps.podAt(call, 1),
-                    Steps.podAt(call, pod),
-                    sums,
-                    RingOrder.bytesIn(call, pod, pod + 1, offset, piece));
+            long bytes = RingOrder.bytesIn(call, pod, pod + 1, offset, piece);
+            schedule.send(Steps.podAt(call, 1), Steps.podAt(call, pod), sums, bytes);
             arrived = schedule.step(receive).target;
             schedule.await(receive++);
         }

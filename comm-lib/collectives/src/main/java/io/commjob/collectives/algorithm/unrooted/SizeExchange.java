@@ -6,14 +6,14 @@ import io.commjob.collectives.algorithm.Schedule;
 import io.commjob.collectives.algorithm.Steps;
 
 /**
- * The gates of an alltoallv. Every pod tells every other the sizes of the blocks that it will send there, and compares
- * those that it is told with what its members expect. A slice covers a batch of distances between pods.
+ * The first slices of an alltoallv. Every pod sends every other the sizes of the blocks that it has for it, and
+ * compares the sizes that it receives with what its members expect. A slice covers a batch of distances between pods.
  *
  * <p>Cost: pods - 1 messages, with eight bytes for each block.
  */
 final class SizeExchange {
-    private static final int MOST_SIZES_A_SLICE = 1 << 16;
-    private static final int MOST_SENDS_A_SLICE = 1024;
+    private static final int MAX_SIZES_PER_SLICE = 1 << 16;
+    private static final int MAX_SENDS_PER_SLICE = 1024;
 
     private SizeExchange() {}
 
@@ -81,6 +81,6 @@ final class SizeExchange {
 
     private static int batch(Collective call) {
         int members = call.placement().maxMembers();
-        return Math.clamp(MOST_SIZES_A_SLICE / (members * members), 1, MOST_SENDS_A_SLICE);
+        return Math.clamp(MAX_SIZES_PER_SLICE / (members * members), 1, MAX_SENDS_PER_SLICE);
     }
 }

@@ -24,9 +24,9 @@ import io.commjob.collectives.algorithm.unrooted.RingReduceScatter;
 import java.util.Map;
 import java.util.function.LongFunction;
 
-/** The algorithms of each kind, by the names that rules use. Each is made from its slice size. */
-final class Catalogue {
-    private Catalogue() {}
+/** The algorithms of each kind, by the names that rules use. Each constructor takes the slice size. */
+final class AlgorithmCatalog {
+    private AlgorithmCatalog() {}
 
     static Map<String, LongFunction<Algorithm>> of(Kind kind) {
         return switch (kind) {
