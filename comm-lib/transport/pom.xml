@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>commjob-transport</artifactId>
-  <description>What the transports share: completions, sleeping, the attempt's key and the RDMA preflight</description>
+  <description>What the transports share: pending operations, polling, the attempt's key and the RDMA preflight</description>
 
   <dependencies>
     <dependency>

@@ -29,7 +29,7 @@ public final class Outcome implements Transport.Completion {
         return calls;
     }
 
-    /** The length of the message, or -1 unless it ended well. */
+    /** The length of the message, or -1 unless it succeeded. */
     public long bytes() {
         return bytes;
     }

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 
 /** The transports, processes and memory of one test. The test's own thread drives every transport in turn. */
 public final class Testbed implements AutoCloseable {
-    public static final Duration PATIENCE = Duration.ofSeconds(60);
+    public static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     private final Class<? extends Transport> type;
     private final TransportOptions options;
@@ -78,7 +78,7 @@ public final class Testbed implements AutoCloseable {
         return process;
     }
 
-    /** Starts the pod with a peer in another process, and returns once a message has been there and back. */
+    /** Starts the pod with a peer in another process, and returns after one round trip. */
     public EchoProcess connectToProcess(Pod pod, Map<String, String> variables) {
         EchoProcess process = spawn(pod, variables);
         pod.start(0, List.of(pod.transport.address(), process.address()), token());
@@ -90,17 +90,17 @@ public final class Testbed implements AutoCloseable {
         return arena.allocate(bytes, Long.BYTES);
     }
 
-    public MemorySegment noise(int bytes) {
+    public MemorySegment randomBytes(int bytes) {
         byte[] content = new byte[bytes];
         random.nextBytes(content);
         return arena.allocateFrom(JAVA_BYTE, content);
     }
 
     public void await(BooleanSupplier condition) {
-        long deadlineNs = System.nanoTime() + PATIENCE.toNanos();
+        long deadlineNs = System.nanoTime() + TIMEOUT.toNanos();
         while (!condition.getAsBoolean()) {
             if (System.nanoTime() - deadlineNs > 0) {
-                throw new AssertionError("The transports did not get there in " + PATIENCE.toSeconds() + " s.");
+                throw new AssertionError("The condition did not hold within " + TIMEOUT.toSeconds() + " s.");
             }
             if (progress() == 0) {
                 LockSupport.parkNanos(50_000);
@@ -133,7 +133,7 @@ public final class Testbed implements AutoCloseable {
 
     /** Sends to a receive that is posted already, and checks that exactly this message filled its buffer. */
     public void assertArrives(Outcome received, MemorySegment buffer, Pod from, int toIndex, long tag) {
-        MemorySegment data = noise((int) buffer.byteSize());
+        MemorySegment data = randomBytes((int) buffer.byteSize());
         Outcome sent = from.send(toIndex, tag, data);
         await(() -> sent.failure() != null || (sent.ended() && received.ended()));
         assertThat(sent.failure()).isNull();

@@ -1,6 +1,6 @@
 package io.commjob.conformance;
 
-import static io.commjob.conformance.Testbed.PATIENCE;
+import static io.commjob.conformance.Testbed.TIMEOUT;
 import static io.commjob.conformance.Testbed.roster;
 import static io.commjob.conformance.Testbed.token;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -47,7 +47,7 @@ public abstract class TransportConformance {
     private static final int FOREVER_MS = (int) Duration.ofHours(1).toMillis();
 
     /** Shorter than the 20 s between UCX's keep-alives, which would hide a lost wake-up. */
-    private static final Duration LONGEST_SLEEP = Duration.ofSeconds(15);
+    private static final Duration MAX_SLEEP = Duration.ofSeconds(15);
 
     protected final Testbed bed;
 
@@ -73,7 +73,7 @@ public abstract class TransportConformance {
     @ValueSource(ints = {0, 16, FRAME, LARGE})
     void keepsAMessageUntilItsReceiveIsPosted(int bytes) {
         Pod[] pods = bed.attempt(2);
-        MemorySegment data = bed.noise(bytes);
+        MemorySegment data = bed.randomBytes(bytes);
         Outcome sent = pods[0].send(1, 5, data);
         bed.assertDelivered(pods[0], pods[1], 1, 6, 8);
 
@@ -103,7 +103,7 @@ public abstract class TransportConformance {
     }
 
     @Test
-    void servesManyPeersThatAllDialAtOnceFromReceivesRepostedInTheirCallbacks() {
+    void servesManyPeersThatAllConnectAtOnceFromReceivesRepostedInTheirCallbacks() {
         int size = 4;
         int each = 300;
         Pod[] pods = bed.attempt(size);
@@ -142,7 +142,7 @@ public abstract class TransportConformance {
     void streamsLargeMessagesBothWaysFromRegisteredMemory() {
         int count = 12;
         Pod[] pods = bed.attempt(2);
-        MemorySegment[] data = {bed.noise(count * LARGE), bed.noise(count * LARGE)};
+        MemorySegment[] data = {bed.randomBytes(count * LARGE), bed.randomBytes(count * LARGE)};
         MemorySegment[] buffers = {bed.zeros((long) count * LARGE), bed.zeros((long) count * LARGE)};
         List<Outcome> outcomes = new ArrayList<>();
         for (int side = 0; side < 2; side++) {
@@ -168,14 +168,14 @@ public abstract class TransportConformance {
         Pod[] pods = bed.attempt(2);
         MemorySegment memory = bed.zeros(bytes);
         Outcome received = pods[1].receive(1, memory.asSlice(0, bytes / 2));
-        pods[0].send(1, 1, bed.noise(bytes));
+        pods[0].send(1, 1, bed.randomBytes(bytes));
         bed.await(received);
         assertThat(received.failure()).contains("longer than its buffer");
         assertThat(memory.asSlice(bytes / 2).mismatch(bed.zeros(bytes / 2))).isEqualTo(-1);
     }
 
     @Test
-    void refusesANegativeTagAndARosterThatIsNotItsOwnKind() {
+    void refusesANegativeTagAndAMalformedRoster() {
         Pod[] pods = bed.attempt(2);
         assertThatIllegalArgumentException().isThrownBy(() -> pods[0].send(1, -1, bed.zeros(1)));
         assertThatIllegalArgumentException().isThrownBy(() -> pods[0].receive(-1, bed.zeros(1)));
@@ -197,13 +197,13 @@ public abstract class TransportConformance {
     }
 
     @Test
-    void servesAPeerThatKnockedBeforeTheStart() {
+    void servesAPeerThatConnectedBeforeTheStart() {
         Pod early = bed.open();
         Pod late = bed.open();
         early.start(0, roster(early, late), token());
-        MemorySegment data = bed.noise(100);
+        MemorySegment data = bed.randomBytes(100);
         Outcome sent = early.send(1, 0, data);
-        letTheWireSettle();
+        letPendingMessagesArrive();
 
         late.start(1, roster(early, late), token());
         MemorySegment buffer = bed.zeros(100);
@@ -218,8 +218,8 @@ public abstract class TransportConformance {
         stranger.start(0, roster(stranger, pods[1]), "the token of an old attempt".getBytes(UTF_8));
         MemorySegment buffer = bed.zeros(64);
         Outcome received = pods[1].receive(0, buffer);
-        bed.await(stranger.send(1, 0, bed.noise(64)));
-        letTheWireSettle();
+        bed.await(stranger.send(1, 0, bed.randomBytes(64)));
+        letPendingMessagesArrive();
 
         assertThat(received.ended()).isFalse();
         bed.assertArrives(received, buffer, pods[0], 1, 0);
@@ -233,8 +233,8 @@ public abstract class TransportConformance {
         impostor.start(0, roster(impostor, member), "a guess".getBytes(UTF_8));
         member.start(1, roster(impostor, member), token());
         Outcome received = member.receive(0, bed.zeros(64));
-        bed.await(impostor.send(1, 0, bed.noise(64)));
-        letTheWireSettle();
+        bed.await(impostor.send(1, 0, bed.randomBytes(64)));
+        letPendingMessagesArrive();
         assertThat(received.ended()).isFalse();
     }
 
@@ -245,7 +245,7 @@ public abstract class TransportConformance {
         bed.start(pods);
         try (Socket socket = new Socket(bed.options().listenAt().getAddress(), port)) {
             socket.getOutputStream().write(("GET / HTTP/1.1\r\nX: " + "x".repeat(3000) + "\r\n\r\n").getBytes(UTF_8));
-            letTheWireSettle();
+            letPendingMessagesArrive();
         }
         bed.assertDelivered(pods[0], pods[1], 1, 0, 64);
         assertThat(pods[1].failures).isEmpty();
@@ -255,9 +255,9 @@ public abstract class TransportConformance {
     void failsSendsToAPeerThatIsNotThereAndSaysSoOnce() {
         Pod[] pods = bed.attempt(3);
         pods[1].transport.close();
-        Outcome first = pods[0].send(1, 0, bed.noise(LARGE));
+        Outcome first = pods[0].send(1, 0, bed.randomBytes(LARGE));
         bed.await(() -> first.ended() && !pods[0].failures.isEmpty());
-        Outcome later = pods[0].send(1, 0, bed.noise(8));
+        Outcome later = pods[0].send(1, 0, bed.randomBytes(8));
         assertThat(later.ended()).as("called back outside progress").isFalse();
         bed.await(later);
 
@@ -276,7 +276,7 @@ public abstract class TransportConformance {
         List<Outcome> sends = new ArrayList<>(List.of(pod.send(1, 1, data), pod.send(1, 2, data)));
         bed.progress();
         peer.close();
-        // These meet the dead connection inside a send, and not inside progress.
+        // These find the connection dead inside a send, and not inside progress.
         for (int i = 0; i < 50; i++) {
             sends.add(pod.send(1, 0, data.asSlice(0, i % 2 == 0 ? 8 : FRAME)));
         }
@@ -293,7 +293,7 @@ public abstract class TransportConformance {
         Pod pod = bed.open();
         EchoProcess peer = bed.spawn(pod, Map.of());
         pod.start(0, List.of(pod.transport.address(), peer.address()), token());
-        MemorySegment data = bed.noise(EchoProcess.CAPACITY);
+        MemorySegment data = bed.randomBytes(EchoProcess.CAPACITY);
         MemorySegment buffer = bed.zeros(EchoProcess.CAPACITY);
         for (int round = 0; round < 200; round++) {
             int bytes = round % 40 == 0 ? EchoProcess.CAPACITY : 8 + round;
@@ -302,9 +302,9 @@ public abstract class TransportConformance {
             while (!sent.ended() || !received.ended()) {
                 long beforeNs = System.nanoTime();
                 if (pod.transport.progress() == 0) {
-                    pod.transport.sleep((int) PATIENCE.toMillis());
+                    pod.transport.sleep((int) TIMEOUT.toMillis());
                 }
-                assertThat(System.nanoTime() - beforeNs).as("a lost wake-up").isLessThan(LONGEST_SLEEP.toNanos());
+                assertThat(System.nanoTime() - beforeNs).as("a lost wake-up").isLessThan(MAX_SLEEP.toNanos());
             }
             assertThat(received.bytes()).isEqualTo(bytes);
         }
@@ -317,7 +317,7 @@ public abstract class TransportConformance {
         bed.assertDelivered(pods[0], pods[1], 1, 0, LARGE);
         pods[0].receive(0, bed.zeros(8));
         pods[0].transport.wakeUp();
-        letTheWireSettle();
+        letPendingMessagesArrive();
         int rounds = 0;
         for (long endNs = System.nanoTime() + 300_000_000; System.nanoTime() - endNs < 0; rounds++) {
             pods[0].transport.progress();
@@ -329,7 +329,7 @@ public abstract class TransportConformance {
     @Test
     void aWakeUpEndsTheCurrentSleepOrTheNextAndIsHarmlessAfterClose() {
         Transport transport = bed.attempt(2)[0].transport;
-        assertTimeoutPreemptively(PATIENCE, () -> {
+        assertTimeoutPreemptively(TIMEOUT, () -> {
             for (int round = 0; round < 100; round++) {
                 transport.progress();
                 transport.wakeUp();
@@ -367,7 +367,7 @@ public abstract class TransportConformance {
         Outcome send = pod.send(1, 1, bed.zeros(BEYOND_SOCKET_BUFFERS));
         Outcome receive = pod.receive(2, bed.zeros(LARGE));
         bed.progress();
-        assertTimeoutPreemptively(PATIENCE, pod.transport::close);
+        assertTimeoutPreemptively(TIMEOUT, pod.transport::close);
         bed.progress();
         assertThat(send.ended()).isFalse();
         assertThat(receive.ended()).isFalse();
@@ -384,7 +384,7 @@ public abstract class TransportConformance {
         int calls = received.calls();
         pods[1].transport.close();
         buffer.fill((byte) 0);
-        letTheWireSettle();
+        letPendingMessagesArrive();
         assertThat(buffer.mismatch(bed.zeros(BEYOND_SOCKET_BUFFERS))).isEqualTo(-1);
         assertThat(received.calls()).isEqualTo(calls);
     }
@@ -396,7 +396,7 @@ public abstract class TransportConformance {
         for (int attempt = 0; attempt < 6; attempt++) {
             Pod[] pods = {bed.open(), bed.open(port)};
             bed.start(pods);
-            pods[0].send(1, 99, bed.noise(8));
+            pods[0].send(1, 99, bed.randomBytes(8));
             pods[1].receive(98, bed.zeros(8));
             bed.assertDelivered(pods[0], pods[1], 1, 0, LARGE);
             pods[1].transport.close();
@@ -422,8 +422,8 @@ public abstract class TransportConformance {
         assertThat(process.firstLine()).matches("\\w+ cannot be loaded: /no/such/home/\\S+ does not exist\\.");
     }
 
-    /** Gives whatever is under way ample chance to arrive: a fresh pair connects and trades messages meanwhile. */
-    protected final void letTheWireSettle() {
+    /** Gives messages in flight time to arrive, by letting a new pair of pods connect and exchange messages. */
+    protected final void letPendingMessagesArrive() {
         Pod[] others = bed.attempt(2);
         for (int round = 0; round < 10; round++) {
             bed.assertDelivered(others[0], others[1], 1, 0, 8);

@@ -9,32 +9,35 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
 /**
- * Calls into libfabric. Most of its API is inline C that calls through tables of function pointers, so this class
- * follows the same tables. Offsets are those of ABI 1.9 on amd64, to which later releases only append.
+ * Calls into libfabric. Most of its API is inline C that calls through tables of function pointers, so this class reads
+ * the same tables. Offsets are those of ABI 1.9 on amd64; {@code NativeConstantsTest} checks them.
  */
 final class Fi {
-    static final int AGAIN = -11;
-    static final int ERROR_AVAILABLE = -259;
-    static final int TRUNCATED = 265;
+    static final int FI_EAGAIN = 11;
+    static final int FI_EAVAIL = 259;
+    static final int FI_ETRUNC = 265;
+    static final int FI_AV_TABLE = 2;
+    static final long FI_RECV = 1 << 10;
+    static final long FI_SEND = 1 << 11;
 
-    /** A function of an object: where its table is in the object, and where it is in the table. */
+    /** An {@code fi_*} function: the offset of its table in the object, and its own offset in the table. */
     enum Method {
         CLOSE(16, 8),
         BIND(16, 16),
         CONTROL(16, 24),
-        FABRIC_OPEN_DOMAIN(24, 8),
-        FABRIC_TRY_WAIT(24, 40),
-        DOMAIN_OPEN_ADDRESSES(24, 8),
-        DOMAIN_OPEN_QUEUE(24, 16),
-        DOMAIN_OPEN_ENDPOINT(24, 24),
-        DOMAIN_REGISTER(32, 24),
-        ADDRESSES_INSERT(24, 8),
-        QUEUE_READ(24, 8),
-        QUEUE_READ_ERROR(24, 24),
-        ENDPOINT_NAME(32, 16),
-        ENDPOINT_RECEIVE(56, 8),
-        ENDPOINT_SEND(56, 32),
-        ENDPOINT_INJECT(56, 56);
+        DOMAIN(24, 8),
+        TRYWAIT(24, 40),
+        AV_OPEN(24, 8),
+        CQ_OPEN(24, 16),
+        ENDPOINT(24, 24),
+        MR_REGATTR(32, 24),
+        AV_INSERT(24, 8),
+        CQ_READ(24, 8),
+        CQ_READERR(24, 24),
+        GETNAME(32, 16),
+        TRECV(56, 8),
+        TSEND(56, 32),
+        TINJECT(56, 56);
 
         private final int table;
         private final int entry;
@@ -50,7 +53,7 @@ final class Fi {
         }
     }
 
-    /** A function ignores the arguments past its own, so one shape serves for all. */
+    /** A function ignores the arguments past its own, so one signature serves for all. */
     record Bound(MemorySegment function, long object) {
         private static final MethodHandle CALL = Linker.nativeLinker().downcallHandle(Native.signature(8));
 
@@ -63,7 +66,7 @@ final class Fi {
             return call(a, b, c, 0, 0, 0, 0);
         }
 
-        private long invoke(long a, long b, long c, long d, long e, long f, long g) {
+        long invoke(long a, long b, long c, long d, long e, long f, long g) {
             try {
                 return (long) CALL.invokeExact(function, object, a, b, c, d, e, f, g);
             } catch (Throwable thrown) {
@@ -73,22 +76,6 @@ final class Fi {
     }
 
     private Fi() {}
-
-    static int getInfo(long version, long node, long service, long flags, long hints, long result) {
-        return exported("fi_getinfo", version).call(node, service, flags, hints, result, 0, 0);
-    }
-
-    static long newInfo() {
-        return exported("fi_dupinfo", 0).invoke(0, 0, 0, 0, 0, 0, 0);
-    }
-
-    static void freeInfo(long info) {
-        exported("fi_freeinfo", info).call(0, 0, 0);
-    }
-
-    static int openFabric(long attributes, long result) {
-        return exported("fi_fabric", attributes).call(result, 0, 0);
-    }
 
     static String describe(int error) {
         return MEMORY.getString(exported("fi_strerror", Math.abs(error)).invoke(0, 0, 0, 0, 0, 0, 0));
@@ -102,7 +89,8 @@ final class Fi {
         return MEMORY.get(JAVA_LONG, address);
     }
 
-    private static Bound exported(String name, long firstArgument) {
-        return new Bound(FabricLibrary.symbols().findOrThrow(name), firstArgument);
+    /** A function that the library exports, bound to its first argument. */
+    static Bound exported(String name, long firstArgument) {
+        return new Bound(FabricLibrary.load().findOrThrow(name), firstArgument);
     }
 }

@@ -6,7 +6,7 @@ import io.commjob.engine.api.TransportException;
 import io.commjob.engine.api.TransportOptions;
 import io.commjob.transport.AttemptKey;
 import io.commjob.transport.Interfaces;
-import io.commjob.transport.Sleeper;
+import io.commjob.transport.Poller;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,19 +16,19 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The transport on libfabric. Two providers cannot talk to each other, so it opens TCP and, where it may and can, EFA
+ * The transport on libfabric. Two providers cannot talk to each other, so it opens TCP and, if allowed and present, EFA
  * or verbs. Once the roster is known, all pods keep the best provider that every one of them has.
  */
 public final class LibfabricTransport implements Transport {
     private static final String TCP = "tcp";
     private static final String EFA = "efa";
     private static final String VERBS = "verbs;ofi_rxm";
-    private static final int NAP_MS = 1;
+    private static final int POLL_INTERVAL_MS = 1;
 
     /** The best first. */
     private final List<Endpoint> endpoints = new ArrayList<>();
 
-    private final Sleeper sleeper;
+    private final Poller poller;
     private final byte[] address;
     private @Nullable Traffic traffic;
     private boolean closed;
@@ -40,18 +40,18 @@ public final class LibfabricTransport implements Transport {
         FabricLibrary.load();
         try {
             if (options.rdma()) {
-                Offer.find(EFA, null)
-                        .or(() -> Offer.find(VERBS, new InetSocketAddress(listenAt.getAddress(), 0)))
-                        .or(() -> Offer.find(VERBS, null))
-                        .ifPresent(offer -> endpoints.add(new Endpoint(offer, "open " + offer.device())));
+                ProviderInfo.find(EFA, null)
+                        .or(() -> ProviderInfo.find(VERBS, new InetSocketAddress(listenAt.getAddress(), 0)))
+                        .or(() -> ProviderInfo.find(VERBS, null))
+                        .ifPresent(info -> endpoints.add(new Endpoint(info, "open " + info.device())));
             }
             String listen = "listen on " + listenAt.getAddress().getHostAddress() + " port " + listenAt.getPort();
-            Offer.find(TCP, listenAt).ifPresent(offer -> endpoints.add(new Endpoint(offer, listen)));
+            ProviderInfo.find(TCP, listenAt).ifPresent(info -> endpoints.add(new Endpoint(info, listen)));
             if (endpoints.isEmpty()) {
                 throw new TransportException(
                         "libfabric has no provider for " + networkInterface + ": check the FI_* variables.");
             }
-            sleeper = new Sleeper();
+            poller = new Poller();
         } catch (RuntimeException e) {
             endpoints.forEach(Endpoint::close);
             throw e;
@@ -84,7 +84,7 @@ public final class LibfabricTransport implements Transport {
         List<Peer> peers = new ArrayList<>();
         for (Map<String, byte[]> names : roster) {
             int index = peers.size();
-            peers.add(new Peer(index, common.learn(index, Objects.requireNonNull(names.get(common.provider)))));
+            peers.add(new Peer(index, common.insertAddress(index, Objects.requireNonNull(names.get(common.provider)))));
         }
         traffic = new Traffic(common, self, peers, new AttemptKey(token), listener);
     }
@@ -119,17 +119,17 @@ public final class LibfabricTransport implements Transport {
             return;
         }
         if (traffic == null) {
-            sleeper.sleep(Sleeper.NO_DESCRIPTOR, timeoutMs);
+            poller.sleep(Poller.NO_DESCRIPTOR, timeoutMs);
         } else if (!traffic.anythingToReport() && traffic.endpoint.arm()) {
             int descriptor = traffic.endpoint.descriptor;
-            boolean mustPoll = descriptor == Sleeper.NO_DESCRIPTOR || traffic.anythingToRetry();
-            sleeper.sleep(descriptor, mustPoll ? Math.min(timeoutMs, NAP_MS) : timeoutMs);
+            boolean mustPoll = descriptor == Poller.NO_DESCRIPTOR || traffic.anythingToRetry();
+            poller.sleep(descriptor, mustPoll ? Math.min(timeoutMs, POLL_INTERVAL_MS) : timeoutMs);
         }
     }
 
     @Override
     public void wakeUp() {
-        sleeper.wakeUp();
+        poller.wakeUp();
     }
 
     @Override
@@ -149,7 +149,7 @@ public final class LibfabricTransport implements Transport {
         closed = true;
         endpoints.forEach(Endpoint::close);
         endpoints.clear();
-        sleeper.close();
+        poller.close();
         if (traffic != null) {
             traffic.dropReports();
         }

@@ -14,8 +14,8 @@ final class Peer {
 
     int inFlight;
 
-    /** When the waiting sends last had reason to hope: a send was taken or was still in flight. */
-    long lastMovedNs;
+    /** When the provider last accepted a send or had one in flight. The connect timeout counts from here. */
+    long lastProgressNs;
 
     boolean reached;
 

@@ -12,15 +12,16 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** The memory that a domain knows. If the provider insists, other memory is registered for one operation. */
+/** A domain's registered memory. If the provider requires it, other memory is registered for each operation. */
 final class Registrations implements AutoCloseable {
     // fi_mr_attr, followed here by the one iovec that it points to and by the call's result
-    private static final int VECTOR_COUNT = 8;
+    private static final int IOV = 0;
+    private static final int IOV_COUNT = 8;
     private static final int ACCESS = 16;
     private static final int REQUESTED_KEY = 32;
-    private static final int VECTOR = 112;
+    private static final int IOVEC = 112;
+    private static final int IOVEC_LENGTH = IOVEC + 8;
     private static final int RESULT = 128;
-    private static final long SEND_AND_RECEIVE = 0x800 | 0x400;
 
     // fid_mr
     private static final int DESCRIPTOR = 24;
@@ -35,18 +36,18 @@ final class Registrations implements AutoCloseable {
     private long nextKey;
 
     Registrations(long domain, boolean required) {
-        this.register = Method.DOMAIN_REGISTER.on(domain);
+        this.register = Method.MR_REGATTR.on(domain);
         this.required = required;
-        request.set(JAVA_LONG, 0, request.address() + VECTOR);
-        request.set(JAVA_LONG, VECTOR_COUNT, 1);
-        request.set(JAVA_LONG, ACCESS, SEND_AND_RECEIVE);
+        request.set(JAVA_LONG, IOV, request.address() + IOVEC);
+        request.set(JAVA_LONG, IOV_COUNT, 1);
+        request.set(JAVA_LONG, ACCESS, Fi.FI_SEND | Fi.FI_RECV);
     }
 
     void add(long start, long bytes) {
         regions.add(new Region(start, start + bytes, open(start, bytes)));
     }
 
-    /** What to pass to libfabric beside the operation's buffer. Call {@link #release} when the operation is over. */
+    /** The memory descriptor for the operation's buffer. Call {@link #release} when the operation is over. */
     long descriptor(Operation operation) {
         for (int i = 0; i < regions.size(); i++) {
             Region region = regions.get(i);
@@ -58,7 +59,7 @@ final class Registrations implements AutoCloseable {
             return 0;
         }
         if (operation.request == 0) {
-            // Nothing of length 0 can be registered, yet a descriptor is due; it is never used.
+            // An empty buffer cannot be registered but needs a descriptor, so register a dummy.
             operation.request = operation.bytes == 0
                     ? open(request.address(), Long.BYTES)
                     : open(operation.address, operation.bytes);
@@ -82,8 +83,8 @@ final class Registrations implements AutoCloseable {
     }
 
     private long open(long start, long bytes) {
-        request.set(JAVA_LONG, VECTOR, start);
-        request.set(JAVA_LONG, VECTOR + Long.BYTES, bytes);
+        request.set(JAVA_LONG, IOVEC, start);
+        request.set(JAVA_LONG, IOVEC_LENGTH, bytes);
         request.set(JAVA_LONG, REQUESTED_KEY, nextKey++);
         int status = register.call(request.address(), 0, request.address() + RESULT);
         if (status != 0) {

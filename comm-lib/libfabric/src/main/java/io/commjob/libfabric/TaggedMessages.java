@@ -13,20 +13,21 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Hands sends and receives to an endpoint, and reads their ends from its queue. */
+/** Posts sends and receives to an endpoint, and reads its completion queue. */
 final class TaggedMessages {
-    /** Hears of each operation that leaves the provider; the error is 0 if it went well. */
+    /** Called for each completed operation; the error is 0 on success. */
     interface Listener {
-        void ended(Operation operation, int error);
+        void completed(Operation operation, int error);
     }
 
-    private static final long ANY_SOURCE = -1;
+    private static final long FI_ADDR_UNSPEC = -1;
 
     /** Providers may use this much of an operation's context. Its id follows. */
     private static final int CONTEXT_BYTES = 64;
 
     // fi_cq_msg_entry, with which fi_cq_err_entry also begins
     private static final int ENTRY_BYTES = 24;
+    private static final int ENTRY_CONTEXT = 0;
     private static final int ENTRY_LENGTH = 16;
     private static final int ENTRY_ERROR = 56;
     private static final int ERROR_ENTRY_BYTES = 88;
@@ -49,14 +50,14 @@ final class TaggedMessages {
         this.operations = operations;
         this.listener = listener;
         registrations = endpoint.registrations;
-        inject = Method.ENDPOINT_INJECT.on(endpoint.handle);
-        send = Method.ENDPOINT_SEND.on(endpoint.handle);
-        receive = Method.ENDPOINT_RECEIVE.on(endpoint.handle);
-        read = Method.QUEUE_READ.on(endpoint.queue);
-        readError = Method.QUEUE_READ_ERROR.on(endpoint.queue);
+        inject = Method.TINJECT.on(endpoint.handle);
+        send = Method.TSEND.on(endpoint.handle);
+        receive = Method.TRECV.on(endpoint.handle);
+        read = Method.CQ_READ.on(endpoint.queue);
+        readError = Method.CQ_READERR.on(endpoint.queue);
     }
 
-    /** Sends a short message that is over at once. Like the next two, it returns 0 or a negative error number. */
+    /** Sends a short message that completes at once. Like the next two, it returns 0 or a negative error number. */
     int inject(long to, long tag, long address, long bytes) {
         return inject.call(address, bytes, to, tag, 0, 0, 0);
     }
@@ -73,28 +74,28 @@ final class TaggedMessages {
                 operation.address,
                 operation.bytes,
                 descriptor,
-                ANY_SOURCE,
+                FI_ADDR_UNSPEC,
                 operation.tag,
                 ignoredBits,
                 context(operation));
     }
 
-    /** Drives the provider, and returns how many operations ended. */
+    /** Drives the provider, and returns how many operations completed. */
     int poll() {
         int count = read.call(entries.address(), BATCH, 0);
-        if (count == Fi.ERROR_AVAILABLE) {
+        if (count == -Fi.FI_EAVAIL) {
             readError();
             return 1;
         }
-        if (count < 0 && count != Fi.AGAIN) {
+        if (count < 0 && count != -Fi.FI_EAGAIN) {
             throw new TransportException("libfabric failed while making progress (" + Fi.describe(count) + ").");
         }
         for (long i = 0; i < count; i++) {
-            Operation operation = owner(entries.get(JAVA_LONG, i * ENTRY_BYTES));
+            Operation operation = owner(entries.get(JAVA_LONG, i * ENTRY_BYTES + ENTRY_CONTEXT));
             if (operation.isReceive()) {
                 operation.bytes = entries.get(JAVA_LONG, i * ENTRY_BYTES + ENTRY_LENGTH);
             }
-            listener.ended(operation, 0);
+            listener.completed(operation, 0);
         }
         return Math.max(0, count);
     }
@@ -105,9 +106,9 @@ final class TaggedMessages {
             return;
         }
         // An injected send has no context, and the provider's own messages have one that is not ours.
-        long context = errorEntry.get(JAVA_LONG, 0);
+        long context = errorEntry.get(JAVA_LONG, ENTRY_CONTEXT);
         if (contexts.stream().anyMatch(ours -> ours.address() == context)) {
-            listener.ended(owner(context), errorEntry.get(JAVA_INT, ENTRY_ERROR));
+            listener.completed(owner(context), errorEntry.get(JAVA_INT, ENTRY_ERROR));
         }
     }
 

@@ -11,11 +11,11 @@ import java.util.List;
 import java.util.Objects;
 
 /**
- * The messages of one attempt on one endpoint.
+ * The sends and receives of one attempt on one endpoint. It retries what the provider refuses, and detects dead peers.
  *
- * <p>Reliable datagrams show no connections, so the token goes with every message, as the mask on its tag. Nor do they
- * tell of a dead peer: a provider answers "try again" for as long as it cannot connect. A peer has therefore failed
- * once a send to it fails, or once it has taken nothing for {@link #CONNECT_TIMEOUT} with nothing in flight.
+ * <p>Reliable datagram endpoints expose no connections, so there is no handshake: the token masks every message's tag.
+ * They do not report a dead peer either, but return FI_EAGAIN for as long as they cannot connect. So a peer has failed
+ * once a send to it fails, or once nothing was accepted or in flight for {@link #CONNECT_TIMEOUT}.
  */
 final class Traffic {
     private static final Duration CONNECT_TIMEOUT =
@@ -38,7 +38,7 @@ final class Traffic {
         this.peers = peers;
         this.key = key;
         this.listener = listener;
-        messages = new TaggedMessages(endpoint, operations, this::ended);
+        messages = new TaggedMessages(endpoint, operations, this::completed);
     }
 
     boolean send(int index, long tag, long address, long bytes, Completion completion) {
@@ -64,7 +64,7 @@ final class Traffic {
             peer.waiting.addLast(send);
         } else if (!trySend(peer, send)) {
             peer.waiting.addLast(send);
-            peer.lastMovedNs = System.nanoTime();
+            peer.lastProgressNs = System.nanoTime();
             backlogged.addLast(peer);
         }
         return false;
@@ -102,7 +102,7 @@ final class Traffic {
         return operations.anyFinished() || !newlyFailed.isEmpty();
     }
 
-    /** No event says when the provider will take what it has refused. */
+    /** If so the caller must poll, since no event says when a retry will succeed. */
     boolean anythingToRetry() {
         return !backlogged.isEmpty() || !waitingReceives.isEmpty();
     }
@@ -122,8 +122,8 @@ final class Traffic {
         }
         long nowNs = System.nanoTime();
         if (taken > 0 || peer.inFlight > 0) {
-            peer.lastMovedNs = nowNs;
-        } else if (nowNs - peer.lastMovedNs > CONNECT_TIMEOUT.toNanos()) {
+            peer.lastProgressNs = nowNs;
+        } else if (nowNs - peer.lastProgressNs > CONNECT_TIMEOUT.toNanos()) {
             fail(peer, "no connection in " + CONNECT_TIMEOUT.toSeconds() + " s");
         }
         return taken;
@@ -131,31 +131,31 @@ final class Traffic {
 
     private boolean trySend(Peer peer, Operation send) {
         int status = messages.send(peer.fabricAddress, send);
-        if (status == Fi.AGAIN) {
+        if (status == -Fi.FI_EAGAIN) {
             return false;
         }
         peer.inFlight++;
         if (status == 0) {
             peer.reached = true;
         } else {
-            ended(send, -status);
+            completed(send, -status);
         }
         return true;
     }
 
     private boolean tryReceive(Operation receive) {
         int status = messages.receive(receive);
-        if (status != 0 && status != Fi.AGAIN) {
-            ended(receive, -status);
+        if (status != 0 && status != -Fi.FI_EAGAIN) {
+            completed(receive, -status);
         }
-        return status != Fi.AGAIN;
+        return status != -Fi.FI_EAGAIN;
     }
 
-    private void ended(Operation operation, int error) {
+    private void completed(Operation operation, int error) {
         endpoint.registrations.release(operation);
         if (error == 0) {
             operations.succeed(operation);
-        } else if (error == Fi.TRUNCATED) {
+        } else if (error == Fi.FI_ETRUNC) {
             operations.fail(operation, "the message is longer than its buffer of " + operation.bytes + " bytes");
         } else {
             operations.fail(operation, Fi.describe(error));

@@ -5,8 +5,8 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 
 /**
- * What an attempt's token puts on the wire: a proof for each pair of members, and a mask on every tag. Tag matching
- * looks at no sender, so the mask is what keeps another attempt's messages from ever matching.
+ * Derives two things from an attempt's token: a proof for each pair of pods, and a mask for every tag. Tag matching
+ * ignores the sender, so only the mask keeps another attempt's messages from matching.
  */
 public final class AttemptKey {
     public static final int PROOF_BYTES = 32;
@@ -27,7 +27,7 @@ public final class AttemptKey {
         return tag ^ tagMask;
     }
 
-    /** Shows one member that another holds the token, without giving the token to whoever answers at an address. */
+    /** Proves to the receiver that the sender has the token, without revealing the token. */
     public byte[] proof(long senderId, long receiverId) {
         MessageDigest digest = sha256();
         digest.update(ByteBuffer.allocate(2 * Long.BYTES)

@@ -6,7 +6,7 @@ import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
 
-/** Finds the network interface that a transport must keep to. */
+/** Finds the network interface that has the address on which a transport listens. */
 public final class Interfaces {
     private Interfaces() {}
 

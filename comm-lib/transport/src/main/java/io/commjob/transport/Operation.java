@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One send or receive in flight. {@link Operations} owns and reuses these. */
 public final class Operation {
-    /** What native code carries to name this operation. */
+    /** Identifies this operation in native callbacks. */
     public final int id;
 
     /** The tag as it is on the wire. */

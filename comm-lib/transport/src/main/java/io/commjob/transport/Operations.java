@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.Objects;
 
 /**
- * A transport's sends and receives in flight. Native callbacks only mark them finished; their completions run later,
- * from {@link #deliver}, where they may throw or call the library again. It grows to the most that were ever in flight
- * at once, which the engine's credits limit, and from then on allocates nothing.
+ * A transport's sends and receives in flight. Native callbacks only mark them finished. Their completions run later, in
+ * {@link #deliver}, where it is safe to throw or to call the library again. Operations are pooled, and the engine's
+ * credits limit the pool's size.
  */
 public final class Operations {
     public static final int ANY_PEER = -1;
@@ -60,7 +60,7 @@ public final class Operations {
         return !finished.isEmpty();
     }
 
-    /** Calls the completions that are due now; those that they cause in turn wait for the next call. */
+    /** Calls the completions of the finished operations. Any that finish meanwhile wait for the next call. */
     public int deliver() {
         int due = finished.size();
         for (int i = 0; i < due && !finished.isEmpty(); i++) {
@@ -84,7 +84,7 @@ public final class Operations {
                 .toList();
     }
 
-    /** Forgets the completions that are due. */
+    /** Releases the finished operations without calling their completions. */
     public void dropFinished() {
         while (!finished.isEmpty()) {
             release(finished.removeFirst());

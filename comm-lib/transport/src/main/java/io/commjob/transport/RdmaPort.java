@@ -42,7 +42,7 @@ public record RdmaPort(String device, String number, Path folder) {
         return name() + " " + state() + ", " + read(folder.resolve("link_layer")) + ", " + read(folder.resolve("rate"));
     }
 
-    /** The state in the kernel's words, such as {@code DOWN}. */
+    /** The kernel's name for the state, such as {@code DOWN}. */
     String state() {
         return read(folder.resolve("state")).replaceFirst("^\\d+: ", "");
     }
@@ -67,7 +67,7 @@ public record RdmaPort(String device, String number, Path folder) {
         return root.resolve("dev/infiniband").resolve(name);
     }
 
-    /** Asks the kernel without opening the device; its answer covers the file's mode and the device cgroup. */
+    /** Uses access(2), which does not open the device but checks the file's mode and the device cgroup. */
     boolean mayOpen(Path root) {
         Path file = deviceFile(root);
         return Files.isReadable(file) && Files.isWritable(file);

@@ -14,7 +14,7 @@ import java.util.function.Function;
  * Whether this process can use RDMA and, if not, why not and what to do. It reads sysfs and opens no device.
  *
  * @param ports the ports that can carry traffic, such as {@code mlx5_0:1}
- * @param problem the first thing that stands in the way, if anything does
+ * @param problem the first check that failed, if any did
  */
 public record RdmaPreflight(List<String> ports, Optional<Problem> problem) {
     /** What a transport locks for each port besides the engine's memory: its queues and their buffers. */
@@ -24,20 +24,8 @@ public record RdmaPreflight(List<String> ports, Optional<Problem> problem) {
     private static final long ENGINE_BYTES = 8L << 20;
     private static final int CAP_IPC_LOCK = 14;
 
-    public enum Cause {
-        NO_DEVICE,
-        NO_PERMISSION,
-        PORT_DOWN,
-        NO_GID,
-        LOCKED_MEMORY
-    }
-
     /** The finding and the remedy are clauses, with no capital and no full stop. */
-    public record Problem(Cause cause, String finding, String remedy) {
-        public String sentence() {
-            return "RDMA cannot be used: " + finding + "; " + remedy + ".";
-        }
-    }
+    public record Problem(String finding, String remedy) {}
 
     /** Checks for a sidecar that serves this many ranks, each with an arena of this size. */
     public static RdmaPreflight check(int ranks, long arenaBytes) {
@@ -49,7 +37,6 @@ public record RdmaPreflight(List<String> ports, Optional<Problem> problem) {
         List<RdmaPort> all = RdmaPort.all(root);
         if (all.isEmpty()) {
             return failed(
-                    Cause.NO_DEVICE,
                     "there is no RDMA device",
                     "run on a node that has one, with its driver loaded, and request it in transport.resources");
         }
@@ -57,7 +44,6 @@ public record RdmaPreflight(List<String> ports, Optional<Problem> problem) {
                 all.stream().filter(port -> Files.exists(port.deviceFile(root))).toList();
         if (given.isEmpty()) {
             return failed(
-                    Cause.NO_DEVICE,
                     "the node has " + list(all, RdmaPort::device) + ", but /dev/infiniband here holds none of them",
                     "request the device plugin's resource in transport.resources");
         }
@@ -65,31 +51,27 @@ public record RdmaPreflight(List<String> ports, Optional<Problem> problem) {
                 given.stream().filter(port -> port.mayOpen(root)).toList();
         if (permitted.isEmpty()) {
             return failed(
-                    Cause.NO_PERMISSION,
                     "this user may not open " + list(given, port -> "/" + root.relativize(port.deviceFile(root))),
                     "give it mode 0666 on the node, and get it from a device plugin rather than a hostPath volume");
         }
         List<RdmaPort> active = permitted.stream().filter(RdmaPort::isActive).toList();
         if (active.isEmpty()) {
             return failed(
-                    Cause.PORT_DOWN,
                     list(permitted, port -> "port " + port.name() + " is " + port.state()),
                     "check the cable, then the subnet manager for InfiniBand or the interface's link for RoCE");
         }
         List<RdmaPort> usable = active.stream().filter(RdmaPort::hasGid).toList();
         if (usable.isEmpty()) {
             return failed(
-                    Cause.NO_GID,
                     "there is no GID in this network namespace for " + list(active, RdmaPort::name),
                     "give the pod an interface of that device with an IP address, through Multus or hostNetwork");
         }
         List<String> names = usable.stream().map(RdmaPort::name).toList();
-        // Every device pins the memory anew.
+        // Each device pins the memory separately, and each pin counts against the limit.
         long devices = usable.stream().map(RdmaPort::device).distinct().count();
         long needed = devices * registeredBytes + usable.size() * QUEUE_BYTES_PER_PORT;
         if (needed > lockedMemoryLimit && !mayLockWithoutLimit(root)) {
             Problem problem = new Problem(
-                    Cause.LOCKED_MEMORY,
                     "it needs " + Math.ceilDiv(needed, 1 << 20) + " MiB of locked memory and the limit is "
                             + (lockedMemoryLimit >> 20) + " MiB",
                     "set LimitMEMLOCK=infinity for the node's container runtime (ulimit -l outside Kubernetes),"
@@ -116,7 +98,7 @@ public record RdmaPreflight(List<String> ports, Optional<Problem> problem) {
         return ports.stream().map(words).distinct().collect(joining(", "));
     }
 
-    private static RdmaPreflight failed(Cause cause, String finding, String remedy) {
-        return new RdmaPreflight(List.of(), Optional.of(new Problem(cause, finding, remedy)));
+    private static RdmaPreflight failed(String finding, String remedy) {
+        return new RdmaPreflight(List.of(), Optional.of(new Problem(finding, remedy)));
     }
 }

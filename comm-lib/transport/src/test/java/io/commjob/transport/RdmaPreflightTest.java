@@ -2,7 +2,6 @@ package io.commjob.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.commjob.transport.RdmaPreflight.Cause;
 import io.commjob.transport.RdmaPreflight.Problem;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,30 +30,30 @@ class RdmaPreflightTest {
 
     @Test
     void tellsANodeWithoutDevicesFromAPodThatWasGivenNone() throws IOException {
-        assertThat(problem(Cause.NO_DEVICE).finding()).isEqualTo("there is no RDMA device");
+        assertThat(problem().finding()).isEqualTo("there is no RDMA device");
         device(0, "4: ACTIVE", GID);
         Files.delete(root.resolve("dev/infiniband/uverbs0"));
-        assertThat(problem(Cause.NO_DEVICE).sentence()).contains("the node has mlx5_0", "transport.resources");
+        assertThat(problem().finding()).startsWith("the node has mlx5_0");
+        assertThat(problem().remedy()).contains("transport.resources");
     }
 
     @Test
     void namesAPortThatIsDown() throws IOException {
         device(0, "2: INIT", GID);
-        assertThat(problem(Cause.PORT_DOWN).finding()).isEqualTo("port mlx5_0:1 is INIT");
+        assertThat(problem().finding()).isEqualTo("port mlx5_0:1 is INIT");
     }
 
     @Test
     void namesAPortWithoutAGid() throws IOException {
         device(0, "4: ACTIVE", NO_GID);
-        assertThat(problem(Cause.NO_GID).finding()).endsWith("mlx5_0:1");
+        assertThat(problem().finding()).isEqualTo("there is no GID in this network namespace for mlx5_0:1");
     }
 
     @Test
     void countsLockedMemoryOnceForEachDevice() throws IOException {
         device(0, "4: ACTIVE", GID);
         device(1, "4: ACTIVE", GID);
-        assertThat(problem(Cause.LOCKED_MEMORY).finding())
-                .isEqualTo("it needs 640 MiB of locked memory and the limit is 8 MiB");
+        assertThat(problem().finding()).isEqualTo("it needs 640 MiB of locked memory and the limit is 8 MiB");
     }
 
     @Test
@@ -62,16 +61,13 @@ class RdmaPreflightTest {
         device(0, "4: ACTIVE", GID);
         write("proc/self/status", "CapEff:\t0000000000004000");
         write("proc/self/uid_map", "         0     100000      65536");
-        problem(Cause.LOCKED_MEMORY);
+        assertThat(problem().finding()).contains("locked memory");
         write("proc/self/uid_map", "         0          0 4294967295");
         assertThat(RdmaPreflight.check(root, 256 * MIB, 8 * MIB).problem()).isEmpty();
     }
 
-    private Problem problem(Cause cause) {
-        Problem problem =
-                RdmaPreflight.check(root, 256 * MIB, 8 * MIB).problem().orElseThrow();
-        assertThat(problem.cause()).isEqualTo(cause);
-        return problem;
+    private Problem problem() {
+        return RdmaPreflight.check(root, 256 * MIB, 8 * MIB).problem().orElseThrow();
     }
 
     private void device(int number, String state, String gid) throws IOException {

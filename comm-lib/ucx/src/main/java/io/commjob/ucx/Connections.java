@@ -29,9 +29,9 @@ import org.openucx.jucx.ucp.UcpWorker;
 /**
  * The connections of one attempt, made on first use.
  *
- * <p>A caller whose id is not in the roster is rejected before it has an endpoint. On any other connection both ends
- * first send a proof of the token, and data waits for the other end's. If both dial at once, both settle on the
- * connection that the lower pod dialled, so that TCP's acknowledgements ride on the replies.
+ * <p>A connection request whose id is not in the roster is rejected. On any other connection, both ends first send a
+ * proof of the token, and send data only once they have the other's. If both connect at once, both use the connection
+ * that the lower pod made, so that TCP can piggyback its acknowledgements on the replies.
  */
 final class Connections {
     private final UcpWorker worker;
@@ -41,7 +41,7 @@ final class Connections {
     private final AttemptKey key;
     private final PeerListener listener;
     private final Peer self;
-    private final long onError;
+    private final long errorHandler;
     private final List<Peer> peers = new ArrayList<>();
     private final Map<Long, Peer> peersById = new HashMap<>();
     private final ArrayDeque<Peer> newlyFailed = new ArrayDeque<>();
@@ -68,7 +68,7 @@ final class Connections {
             peersById.put(peer.address.id(), peer);
         }
         this.self = peers.get(self);
-        onError = Ucp.callback(this, "broke", FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_BYTE), arena);
+        errorHandler = Ucp.callback(this, "onError", FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_BYTE), arena);
     }
 
     long wireTag(long tag) {
@@ -81,8 +81,8 @@ final class Connections {
         }
         Peer peer = peers.get(index);
         Operation send = operations.begin(index, key.wireTag(tag), address, bytes, completion);
-        if (peer.route != 0) {
-            if (messages.send(peer.route, send)) {
+        if (peer.sendEndpoint != 0) {
+            if (messages.send(peer.sendEndpoint, send)) {
                 operations.release(send);
                 return true;
             }
@@ -91,13 +91,13 @@ final class Connections {
         } else {
             peer.waiting.add(send);
             if (peer.endpoints.isEmpty()) {
-                dial(peer);
+                connect(peer);
             }
         }
         return false;
     }
 
-    void answer(UcpConnectionRequest request) {
+    void accept(UcpConnectionRequest request) {
         Peer peer = peersById.get(request.getClientId());
         if (peer == null || peer.accepted || peer.failure != null) {
             reject(request);
@@ -110,8 +110,8 @@ final class Connections {
     static void reject(UcpConnectionRequest request) {
         try {
             request.reject();
-        } catch (UcxException callerIsGone) {
-            // There is no one left to tell.
+        } catch (UcxException alreadyGone) {
+            // The other end has disconnected already.
         }
     }
 
@@ -142,20 +142,16 @@ final class Connections {
         return closing.stream().allMatch(UcpRequest::isCompleted);
     }
 
-    void broke(long peer, long endpoint, byte status) {
+    void onError(long peer, long endpoint, byte status) {
         fail(peers.get((int) peer), Ucp.describe(status));
     }
 
-    private void dial(Peer peer) {
-        open(
-                peer,
-                new UcpEndpointParams()
-                        .setSocketAddress(peer.address.listener())
-                        .sendClientId(),
-                true);
+    private void connect(Peer peer) {
+        UcpEndpointParams parameters = new UcpEndpointParams().setSocketAddress(peer.address.listener());
+        open(peer, parameters.sendClientId(), true);
     }
 
-    private void open(Peer peer, UcpEndpointParams parameters, boolean dialled) {
+    private void open(Peer peer, UcpEndpointParams parameters, boolean outgoing) {
         UcpEndpoint endpoint;
         try {
             endpoint = worker.newEndpoint(parameters.setPeerErrorHandlingMode());
@@ -163,32 +159,32 @@ final class Connections {
             fail(peer, String.valueOf(e.getMessage()));
             return;
         }
-        Ucp.setErrorHandler(endpoint.getNativeId(), onError, peer.index);
+        Ucp.setErrorHandler(endpoint.getNativeId(), errorHandler, peer.index);
         peer.endpoints.add(endpoint);
-        new Handshake(peer, endpoint.getNativeId(), dialled).start();
+        new Handshake(peer, endpoint.getNativeId(), outgoing).start();
     }
 
     private void fail(Peer peer, String reason) {
         if (peer.failure != null) {
             return;
         }
-        String failure = (peer.route == 0 ? "UCX cannot connect to " : "UCX lost the connection to ") + peer.address
-                + " (" + reason + ")";
+        String failure = (peer.sendEndpoint == 0 ? "UCX cannot connect to " : "UCX lost the connection to ")
+                + peer.address + " (" + reason + ")";
         peer.failure = failure;
-        peer.route = 0;
+        peer.sendEndpoint = 0;
         peer.waiting.forEach(send -> operations.fail(send, failure));
         peer.waiting.clear();
         newlyFailed.addLast(peer);
     }
 
-    /** Only a forced close makes UCX let go of half-done transfers. */
+    /** Only a forced close makes UCX release the buffers of unfinished transfers. */
     private void disconnect(Peer peer) {
-        peer.route = 0;
+        peer.sendEndpoint = 0;
         for (UcpEndpoint endpoint : peer.endpoints) {
             try {
                 closing.add(endpoint.closeNonBlockingForce());
             } catch (UcxException alreadyBroken) {
-                // UCX reports the connection's old error, and has released the endpoint all the same.
+                // UCX reports the connection's old error, but has released the endpoint.
             }
         }
         peer.endpoints.clear();
@@ -198,18 +194,18 @@ final class Connections {
     private final class Handshake implements Completion {
         private final Peer peer;
         private final long endpoint;
-        private final boolean dialled;
+        private final boolean outgoing;
         private final MemorySegment theirProof = arena.allocate(AttemptKey.PROOF_BYTES);
 
-        Handshake(Peer peer, long endpoint, boolean dialled) {
+        Handshake(Peer peer, long endpoint, boolean outgoing) {
             this.peer = peer;
             this.endpoint = endpoint;
-            this.dialled = dialled;
+            this.outgoing = outgoing;
         }
 
         void start() {
             messages.receive(operations.begin(
-                    Operations.ANY_PEER, tag(peer, !dialled), theirProof.address(), theirProof.byteSize(), this));
+                    Operations.ANY_PEER, tag(peer, !outgoing), theirProof.address(), theirProof.byteSize(), this));
             MemorySegment ourProof = arena.allocateFrom(JAVA_BYTE, key.proof(self.address.id(), peer.address.id()));
             Completion sent = new Completion() {
                 @Override
@@ -222,7 +218,7 @@ final class Connections {
             };
             messages.sendAndComplete(
                     endpoint,
-                    operations.begin(peer.index, tag(self, dialled), ourProof.address(), ourProof.byteSize(), sent));
+                    operations.begin(peer.index, tag(self, outgoing), ourProof.address(), ourProof.byteSize(), sent));
         }
 
         @Override
@@ -230,8 +226,8 @@ final class Connections {
             byte[] expected = key.proof(peer.address.id(), self.address.id());
             if (!MessageDigest.isEqual(expected, theirProof.toArray(JAVA_BYTE))) {
                 fail(peer, "it did not present this attempt's token");
-            } else if (peer.failure == null && (peer.route == 0 || dialled == (self.index < peer.index))) {
-                peer.route = endpoint;
+            } else if (peer.failure == null && (peer.sendEndpoint == 0 || outgoing == (self.index < peer.index))) {
+                peer.sendEndpoint = endpoint;
                 peer.lanes = Ucp.lanes(endpoint, peer.index);
                 List<Operation> waiting = List.copyOf(peer.waiting);
                 peer.waiting.clear();
@@ -244,8 +240,8 @@ final class Connections {
             fail(peer, reason);
         }
 
-        private static long tag(Peer sender, boolean senderDialled) {
-            return Long.MIN_VALUE | (sender.address.id() << 1) | (senderDialled ? 1 : 0);
+        private static long tag(Peer sender, boolean senderConnected) {
+            return Long.MIN_VALUE | (sender.address.id() << 1) | (senderConnected ? 1 : 0);
         }
     }
 }

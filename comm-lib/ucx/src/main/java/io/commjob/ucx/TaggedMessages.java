@@ -11,16 +11,17 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.MemorySegment;
 
-/** Hands sends and receives to a worker, and marks them finished when UCX calls back. */
+/** Posts sends and receives to a worker, and marks them finished when UCX calls back. */
 final class TaggedMessages {
     // ucp_request_param_t
     private static final int PARAMETER_BYTES = 96;
+    private static final int ATTRIBUTE_MASK = 0;
     private static final int CALLBACK = 16;
     private static final int USER_DATA = 32;
-    private static final int HAS_CALLBACK = 1 << 1;
-    private static final int HAS_USER_DATA = 1 << 2;
-    private static final int HAS_MEMORY_TYPE = 1 << 6; // and 0 means host memory, which spares a look-up
-    private static final int ALWAYS_CALL_BACK = 1 << 16;
+    private static final int UCP_OP_ATTR_FIELD_CALLBACK = 1 << 1;
+    private static final int UCP_OP_ATTR_FIELD_USER_DATA = 1 << 2;
+    private static final int UCP_OP_ATTR_FIELD_MEMORY_TYPE = 1 << 6; // left at 0, host memory, to save a look-up
+    private static final int UCP_OP_ATTR_FLAG_NO_IMM_CMPL = 1 << 16;
 
     // ucp_tag_recv_info_t
     private static final int RECEIVED_LENGTH = 8;
@@ -33,20 +34,20 @@ final class TaggedMessages {
     TaggedMessages(long worker, Operations operations, Arena arena) {
         this.worker = worker;
         this.operations = operations;
-        int common = HAS_CALLBACK | HAS_USER_DATA | HAS_MEMORY_TYPE;
+        int common = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_MEMORY_TYPE;
         sendParameters = parameters(arena, common, "sent", FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_BYTE, JAVA_LONG));
         receiveParameters = parameters(
                 arena,
-                common | ALWAYS_CALL_BACK,
+                common | UCP_OP_ATTR_FLAG_NO_IMM_CMPL,
                 "received",
                 FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_BYTE, JAVA_LONG, JAVA_LONG));
     }
 
-    /** Returns true if the send is over already; the caller then ends the operation. */
+    /** Returns true if the send completed at once; the caller must then release the operation. */
     boolean send(long endpoint, Operation send) {
         sendParameters.set(JAVA_LONG, USER_DATA, send.id);
         long result = Ucp.send(endpoint, send.address, send.bytes, send.tag, sendParameters.address());
-        if (result == Ucp.OK) {
+        if (result == Ucp.UCS_OK) {
             return true;
         }
         started(send, result);
@@ -87,7 +88,7 @@ final class TaggedMessages {
 
     void received(long request, byte status, long info, long id) {
         Operation receive = operations.get((int) id);
-        if (status == Ucp.OK) {
+        if (status == Ucp.UCS_OK) {
             receive.bytes = Native.MEMORY.get(JAVA_LONG, info + RECEIVED_LENGTH);
         }
         finish(receive, request, status);
@@ -96,18 +97,17 @@ final class TaggedMessages {
     private void finish(Operation operation, long request, byte status) {
         Ucp.free(request);
         switch (status) {
-            case Ucp.OK -> operations.succeed(operation);
-            case Ucp.MESSAGE_TRUNCATED ->
+            case Ucp.UCS_OK -> operations.succeed(operation);
+            case Ucp.UCS_ERR_MESSAGE_TRUNCATED ->
                 operations.fail(operation, "the message is longer than its buffer of " + operation.bytes + " bytes");
             default -> operations.fail(operation, Ucp.describe(status));
         }
     }
 
-    private MemorySegment parameters(Arena arena, int fields, String callback, FunctionDescriptor shape) {
-
+    private MemorySegment parameters(Arena arena, int fields, String callback, FunctionDescriptor signature) {
         MemorySegment parameters = arena.allocate(PARAMETER_BYTES, Long.BYTES);
-        parameters.set(JAVA_INT, 0, fields);
-        parameters.set(JAVA_LONG, CALLBACK, Ucp.callback(this, callback, shape, arena));
+        parameters.set(JAVA_INT, ATTRIBUTE_MASK, fields);
+        parameters.set(JAVA_LONG, CALLBACK, Ucp.callback(this, callback, signature, arena));
         return parameters;
     }
 }

@@ -15,24 +15,27 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * The UCP calls that JUCX lacks, or makes only by allocating. Progress is not among them: a JUCX handler that fires
- * inside a foreign call crashes the JVM. Offsets are those of {@code ucp.h} on amd64, which UCX keeps stable.
+ * The UCP calls that JUCX lacks, or that allocate in JUCX. Progress must still go through JUCX, because a JUCX handler
+ * that fires inside a foreign call crashes the JVM. {@code NativeConstantsTest} checks the offsets against ucp.h.
  */
 final class Ucp {
-    static final int OK = 0;
-    static final int MESSAGE_TRUNCATED = -9;
-    private static final int LAST_ERROR = -100;
+    static final int UCS_OK = 0;
+    static final int UCS_ERR_MESSAGE_TRUNCATED = -9;
+    private static final int UCS_ERR_LAST = -100;
 
+    private static final int FIELD_MASK = 0;
     private static final int EP_ATTR_BYTES = 328;
-    private static final long EP_ATTR_FIELD_TRANSPORTS = 8;
+    private static final long UCP_EP_ATTR_FIELD_TRANSPORTS = 8;
     private static final int EP_ATTR_ENTRIES = 296;
     private static final int EP_ATTR_ENTRY_COUNT = 304;
     private static final int EP_ATTR_ENTRY_BYTES = 312;
     private static final int ENTRY_BYTES = 16;
+    private static final int ENTRY_TRANSPORT = 0;
+    private static final int ENTRY_DEVICE = 8;
     private static final int MAX_LANES = 64;
 
     private static final int EP_PARAMS_BYTES = 104;
-    private static final long EP_PARAM_FIELD_ERR_HANDLER = 4;
+    private static final long UCP_EP_PARAM_FIELD_ERR_HANDLER = 4;
     private static final int EP_PARAMS_ERR_CALLBACK = 24;
     private static final int EP_PARAMS_ERR_ARGUMENT = 32;
 
@@ -48,7 +51,7 @@ final class Ucp {
 
     private Ucp() {}
 
-    /** Returns 0 when done already, else an error or a request. */
+    /** Returns 0 if the send completed at once, and otherwise an error or a request. */
     static long send(long endpoint, long address, long bytes, long tag, long parameters) {
         try {
             return (long) TAG_SEND.invokeExact(endpoint, address, bytes, tag, parameters, 0L);
@@ -59,15 +62,15 @@ final class Ucp {
 
     static long receive(long worker, long address, long capacity, long tag, long parameters) {
         try {
-            long everyBit = -1;
-            return (long) TAG_RECEIVE.invokeExact(worker, address, capacity, tag, everyBit, parameters);
+            long tagMask = -1;
+            return (long) TAG_RECEIVE.invokeExact(worker, address, capacity, tag, tagMask, parameters);
         } catch (Throwable thrown) {
             throw Native.unexpected(thrown);
         }
     }
 
     static boolean isError(long requestOrStatus) {
-        return requestOrStatus < 0 && requestOrStatus >= LAST_ERROR;
+        return requestOrStatus < 0 && requestOrStatus >= UCS_ERR_LAST;
     }
 
     static void free(long request) {
@@ -80,14 +83,14 @@ final class Ucp {
 
     /** Whether the worker's descriptor will now signal the next event; if not, there is work to do first. */
     static boolean arm(long worker) {
-        return (byte) call(WORKER_ARM, worker, 0) == OK;
+        return (byte) call(WORKER_ARM, worker, 0) == UCS_OK;
     }
 
-    /** Replaces JUCX's error handler: UCX also calls it from inside a send that finds the connection dead. */
+    /** Replaces JUCX's error handler, which would crash when UCX calls it from inside one of our sends. */
     static void setErrorHandler(long endpoint, long callback, long argument) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment parameters = arena.allocate(EP_PARAMS_BYTES, Long.BYTES);
-            parameters.set(JAVA_LONG, 0, EP_PARAM_FIELD_ERR_HANDLER);
+            parameters.set(JAVA_LONG, FIELD_MASK, UCP_EP_PARAM_FIELD_ERR_HANDLER);
             parameters.set(JAVA_LONG, EP_PARAMS_ERR_CALLBACK, callback);
             parameters.set(JAVA_LONG, EP_PARAMS_ERR_ARGUMENT, argument);
             call(EP_MODIFY, endpoint, parameters.address());
@@ -95,10 +98,10 @@ final class Ucp {
     }
 
     /** A C function that calls a method of the receiver, for as long as the arena lives. */
-    static long callback(Object receiver, String method, FunctionDescriptor shape, Arena arena) {
+    static long callback(Object receiver, String method, FunctionDescriptor signature, Arena arena) {
         try {
-            MethodHandle target = MethodHandles.lookup().bind(receiver, method, shape.toMethodType());
-            return Linker.nativeLinker().upcallStub(target, shape, arena).address();
+            MethodHandle target = MethodHandles.lookup().bind(receiver, method, signature.toMethodType());
+            return Linker.nativeLinker().upcallStub(target, signature, arena).address();
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException(e);
         }
@@ -110,10 +113,8 @@ final class Ucp {
 
     static void setLogLevel(String level) {
         try (Arena arena = Arena.ofConfined()) {
-            call(
-                    SET_GLOBAL_OPTION,
-                    arena.allocateFrom("LOG_LEVEL").address(),
-                    arena.allocateFrom(level).address());
+            long name = arena.allocateFrom("LOG_LEVEL").address();
+            call(SET_GLOBAL_OPTION, name, arena.allocateFrom(level).address());
         }
     }
 
@@ -121,11 +122,11 @@ final class Ucp {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment entries = arena.allocate(MAX_LANES * ENTRY_BYTES, Long.BYTES);
             MemorySegment query = arena.allocate(EP_ATTR_BYTES, Long.BYTES);
-            query.set(JAVA_LONG, 0, EP_ATTR_FIELD_TRANSPORTS);
+            query.set(JAVA_LONG, FIELD_MASK, UCP_EP_ATTR_FIELD_TRANSPORTS);
             query.set(JAVA_LONG, EP_ATTR_ENTRIES, entries.address());
             query.set(JAVA_INT, EP_ATTR_ENTRY_COUNT, MAX_LANES);
             query.set(JAVA_LONG, EP_ATTR_ENTRY_BYTES, ENTRY_BYTES);
-            if ((byte) call(EP_QUERY, endpoint, query.address()) != OK) {
+            if ((byte) call(EP_QUERY, endpoint, query.address()) != UCS_OK) {
                 return List.of();
             }
             // The first entry is the connection manager's, which carries no data.
@@ -137,8 +138,8 @@ final class Ucp {
     }
 
     private static Lane lane(int peer, MemorySegment entry) {
-        String transport = Native.MEMORY.getString(entry.get(JAVA_LONG, 0));
-        String device = Native.MEMORY.getString(entry.get(JAVA_LONG, Long.BYTES));
+        String transport = Native.MEMORY.getString(entry.get(JAVA_LONG, ENTRY_TRANSPORT));
+        String device = Native.MEMORY.getString(entry.get(JAVA_LONG, ENTRY_DEVICE));
         return new Lane(peer, transport, device, transport.matches("(rc|dc|ud)_.*|srd"));
     }
 

@@ -10,7 +10,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.openucx.jucx.NativeLibs;
 
-/** Loads UCX and then JUCX, which on its own would swallow a failure to find UCX. */
+/** Loads UCX and then JUCX, which would otherwise hide a failure to find UCX. */
 final class UcxLibrary {
     private static @Nullable SymbolLookup symbols;
 

@@ -7,9 +7,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Our defaults for UCX, named without the {@code UCX_} prefix. A variable that the user has set wins over each. */
+/** Our defaults for UCX, named without the {@code UCX_} prefix. The user's variables override them. */
 final class UcxSettings {
-    /** A chunk of 256 KiB and its header make one system call. UCX's own 8 KiB is several times slower. */
+    /** Holds a message of 256 KiB and its header, for one system call. UCX's own 8 KiB is several times slower. */
     private static final String SEGMENT_SIZE = "260k";
 
     private UcxSettings() {}
@@ -25,7 +25,7 @@ final class UcxSettings {
                 "MODULES", rdma ? "^cuda,rocm,rdmacm" : "cma");
     }
 
-    /** What one context is made with. */
+    /** The configuration of one UCP context. */
     static Map<String, String> forContext(
             TransportOptions options,
             String networkInterface,
@@ -38,7 +38,7 @@ final class UcxSettings {
         if (!rdmaPorts.isEmpty()) {
             transports.add("ib");
         } else {
-            // With nothing to register, UCX need not patch the JVM's mmap to keep a cache of registrations true.
+            // With nothing to register, UCX needs no registration cache, which would hook the JVM's mmap.
             settings.put("RCACHE_ENABLE", "n");
         }
         if (options.sharedMemory()) {
@@ -54,7 +54,7 @@ final class UcxSettings {
         settings.put("NET_DEVICES", String.join(",", devices));
         connectOverTcp(settings, options.listenAt().getAddress() instanceof Inet6Address);
 
-        // UCX refuses a send segment longer than the receive segment, so a user's value for one stands for both.
+        // UCX refuses a send segment longer than the receive segment, so a user's value for one sets both.
         String segment = environment.getOrDefault(
                 "UCX_TCP_TX_SEG_SIZE", environment.getOrDefault("UCX_TCP_RX_SEG_SIZE", SEGMENT_SIZE));
         settings.put("TCP_TX_SEG_SIZE", segment);
@@ -83,7 +83,7 @@ final class UcxSettings {
             settings.put("RNDV_THRESH", "100k");
             settings.put("RNDV_SCHEME", "put_zcopy");
         } else {
-            // The engine sends a large message only once its receive is posted, so UCX need not ask again.
+            // The engine has its own rendezvous. Eager receives cost a copy, but put_zcopy measured no faster.
             settings.put("RNDV_THRESH", "inf");
         }
     }

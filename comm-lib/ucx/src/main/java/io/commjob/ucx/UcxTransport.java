@@ -7,8 +7,8 @@ import io.commjob.engine.api.TransportOptions;
 import io.commjob.transport.AttemptKey;
 import io.commjob.transport.Interfaces;
 import io.commjob.transport.Operations;
+import io.commjob.transport.Poller;
 import io.commjob.transport.RdmaPort;
-import io.commjob.transport.Sleeper;
 import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
@@ -34,16 +34,16 @@ public final class UcxTransport implements Transport {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(1);
 
     /** One from each pod of the largest job. */
-    private static final int MAX_WAITING_CALLERS = 8192;
+    private static final int MAX_CONNECTION_REQUESTS = 8192;
 
     /** Undoes each step of construction, the last step first. */
     private final ArrayDeque<Runnable> teardown = new ArrayDeque<>();
 
     private final Operations operations = new Operations();
-    private final ArrayDeque<UcpConnectionRequest> callers = new ArrayDeque<>();
+    private final ArrayDeque<UcpConnectionRequest> connectionRequests = new ArrayDeque<>();
     private final ArrayDeque<UcpMemory> registrations = new ArrayDeque<>();
     private final boolean rdma;
-    private final Sleeper sleeper;
+    private final Poller poller;
     private final Arena arena;
     private final UcpContext context;
     private final UcpWorker worker;
@@ -69,21 +69,22 @@ public final class UcxTransport implements Transport {
         UcxSettings.forContext(options, networkInterface, rdmaPorts, System.getenv())
                 .forEach(features::setConfig);
         try {
-            sleeper = new Sleeper();
-            teardown.push(sleeper::close);
+            poller = new Poller();
+            teardown.push(poller::close);
             arena = Arena.ofShared();
             teardown.push(arena::close);
-            context = attempt("start on " + networkInterface, () -> new UcpContext(features));
+            context = checked("start on " + networkInterface, () -> new UcpContext(features));
             teardown.push(context::close);
-            worker = attempt("open its devices", () -> context.newWorker(new UcpWorkerParams().setClientId(id)));
+            worker = checked("open its devices", () -> context.newWorker(new UcpWorkerParams().setClientId(id)));
             teardown.push(this::destroyWorker);
             workerHandle = worker.getNativeId();
-            workerDescriptor = attempt("wait for events", worker::getEventFD);
+            workerDescriptor = checked("wait for events", worker::getEventFD);
             messages = new TaggedMessages(workerHandle, operations, arena);
-            listener = attempt(
+            listener = checked(
                     "listen on " + new UcxAddress(id, listenAt),
-                    () -> worker.newListener(
-                            new UcpListenerParams().setSockAddr(listenAt).setConnectionHandler(this::knock)));
+                    () -> worker.newListener(new UcpListenerParams()
+                            .setSockAddr(listenAt)
+                            .setConnectionHandler(this::onConnectionRequest)));
             int port = listener.getAddress().getPort();
             address = new UcxAddress(id, new InetSocketAddress(listenAt.getAddress(), port));
         } catch (RuntimeException e) {
@@ -111,7 +112,7 @@ public final class UcxTransport implements Transport {
         if (!rdma || bytes == 0 || closed) {
             return;
         }
-        UcpMemory memory = attempt(
+        UcpMemory memory = checked(
                 "register " + bytes + " bytes for RDMA, which most often means that too little memory may be locked",
                 () -> context.memoryMap(new UcpMemMapParams().setAddress(start).setLength(bytes)));
         registrations.push(memory);
@@ -137,8 +138,8 @@ public final class UcxTransport implements Transport {
         if (started == null) {
             return events;
         }
-        for (; !callers.isEmpty(); events++) {
-            started.answer(callers.removeFirst());
+        for (; !connectionRequests.isEmpty(); events++) {
+            started.accept(connectionRequests.removeFirst());
         }
         events += operations.deliver();
         return events + started.reportFailures();
@@ -146,19 +147,19 @@ public final class UcxTransport implements Transport {
 
     @Override
     public void sleep(int timeoutMs) {
-        if (closed || hasWorkOfItsOwn() || !Ucp.arm(workerHandle)) {
+        if (closed || hasPendingWork() || !Ucp.arm(workerHandle)) {
             return;
         }
         // Verbs promise an event only for completions that come after arming, and UCX does not look for earlier ones.
-        if (rdma && (progressWorker() != 0 || hasWorkOfItsOwn())) {
+        if (rdma && (progressWorker() != 0 || hasPendingWork())) {
             return;
         }
-        sleeper.sleep(workerDescriptor, timeoutMs);
+        poller.sleep(workerDescriptor, timeoutMs);
     }
 
     @Override
     public void wakeUp() {
-        sleeper.wakeUp();
+        poller.wakeUp();
     }
 
     @Override
@@ -172,7 +173,7 @@ public final class UcxTransport implements Transport {
             return;
         }
         closed = true;
-        callers.forEach(Connections::reject);
+        connectionRequests.forEach(Connections::reject);
         listener.close();
         if (connections != null) {
             connections.disconnectAll();
@@ -187,14 +188,14 @@ public final class UcxTransport implements Transport {
         operations.dropFinished();
     }
 
-    private boolean hasWorkOfItsOwn() {
+    private boolean hasPendingWork() {
         return connections != null
-                && (operations.anyFinished() || !callers.isEmpty() || connections.anyUnreportedFailure());
+                && (operations.anyFinished() || !connectionRequests.isEmpty() || connections.anyUnreportedFailure());
     }
 
-    private void knock(UcpConnectionRequest request) {
-        if (callers.size() < MAX_WAITING_CALLERS) {
-            callers.addLast(request);
+    private void onConnectionRequest(UcpConnectionRequest request) {
+        if (connectionRequests.size() < MAX_CONNECTION_REQUESTS) {
+            connectionRequests.addLast(request);
         } else {
             Connections.reject(request);
         }
@@ -209,7 +210,7 @@ public final class UcxTransport implements Transport {
         }
     }
 
-    /** UCX would warn of every message that is dropped here, though dropping them is the purpose. */
+    /** Lowers the log level meanwhile, since UCX would warn of each message that is dropped here on purpose. */
     private void destroyWorker() {
         boolean defaultLogLevel = System.getenv("UCX_LOG_LEVEL") == null;
         if (defaultLogLevel) {
@@ -229,7 +230,7 @@ public final class UcxTransport implements Transport {
         return connections;
     }
 
-    private static <T> T attempt(String what, Supplier<T> step) {
+    private static <T> T checked(String what, Supplier<T> step) {
         try {
             return step.get();
         } catch (UcxException e) {

@@ -38,9 +38,9 @@ class UcxTransportTest extends TransportConformance {
         EchoProcess peer = bed.connectToProcess(pod, Map.of());
 
         peer.close();
-        long deadlineNs = System.nanoTime() + Testbed.PATIENCE.toNanos();
+        long deadlineNs = System.nanoTime() + Testbed.TIMEOUT.toNanos();
         while (pod.failures.isEmpty() && System.nanoTime() - deadlineNs < 0) {
-            pod.transport.sleep((int) Testbed.PATIENCE.toMillis());
+            pod.transport.sleep((int) Testbed.TIMEOUT.toMillis());
             pod.transport.progress();
         }
         assertThat(deadlineNs - System.nanoTime()).isPositive();
@@ -53,19 +53,20 @@ class UcxTransportTest extends TransportConformance {
         Pod pod = bed.open();
         bed.connectToProcess(pod, Map.of()).close();
         // With nothing queued and no progress made, these reach the dead socket themselves.
-        Outcome[] sends =
-                Stream.generate(() -> pod.send(1, 0, bed.noise(8))).limit(50).toArray(Outcome[]::new);
+        Outcome[] sends = Stream.generate(() -> pod.send(1, 0, bed.randomBytes(8)))
+                .limit(50)
+                .toArray(Outcome[]::new);
         bed.await(() -> !pod.failures.isEmpty());
         bed.await(sends);
         assertThat(pod.failures).extracting(Pod.Failure::peer).containsExactly(1);
     }
 
     @Test
-    void turnsAwayACallerThatIsNotInTheRosterThoughItHasTheToken() {
+    void rejectsAPodThatIsNotInTheRosterThoughItHasTheToken() {
         Pod[] pods = bed.attempt(2);
         Pod stranger = bed.open();
         stranger.start(0, Testbed.roster(stranger, pods[1]), Testbed.token());
-        Outcome sent = stranger.send(1, 0, bed.noise(8));
+        Outcome sent = stranger.send(1, 0, bed.randomBytes(8));
         bed.await(sent);
         assertThat(sent.failure()).startsWith("UCX cannot connect to 127.0.0.1 port ");
         assertThat(pods[1].transport.lanes()).isEmpty();
@@ -79,7 +80,7 @@ class UcxTransportTest extends TransportConformance {
     }
 
     @Test
-    void passesOnTheLoadersWordsForABrokenLibrary(@TempDir Path home) throws Exception {
+    void reportsTheLoadersMessageForABrokenLibrary(@TempDir Path home) throws Exception {
         Files.writeString(Files.createDirectory(home.resolve("ucx")).resolve("libucp.so.0"), "broken");
         assertThat(bed.spawn(bed.open(), Map.of("COMMJOB_HOME", home.toString()))
                         .firstLine())

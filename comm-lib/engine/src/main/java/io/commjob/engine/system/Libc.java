@@ -17,8 +17,10 @@ public final class Libc {
     private static final int O_NONBLOCK = 0x800;
     private static final int RTLD_LAZY = 1;
     private static final int RLIMIT_MEMLOCK = 8;
+    private static final int RLIMIT_BYTES = 16;
     private static final int EINTR = 4;
     private static final int ENOSPC = 28;
+    private static final int ARITY = 3;
     private static final int THIS_THREAD = 0;
     private static final int MAX_CPUS = 8192;
 
@@ -101,7 +103,7 @@ public final class Libc {
     /** The bytes that this process may lock; {@link Long#MAX_VALUE} if there is no limit. */
     public static long lockedMemoryLimit() {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment limits = arena.allocate(JAVA_LONG, 2);
+            MemorySegment limits = arena.allocate(RLIMIT_BYTES, Long.BYTES);
             call(GETRLIMIT, RLIMIT_MEMLOCK, limits.address(), 0);
             long soft = limits.get(JAVA_LONG, 0);
             return soft < 0 ? Long.MAX_VALUE : soft;
@@ -130,7 +132,7 @@ public final class Libc {
     }
 
     private static MethodHandle function(String name) {
-        return Native.function(Linker.nativeLinker().defaultLookup(), name, 3);
+        return Native.function(Linker.nativeLinker().defaultLookup(), name, ARITY);
     }
 
     private static long call(MethodHandle function, long first, long second, long third) {

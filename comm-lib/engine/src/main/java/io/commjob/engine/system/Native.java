@@ -22,6 +22,7 @@ public final class Native {
 
     private Native() {}
 
+    /** The JDK's copy measured as fast as libc's {@code memmove}. */
     public static void copy(long target, long source, long bytes) {
         if (target != source && bytes > 0) {
             MemorySegment.copy(MEMORY, source, MEMORY, target, bytes);

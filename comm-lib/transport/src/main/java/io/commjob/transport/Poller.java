@@ -9,23 +9,24 @@ import io.commjob.engine.system.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** Lets one thread sleep on a library's descriptor, and any thread wake it. */
-public final class Sleeper implements AutoCloseable {
+/** Lets one thread sleep in poll(2) on a library's file descriptor, and any thread wake it. */
+public final class Poller implements AutoCloseable {
     /** Stands for a library that has no descriptor to sleep on. */
     public static final int NO_DESCRIPTOR = -1;
 
+    private static final int DESCRIPTORS = 2;
     private static final int POLLFD_BYTES = 8;
     private static final int POLLFD_EVENTS = 4;
-    private static final int POLLFD_RETURNED_EVENTS = 6;
+    private static final int POLLFD_REVENTS = 6;
     private static final short POLLIN = 1;
 
-    private final MemorySegment descriptors = Arena.ofAuto().allocate(2 * POLLFD_BYTES, Long.BYTES);
+    private final MemorySegment descriptors = Arena.ofAuto().allocate(DESCRIPTORS * POLLFD_BYTES, Long.BYTES);
     private final MemorySegment one = Arena.ofAuto().allocateFrom(JAVA_LONG, 1);
     private final MemorySegment drained = Arena.ofAuto().allocate(JAVA_LONG);
     private final int eventFd = Libc.eventFd();
     private boolean closed;
 
-    public Sleeper() {
+    public Poller() {
         if (eventFd < 0) {
             throw new TransportException("The transport cannot open an eventfd: raise the limit on open files.");
         }
@@ -37,8 +38,8 @@ public final class Sleeper implements AutoCloseable {
     /** Returns when the descriptor is readable, a wake-up is due, a signal arrives or the time is up. */
     public void sleep(int descriptor, int timeoutMs) {
         descriptors.set(JAVA_INT, POLLFD_BYTES, descriptor);
-        Libc.poll(descriptors.address(), 2, Math.max(0, timeoutMs));
-        if (descriptors.get(JAVA_SHORT, POLLFD_RETURNED_EVENTS) != 0) {
+        Libc.poll(descriptors.address(), DESCRIPTORS, Math.max(0, timeoutMs));
+        if (descriptors.get(JAVA_SHORT, POLLFD_REVENTS) != 0) {
             Libc.read(eventFd, drained.address(), Long.BYTES);
         }
     }

@@ -1,0 +1,2 @@
+/** The tests that every transport must pass. */
+package io.commjob.conformance;

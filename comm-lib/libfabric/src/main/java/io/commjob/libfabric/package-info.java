@@ -1,0 +1,2 @@
+/** The transport on libfabric. */
+package io.commjob.libfabric;

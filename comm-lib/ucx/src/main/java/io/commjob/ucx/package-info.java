@@ -1,0 +1,2 @@
+/** The transport on UCX. */
+package io.commjob.ucx;
