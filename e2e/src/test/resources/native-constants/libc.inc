@@ -1,0 +1,40 @@
+// Our constants for libc and the kernel against their headers. NativeConstantsTest explains the macros.
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+SAME(Libc_O_RDWR, O_RDWR);
+SAME(Libc_O_CLOEXEC, O_CLOEXEC);
+SAME(Libc_O_CLOEXEC, EFD_CLOEXEC);
+SAME(Libc_O_NONBLOCK, EFD_NONBLOCK);
+SAME(Libc_RTLD_LAZY, RTLD_LAZY);
+SAME(Libc_RLIMIT_MEMLOCK, RLIMIT_MEMLOCK);
+SAME(Libc_RLIMIT_BYTES, sizeof(struct rlimit));
+SAME(Libc_EINTR, EINTR);
+SAME(Libc_ENOSPC, ENOSPC);
+AT_LEAST(Libc_MAX_CPUS, CPU_SETSIZE);
+
+SAME(Poller_POLLFD_BYTES, sizeof(struct pollfd));
+SAME(Poller_POLLFD_EVENTS, offsetof(struct pollfd, events));
+SAME(Poller_POLLFD_REVENTS, offsetof(struct pollfd, revents));
+SAME(Poller_POLLIN, POLLIN);
+
+SAME(RdmaPreflight_CAP_IPC_LOCK, CAP_IPC_LOCK);
+
+// The Java code reads these fields at offset 0, and takes a negative limit for none.
+SAME(0, offsetof(struct pollfd, fd));
+SAME(0, offsetof(struct rlimit, rlim_cur));
+SAME(-1, RLIM_INFINITY);
+
+OUR_CHOICE(Libc_ARITY);
+OUR_CHOICE(Libc_THIS_THREAD);
+OUR_CHOICE(Poller_DESCRIPTORS);
+OUR_CHOICE(Poller_NO_DESCRIPTOR);
+OUR_CHOICE(RdmaPreflight_QUEUE_BYTES_PER_PORT);
+OUR_CHOICE(RdmaPreflight_STAGING_BYTES_PER_RANK);
+OUR_CHOICE(RdmaPreflight_ENGINE_BYTES);
