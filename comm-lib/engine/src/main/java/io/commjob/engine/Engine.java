@@ -9,52 +9,49 @@ import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.engine.api.Membership;
 import io.commjob.engine.api.RecordedCall;
 import io.commjob.engine.api.Transport;
+import io.commjob.engine.channel.AttemptFiles;
+import io.commjob.engine.channel.ChannelAcceptor;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Serves one pod's ranks for one attempt. Any thread may call it, and no call waits longer than a few seconds. */
 public final class Engine implements AutoCloseable {
-    private static final EngineSnapshot NOT_STARTED =
-            new EngineSnapshot(List.of(), List.of(), List.of(), List.of(), List.of());
 
     private final EngineConfig config;
     private final Transport transport;
     private final AlgorithmTable algorithms;
     private final AttemptFiles files;
-    private final Doorman doorman;
-    private volatile @Nullable Service service;
+    private final ChannelAcceptor acceptor;
+    private volatile @Nullable EngineRunner runner;
     private boolean closed;
 
-    private Engine(
-            EngineConfig config, Transport transport, AlgorithmTable algorithms, AttemptFiles files, Doorman doorman) {
+    private Engine(EngineConfig config, Transport transport) throws IOException {
         this.config = config;
         this.transport = transport;
-        this.algorithms = algorithms;
-        this.files = files;
-        this.doorman = doorman;
+        algorithms = AlgorithmTable.parse(config.algorithms());
+        files = new AttemptFiles(config);
+        try {
+            acceptor = new ChannelAcceptor(ChannelFiles.socket(config.directory()));
+        } catch (IOException e) {
+            files.close();
+            throw e;
+        }
     }
 
     /**
-     * Allocates the arenas and binds the socket. The engine owns the transport from here on, also if this fails.
+     * Allocates the arenas and binds the socket. The engine owns the transport from here on, even if this fails.
      *
-     * @throws EngineException if the rules are wrong or the volume has no room
+     * @throws EngineException if the rules for algorithms are wrong or the volume has no room
      */
     public static Engine prepare(EngineConfig config, Transport transport) {
-        AttemptFiles files = null;
         try {
-            AlgorithmTable algorithms = AlgorithmTable.parse(config.algorithms());
-            files = new AttemptFiles(config);
-            return new Engine(
-                    config, transport, algorithms, files, new Doorman(ChannelFiles.socket(config.directory())));
+            return new Engine(config, transport);
         } catch (IllegalArgumentException e) {
             transport.close();
             throw new EngineException(String.valueOf(e.getMessage()), e);
         } catch (IOException e) {
             transport.close();
-            if (files != null) {
-                files.close();
-            }
             throw new EngineException(
                     "Cannot set up " + config.ranks() + " arenas of " + config.arenaBytes() + " bytes in "
                             + config.directory() + ": " + e.getMessage() + ".",
@@ -71,7 +68,7 @@ public final class Engine implements AutoCloseable {
      */
     public synchronized void start(
             Membership membership, List<byte[]> addresses, byte[] token, EngineListener listener) {
-        if (closed || service != null) {
+        if (closed || runner != null) {
             throw new IllegalStateException("An engine starts once.");
         }
         try {
@@ -79,22 +76,23 @@ public final class Engine implements AutoCloseable {
         } catch (IOException e) {
             throw new EngineException("Cannot write the roster in " + config.directory() + ": " + e.getMessage(), e);
         }
-        Service started = new Service(config, membership, files.ranks, algorithms, transport, doorman, listener);
-        service = started;
+        EngineRunner started =
+                new EngineRunner(config, membership, files.ranks, algorithms, transport, acceptor, listener);
+        runner = started;
         started.start(addresses, token);
     }
 
-    /** A rank's process is gone. {@code how} completes "rank 3 ...". Calls that need it fail, at any pod. */
+    /** A rank's process is gone. {@code how} completes "Rank 3 ...". Calls that need it fail, at any pod. */
     public void rankExited(int rank, String how) {
-        Service current = service;
+        EngineRunner current = runner;
         if (current != null) {
             current.rankExited(rank, how);
         }
     }
 
-    /** Fails every pending and later call. Close only later, so that other pods hear the real cause first. */
+    /** Fails every pending and later call. Connections stay open, so that other pods do not see a broken link. */
     public void abort(String reason) {
-        Service current = service;
+        EngineRunner current = runner;
         if (current != null) {
             current.abort(reason);
         }
@@ -102,31 +100,31 @@ public final class Engine implements AutoCloseable {
 
     /** The state now; or the last one known, if the engine has ended or does not answer within a second. */
     public EngineSnapshot snapshot() {
-        Service current = service;
-        return current == null ? NOT_STARTED : current.snapshot().orElse(NOT_STARTED);
+        EngineRunner current = runner;
+        return current == null ? Snapshots.EMPTY : current.snapshot();
     }
 
     /** A rank's last 256 calls, the oldest first; none if the engine does not answer within a second. */
     public List<RecordedCall> recentCalls(int rank) {
-        Service current = service;
+        EngineRunner current = runner;
         return current == null ? List.of() : current.recentCalls(rank);
     }
 
-    /** Hangs up on the ranks, closes the transport and removes the attempt's files. */
+    /** Disconnects the ranks, closes the transport and removes the attempt's files. */
     @Override
     public synchronized void close() {
         if (closed) {
             return;
         }
         closed = true;
-        Service current = service;
+        EngineRunner current = runner;
         if (current == null) {
             transport.close();
         } else if (!current.stop()) {
             // Unmapping memory under a thread that still runs would crash the process.
             return;
         }
-        doorman.close();
+        acceptor.close();
         files.close();
     }
 }

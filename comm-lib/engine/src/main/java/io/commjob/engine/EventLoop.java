@@ -1,35 +1,57 @@
 package io.commjob.engine;
 
 import io.commjob.engine.api.Transport;
+import io.commjob.engine.base.LoopClock;
+import io.commjob.engine.channel.SessionTable;
+import io.commjob.engine.link.Links;
+import io.commjob.engine.pipeline.PipelineTable;
+import io.commjob.engine.system.CpuLimit;
 import java.nio.file.Path;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 
-/** The engine's one thread: polls everything in turn, and when nothing happens it yields, then sleeps. */
+/** The engine's one thread. It polls sessions, pipelines and links in turn. With no work it yields, and then sleeps. */
 final class EventLoop {
-
     private static final int TICK_MS = 50;
-    private static final int IDLE_MS = 250;
+    private static final int IDLE_SLEEP_MS = 250;
 
-    /** No doorbell says that a client has made room in its reply ring. */
-    private static final int CROWDED_MS = 2;
+    /** No doorbell says that a client has made room in its reply ring, so the loop has to look. */
+    private static final int BACKLOG_SLEEP_MS = 2;
 
-    private final Parts parts;
+    /** Work that is kept off the fast path, such as checking deadlines. */
+    interface Tick {
+        /** Takes how long the loop has had no work, and returns whether a deadline is pending. */
+        boolean run(long idleNs);
+    }
+
+    private final LoopClock clock;
     private final Transport transport;
-    private final Sessions sessions;
+    private final SessionTable sessions;
+    private final PipelineTable pipelines;
+    private final Links links;
+    private final Tick tick;
     private final ConcurrentLinkedQueue<Runnable> commands = new ConcurrentLinkedQueue<>();
-    private final Wakefulness wakefulness = new Wakefulness(CpuLimit.cores(Path.of("/")), System.nanoTime());
-    private volatile boolean stopped;
+    private final IdleStrategy idleStrategy = new IdleStrategy(CpuLimit.cores(Path.of("/")), System.nanoTime());
+    private boolean stopped;
     private long tickedNs;
     private long workedNs;
-    private boolean anythingWaits;
+    private boolean deadlinePending;
 
-    EventLoop(Parts parts, Transport transport, Sessions sessions) {
-        this.parts = parts;
+    EventLoop(
+            LoopClock clock,
+            Transport transport,
+            SessionTable sessions,
+            PipelineTable pipelines,
+            Links links,
+            Tick tick) {
+        this.clock = clock;
         this.transport = transport;
         this.sessions = sessions;
-        tickedNs = parts.nowNs;
-        workedNs = parts.nowNs;
+        this.pipelines = pipelines;
+        this.links = links;
+        this.tick = tick;
+        tickedNs = clock.nowNs();
+        workedNs = clock.nowNs();
     }
 
     /** Runs a command on the loop's thread. */
@@ -44,19 +66,19 @@ final class EventLoop {
     }
 
     void run() {
-        parts.links.listen();
+        links.listen();
         while (!stopped) {
-            parts.nowNs = System.nanoTime();
+            clock.update();
             int work = doWork();
             boolean replied = sessions.flush();
             if (work > 0) {
-                workedNs = parts.nowNs;
-                wakefulness.worked(workedNs);
-                if (replied && parts.scheduler.isIdle()) {
-                    // A rank that shares this core goes next, not after one more look at the network.
+                workedNs = clock.nowNs();
+                idleStrategy.onWork(workedNs);
+                if (replied && pipelines.isIdle()) {
+                    // If the rank that got the reply shares this core, it runs now and not after another poll.
                     Thread.yield();
                 }
-            } else if (wakefulness.staysAwake(parts.nowNs)) {
+            } else if (idleStrategy.keepsPolling(clock.nowNs())) {
                 Thread.yield();
             } else {
                 sleep();
@@ -66,43 +88,44 @@ final class EventLoop {
 
     private int doWork() {
         int work = sessions.poll();
-        work += parts.scheduler.poll();
-        work += parts.links.poll();
-        work += parts.scheduler.poll();
-        if (!commands.isEmpty() || parts.nowNs - tickedNs >= TimeUnit.MILLISECONDS.toNanos(TICK_MS)) {
+        work += pipelines.poll();
+        work += links.poll();
+        work += pipelines.poll();
+        if (!commands.isEmpty() || isTickDue()) {
             doSlowWork();
         }
         return work;
     }
 
-    /** It does not count as work: a snapshot each second must not keep an idle engine spinning. */
+    /** This does not count as work, or a snapshot each second would keep an idle engine polling. */
     private void doSlowWork() {
         for (Runnable command = commands.poll(); command != null; command = commands.poll()) {
             command.run();
-            anythingWaits = true;
+            deadlinePending = true;
         }
-        if (parts.nowNs - tickedNs >= TimeUnit.MILLISECONDS.toNanos(TICK_MS)) {
-            boolean busy = workedNs - tickedNs >= 0;
-            tickedNs = parts.nowNs;
-            sessions.beat();
-            anythingWaits = parts.watchBrokenLink();
-            anythingWaits |= parts.contexts.tick() || parts.scheduler.hasUnanswered() || busy;
-            if (parts.nowNs - workedNs > TimeUnit.SECONDS.toNanos(10)) {
-                parts.memory.trim();
-            }
+        if (isTickDue()) {
+            deadlinePending = hasWorkedSinceTick();
+            tickedNs = clock.nowNs();
+            sessions.publishHeartbeat();
+            deadlinePending |= tick.run(clock.elapsedNs(workedNs));
         }
-        parts.scheduler.poll();
+        pipelines.poll();
     }
 
-    private boolean hasNothingToDo() {
-        return !stopped && commands.isEmpty() && !parts.links.hasFramesToSelf() && parts.scheduler.isIdle();
+    private boolean isTickDue() {
+        return clock.elapsedNs(tickedNs) >= TimeUnit.MILLISECONDS.toNanos(TICK_MS);
+    }
+
+    private boolean hasWorkedSinceTick() {
+        return workedNs - tickedNs >= 0;
     }
 
     private void sleep() {
-        if (sessions.fallAsleep() && hasNothingToDo()) {
-            boolean mustTick = anythingWaits || workedNs - tickedNs >= 0;
-            transport.sleep(sessions.hasWaitingReplies() ? CROWDED_MS : mustTick ? TICK_MS : IDLE_MS);
+        boolean idle = !stopped && commands.isEmpty() && !links.hasFramesToSelf() && pipelines.isIdle();
+        if (sessions.announceAsleep() && idle) {
+            boolean mustTick = deadlinePending || hasWorkedSinceTick();
+            transport.sleep(sessions.hasReplyBacklog() ? BACKLOG_SLEEP_MS : mustTick ? TICK_MS : IDLE_SLEEP_MS);
         }
-        sessions.wake();
+        sessions.announceAwake();
     }
 }

@@ -2,66 +2,68 @@ package io.commjob.engine;
 
 import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.engine.api.Lane;
+import io.commjob.engine.base.LoopClock;
+import io.commjob.engine.base.Operation;
+import io.commjob.engine.call.Call;
+import io.commjob.engine.call.CallTable;
+import io.commjob.engine.channel.LocalRank;
+import io.commjob.engine.collective.CollectiveMonitor;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
-/** Describes an engine's state. */
-final class Snapshots {
-    private static final int MOST_ABSENCES = 16;
+/** Describes the engine's calls and ranks, for the job's status and metrics. */
+record Snapshots(CallTable calls, CommunicatorTable communicators, LoopClock clock) {
+    static final EngineSnapshot EMPTY = new EngineSnapshot(List.of(), List.of(), List.of(), List.of(), List.of());
 
-    private Snapshots() {}
+    private static final int MAX_ABSENCES = 16;
 
-    static EngineSnapshot take(Parts parts, List<ClientSession> sessions, List<Lane> lanes) {
+    EngineSnapshot take(List<LocalRank> ranks, List<Lane> lanes, List<EngineSnapshot.Traffic> traffic) {
+        List<EngineSnapshot.Absence> absences = communicators.all().stream()
+                .flatMap(router -> router.collectiveMonitor.absence().stream())
+                .sorted(Comparator.comparingLong(absence -> -absence.waitedMs()))
+                .limit(MAX_ABSENCES)
+                .toList();
         return new EngineSnapshot(
-                parts.ranks.stream()
-                        .map(rank -> describe(parts, rank, sessions))
-                        .toList(),
-                parts.statistics.totals(),
-                parts.contexts.all().stream()
-                        .flatMap(context -> context.collectiveWatch.absence().stream())
-                        .sorted(Comparator.comparingLong(EngineSnapshot.Absence::waitedMs)
-                                .reversed())
-                        .limit(MOST_ABSENCES)
-                        .toList(),
-                lanes,
-                parts.links.traffic());
+                ranks.stream().map(this::describe).toList(), calls.statistics.totals(), absences, lanes, traffic);
     }
 
-    private static EngineSnapshot.Rank describe(Parts parts, LocalRank rank, List<ClientSession> sessions) {
-        Optional<Call> current = sessions.stream()
-                .filter(session -> session.rank == rank)
-                .flatMap(session -> session.calls().stream())
-                .filter(call -> call.member.context.failure == null)
-                .min(Comparator.comparingLong(Snapshots::sinceNs).thenComparingLong(call -> call.sequence));
+    private EngineSnapshot.Rank describe(LocalRank rank) {
+        Optional<Call> current = calls.pending().stream()
+                .filter(call -> call.member.local == rank && call.member.communicator.failure == null)
+                .min(Comparator.comparingLong((Call call) -> -waitedNs(call)).thenComparingLong(call -> call.sequence));
         return new EngineSnapshot.Rank(
                 rank.rank,
                 rank.attached,
                 rank.arena.usedBytes(),
                 current.map(Call::describe).orElse(""),
                 current.filter(call -> Operation.isCollective(call.operation)).isPresent(),
-                current.map(call -> TimeUnit.NANOSECONDS.toMillis(parts.nowNs - sinceNs(call)))
-                        .orElse(0L),
-                current.map(Snapshots::waitingFor).orElse(List.of()),
-                rank.recorder.lastCall(),
-                rank.waitedNs);
+                TimeUnit.NANOSECONDS.toMillis(current.map(this::waitedNs).orElse(0L)),
+                current.map(this::waitingFor).orElse(List.of()),
+                calls.recorder(rank.rank).lastCall(),
+                calls.recorder(rank.rank).collectiveNs());
     }
 
-    private static long sinceNs(Call call) {
+    /** How long a call has made no progress. */
+    private long waitedNs(Call call) {
         if (Operation.isCollective(call.operation)) {
-            return call.member.context.collectiveWatch.sinceNs(call);
+            return monitorOf(call).waitedNs(call);
         }
-        return call.run == null ? call.submittedNs : call.run.progressNs();
+        return call.pipeline == null ? call.waitedNs() : clock.elapsedNs(call.pipeline.progressNs());
     }
 
-    private static List<Integer> waitingFor(Call call) {
+    private List<Integer> waitingFor(Call call) {
         if (Operation.isCollective(call.operation)) {
-            return call.member.context.collectiveWatch.waitingFor();
+            return monitorOf(call).waitingFor();
         }
-        if (call.run != null) {
-            return call.run.waitingFor();
+        if (call.pipeline != null) {
+            return call.pipeline.waitingFor();
         }
         return call.peer < 0 ? List.of() : List.of(call.jobPeer());
+    }
+
+    private CollectiveMonitor monitorOf(Call call) {
+        return communicators.get(call.member.communicator.id).collectiveMonitor;
     }
 }

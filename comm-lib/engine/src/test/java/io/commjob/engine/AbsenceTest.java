@@ -127,17 +127,6 @@ class AbsenceTest {
     }
 
     @Test
-    void aBrokenLinkNamesBothEnds() {
-        List<Request> waiting = allReduce(sessions.subList(0, 2), 1_000_000);
-        job.network.reportBroken(0, 2, "connection reset");
-        for (Request request : waiting) {
-            assertFails(
-                    request::await, Reason.ABORTED, "from pod p0, node n0 to pod p2, node n1 broke: connection reset");
-        }
-        assertThat(job.events).containsExactly("link failed: 2");
-    }
-
-    @Test
     void anAbortKeepsItsFirstCauseAlsoAfterTheEngineHasGone() {
         Request waiting = allReduce(sessions.subList(0, 1), 8).getFirst();
         job.engine(0).abort("Rank 9 was killed.");

@@ -18,6 +18,7 @@ import io.commjob.collectives.reference.Trial;
 import io.commjob.collectives.selection.Choices;
 import io.commjob.engine.harness.Failures;
 import io.commjob.engine.harness.TestJob;
+import io.commjob.engine.link.Frame;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;

@@ -62,7 +62,7 @@ class DescriptorFuzzTest {
                                         new SplittableRandom(random.nextInt(20) == 0 ? random.nextLong() : shared));
                             }
                         }
-                        ranks.forEach(Fuzzer::sayGoodbye);
+                        ranks.forEach(Fuzzer::closeSession);
                         for (Fuzzer rank : ranks) {
                             accepted += rank.awaitAllAnswers();
                         }
@@ -156,7 +156,7 @@ class DescriptorFuzzTest {
             while (takeAnswer() != LAST_REQUEST) {}
         }
 
-        void sayGoodbye() {
+        void closeSession() {
             unanswered.put(LAST_REQUEST, Submission.CLOSE);
             client.withInt(Submission.REQUEST_AT, LAST_REQUEST).submit(Submission.CLOSE);
         }
@@ -169,7 +169,7 @@ class DescriptorFuzzTest {
         }
 
         private int takeAnswer() {
-            RawClient.Answer answer = client.nextAnswer();
+            RawClient.Answer answer = client.nextReply();
             Short type = unanswered.remove(answer.request());
             if (answer.request() == LAST_REQUEST) {
                 return LAST_REQUEST;

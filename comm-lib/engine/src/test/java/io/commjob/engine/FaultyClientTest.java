@@ -66,7 +66,7 @@ class FaultyClientTest {
     void aClientThatBreaksTheProtocolIsToldWhyItIsDropped() throws IOException {
         try (RawClient client = new RawClient(job.directory(0), 0)) {
             client.withInt(Submission.REQUEST_AT, -1).submit(Submission.PING);
-            await().untilAsserted(() -> assertThat(client.lastWords()).contains("request number -1"));
+            await().untilAsserted(() -> assertThat(client.closeReason()).contains("request number -1"));
         }
     }
 

@@ -25,7 +25,7 @@ class LaggingPodTest {
                         Reason.MISMATCH,
                         "collective #2");
                 if (session.rank() == 1) {
-                    unblockOnceTheLaggardHasHeard(job);
+                    unblockOnceTheLaggingPodKnows(job);
                 }
             });
         }
@@ -41,7 +41,7 @@ class LaggingPodTest {
                 if (session.rank() == 1) {
                     world.barrierAsync();
                     session.close();
-                    unblockOnceTheLaggardHasHeard(job);
+                    unblockOnceTheLaggingPodKnows(job);
                 } else {
                     assertFails(world::barrier, Reason.PEER_GONE, "ank 1");
                 }
@@ -50,7 +50,7 @@ class LaggingPodTest {
     }
 
     /** Pod 2 lags for want of pod 0's data, and hears of the failure from pod 1. */
-    private static void unblockOnceTheLaggardHasHeard(TestJob job) {
+    private static void unblockOnceTheLaggingPodKnows(TestJob job) {
         await().until(() -> traffic(job, 1, 2).bytesSent() == traffic(job, 2, 1).bytesReceived());
         job.network.unblockAll();
     }

@@ -62,7 +62,7 @@ class MismatchTest {
 
     @ParameterizedTest
     @MethodSource("cases")
-    void everyRankHearsOfBothCalls(int[] pods, Call usual, Call odd) {
+    void everyRankIsToldOfBothCalls(int[] pods, Call usual, Call odd) {
         TestJob.pods(pods).run(session -> {
             Communicator world = session.world();
             Communicator other = world.duplicate();

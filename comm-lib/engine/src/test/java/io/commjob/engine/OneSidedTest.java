@@ -167,7 +167,7 @@ class OneSidedTest {
     }
 
     @Test
-    void aRevokeEndsOnlyAfterTheHoldersTransfers() {
+    void aRevokeEndsOnlyAfterTheAttachedRanksTransfers() {
         RemoteRegion remote = far.attach(region.handle());
         Buffer source = sessions.getLast().allocate(INT32, COUNT);
         source.setInt(COUNT - 1, 5);
@@ -184,7 +184,7 @@ class OneSidedTest {
     }
 
     @Test
-    void aRevokeThatCannotReachAHolderNamesIt() {
+    void aRevokeThatCannotReachAnAttachedRankNamesIt() {
         far.attach(region.handle());
         job.network.block(1, 0);
         owner.setTimeout(Duration.ofMillis(200));
@@ -213,7 +213,7 @@ class OneSidedTest {
     }
 
     @Test
-    void aHolderThatHasLeftDoesNotHoldUpARevoke() {
+    void anAttachedRankThatHasLeftDoesNotDelayARevoke() {
         far.attach(region.handle()).put(Buffer.wrap(new int[] {3}), 0);
         sessions.getLast().close();
         region.close();

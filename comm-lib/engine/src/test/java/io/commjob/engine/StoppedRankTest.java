@@ -24,7 +24,7 @@ class StoppedRankTest {
             allReduce(stopped, Submission.STREAM, 1100);
             allReduce(remote, remote.allocate(BYTES), 1000);
 
-            assertThat(remote.nextAnswer().text()).contains("rank 2 (pod p1, node n0) to copy its data");
+            assertThat(remote.nextReply().text()).contains("rank 2 (pod p1, node n0) to copy its data");
         }
     }
 

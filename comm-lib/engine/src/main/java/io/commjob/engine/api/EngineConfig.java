@@ -9,7 +9,7 @@ import java.time.Duration;
  * @param directory the pod's shared volume; the engine makes its socket and the attempt's files there
  * @param arenaBytes what each rank may allocate
  * @param timeout how long a call may wait without progress, unless it names its own limit
- * @param frozenAfter how long a waiting rank bears with an engine that shows no sign of life
+ * @param frozenAfter how long a rank waits for the engine's heartbeat, and the engine for an abort after a link broke
  * @param algorithms the user's rules for choosing algorithms, or an empty text; the same in all pods
  */
 public record EngineConfig(

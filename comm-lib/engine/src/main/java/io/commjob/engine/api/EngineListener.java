@@ -5,7 +5,7 @@ public interface EngineListener {
     /** A process that had a session open went away without closing it. Only calls that need the rank fail for it. */
     void sessionLost(int rank);
 
-    /** The data connection to a pod broke, and the engine has aborted. */
+    /** The data connection to a pod broke. Calls stay pending until the sidecar aborts the engine with the cause. */
     void linkFailed(int pod, String reason);
 
     /**
@@ -16,6 +16,6 @@ public interface EngineListener {
      */
     void callFailed(int rank, int culprit, boolean timedOut, String reason);
 
-    /** The engine met a fault of its own, and serves no more. */
+    /** The engine has hit a bug of its own, and has stopped. */
     void crashed(Throwable cause);
 }

@@ -7,7 +7,7 @@ package io.commjob.engine.api;
  * @param durationNs so far, if it is pending
  */
 public record RecordedCall(String name, long bytes, long startEpochMicros, long durationNs, Outcome outcome) {
-    /** How a call stands. */
+    /** Whether and how a call has ended. */
     public enum Outcome {
         PENDING,
         COMPLETED,

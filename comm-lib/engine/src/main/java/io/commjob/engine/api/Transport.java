@@ -29,7 +29,7 @@ public interface Transport extends AutoCloseable {
 
     /**
      * Learns the attempt's members, once and before any send. Connections are made on first use, and one counts only
-     * after it has presented the token. A peer that knocks before this call is served after it.
+     * after it has presented the token. A peer that connects before this call is served after it.
      */
     void start(int self, List<byte[]> addresses, byte[] token, PeerListener listener);
 

@@ -1,6 +1,6 @@
 package io.commjob.engine.memory;
 
-/** Shared memory that calls may name. It is taken back only when its owner has ended it and no call pins it. */
+/** A buffer in shared memory that calls may use. It is freed once its owner has ended it and no call pins it. */
 public final class Lease {
     private final long address;
     private final long bytes;
@@ -44,7 +44,7 @@ public final class Lease {
         return ended;
     }
 
-    /** Counts a failed call whose transfers may still touch this memory, or takes one off again. */
+    /** Counts a failed call whose transfers may still touch this memory, or stops counting one. */
     public void quarantine(boolean on) {
         quarantines += on ? 1 : -1;
     }

@@ -18,12 +18,12 @@ public final class NativePool implements AutoCloseable {
         grow(CHUNK_BYTES);
     }
 
-    /** The first chunk, which lasts as long as the pool, and so is worth registering with a transport. */
-    public long lastingAddress() {
+    /** The first chunk is never trimmed, so it is worth registering with a transport. */
+    public long firstChunkAddress() {
         return chunks.getFirst().start;
     }
 
-    public long lastingBytes() {
+    public long firstChunkBytes() {
         return CHUNK_BYTES;
     }
 

@@ -22,7 +22,7 @@ import java.util.stream.IntStream;
  * from the sender's memory only at their match, so memory that is reused too early gives a wrong result.
  */
 public final class MemoryNetwork {
-    private static final int LONGEST_DELAY_POLLS = 6;
+    private static final int MAX_DELAY_POLLS = 6;
 
     private final Object lock = new Object();
     private final SplittableRandom random;
@@ -48,7 +48,7 @@ public final class MemoryNetwork {
     }
 
     /** From now on only a wake-up ends a sleep, so one that is missing shows as a hang and not as a delay. */
-    public void stopTheAlarmClock() {
+    public void disableSleepTimeouts() {
         sleepsTimeOut = false;
         endpoints.forEach(Endpoint::wakeUp);
     }
@@ -87,7 +87,7 @@ public final class MemoryNetwork {
         private final Map<Long, ArrayDeque<Receive>> receives = new HashMap<>();
         private final ArrayDeque<Runnable> callbacks = new ArrayDeque<>();
         private final Set<Integer> peers = new HashSet<>();
-        private final Semaphore alarm = new Semaphore(0);
+        private final Semaphore wakeUps = new Semaphore(0);
         private PeerListener listener;
         private boolean closed;
 
@@ -122,7 +122,7 @@ public final class MemoryNetwork {
             boolean copied;
             synchronized (lock) {
                 peers.add(peer);
-                message.delay = random.nextInt(LONGEST_DELAY_POLLS);
+                message.delay = random.nextInt(MAX_DELAY_POLLS);
                 copied = random.nextBoolean();
                 if (copied) {
                     message.copy = Native.MEMORY.asSlice(address, bytes).toArray(ValueLayout.JAVA_BYTE);
@@ -169,8 +169,8 @@ public final class MemoryNetwork {
         @Override
         public void sleep(int timeoutMs) {
             try {
-                if (alarm.tryAcquire(sleepsTimeOut ? timeoutMs : 300_000, TimeUnit.MILLISECONDS)) {
-                    alarm.drainPermits();
+                if (wakeUps.tryAcquire(sleepsTimeOut ? timeoutMs : 300_000, TimeUnit.MILLISECONDS)) {
+                    wakeUps.drainPermits();
                 }
             } catch (InterruptedException e) {
                 throw new AssertionError(e);
@@ -179,7 +179,7 @@ public final class MemoryNetwork {
 
         @Override
         public void wakeUp() {
-            alarm.release();
+            wakeUps.release();
         }
 
         @Override

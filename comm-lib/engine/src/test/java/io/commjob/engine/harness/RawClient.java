@@ -25,6 +25,8 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
@@ -32,6 +34,12 @@ import java.util.function.BooleanSupplier;
 public final class RawClient implements AutoCloseable {
     /** A {@link Reply#DONE}. */
     public record Answer(int request, int error, long value, long offset, String text) {}
+
+    /** A {@link Reply#FETCH} or {@link Reply#DELIVER}. */
+    public record Copy(short direction, long offset, long bytes, long stagingOffset) {}
+
+    /** The copies that {@link #nextReply} has acknowledged. */
+    public final List<Copy> copies = new ArrayList<>();
 
     /** The next submission; it is emptied once sent. */
     public final MemorySegment record = MemorySegment.ofArray(new long[Slot.BYTES / Long.BYTES]);
@@ -44,8 +52,12 @@ public final class RawClient implements AutoCloseable {
     private final RingReader replies;
 
     public RawClient(Path directory, int rank) throws IOException {
+        this(directory, rank, Handshake.VERSION);
+    }
+
+    public RawClient(Path directory, int rank, int version) throws IOException {
         socket = SocketChannel.open(UnixDomainSocketAddress.of(ChannelFiles.socket(directory)));
-        socket.write(hello(Handshake.VERSION, rank));
+        socket.write(hello(version, rank));
         ByteBuffer welcome = ByteBuffer.allocate(Handshake.WELCOME_BYTES).order(ByteOrder.LITTLE_ENDIAN);
         socket.read(welcome);
         Path path =
@@ -113,16 +125,16 @@ public final class RawClient implements AutoCloseable {
         fields.load(record, 0);
         record.fill((byte) 0);
         submissions.publish(type, fields);
-        ring();
+        ringDoorbell();
     }
 
     public Answer call(short type) {
         submit(type);
-        return nextAnswer();
+        return nextReply();
     }
 
     /** Acknowledges the copies that it meets on the way, without making them. */
-    public Answer nextAnswer() {
+    public Answer nextReply() {
         while (true) {
             await(replies::peek);
             Fields reply = replies.record();
@@ -134,6 +146,10 @@ public final class RawClient implements AutoCloseable {
                     reply.getLong(Reply.VALUE_AT),
                     reply.getLong(Reply.OFFSET_AT),
                     new String(replies.payload(), 0, replies.payloadBytes(), StandardCharsets.UTF_8));
+            if (!done) {
+                copies.add(new Copy(
+                        replies.type(), answer.offset(), answer.value(), reply.getLong(Reply.STAGING_OFFSET_AT)));
+            }
             replies.advance();
             if (done) {
                 return answer;
@@ -142,13 +158,13 @@ public final class RawClient implements AutoCloseable {
         }
     }
 
-    public String lastWords() {
+    public String closeReason() {
         int bytes = SessionLayout.readInt(file, SessionLayout.CLOSE_REASON_BYTES_AT);
         return new String(
                 file.asSlice(SessionLayout.CLOSE_REASON_AT, bytes).toArray(JAVA_BYTE), StandardCharsets.UTF_8);
     }
 
-    /** Goes without a goodbye, as a killed process does. */
+    /** Disconnects without closing the session, as a killed process does. */
     @Override
     public void close() throws IOException {
         socket.close();
@@ -159,20 +175,20 @@ public final class RawClient implements AutoCloseable {
         long deadlineNs = System.nanoTime() + TimeUnit.SECONDS.toNanos(60);
         while (!condition.getAsBoolean()) {
             if (System.nanoTime() - deadlineNs > 0) {
-                throw new AssertionError("The engine does not answer. " + lastWords());
+                throw new AssertionError("The engine does not answer. " + closeReason());
             }
-            ring();
+            ringDoorbell();
             Thread.yield();
         }
     }
 
-    private void ring() {
+    private void ringDoorbell() {
         try {
             if (SessionLayout.needsDoorbell(file, SessionLayout.SIDECAR_ASLEEP_AT)) {
                 socket.write(ByteBuffer.allocate(1));
             }
         } catch (IOException e) {
-            // The engine has hung up, which the test looks for itself.
+            // The engine has closed the socket, which the test checks itself.
         }
     }
 }

@@ -6,6 +6,7 @@ import io.commjob.engine.Engine;
 import io.commjob.engine.api.EngineConfig;
 import io.commjob.engine.api.EngineListener;
 import io.commjob.engine.api.Membership;
+import io.commjob.engine.api.Transport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -19,12 +20,13 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A job in this JVM: real engines, channels and clients, with threads for ranks and a {@link MemoryNetwork}. */
 public final class TestJob implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofMinutes(4);
+    private static final Duration RUN_TIMEOUT = Duration.ofMinutes(4);
 
     /** What one rank does. */
     public interface Program {
@@ -37,7 +39,9 @@ public final class TestJob implements AutoCloseable {
         private long arenaBytes = 8 << 20;
         private Duration timeout = Duration.ofMinutes(2);
         private String algorithms = "";
+        private Duration frozenAfter = RUN_TIMEOUT;
         private long seed = 1;
+        private Supplier<Transport> transports;
 
         private Builder(int[] ranksPerPod) {
             this.ranksPerPod = ranksPerPod;
@@ -50,6 +54,17 @@ public final class TestJob implements AutoCloseable {
 
         public Builder timeout(Duration limit) {
             timeout = limit;
+            return this;
+        }
+
+        public Builder frozenAfter(Duration limit) {
+            frozenAfter = limit;
+            return this;
+        }
+
+        /** Connects the pods with real transports, in place of the {@link MemoryNetwork}. */
+        public Builder transports(Supplier<Transport> factory) {
+            transports = factory;
             return this;
         }
 
@@ -91,6 +106,7 @@ public final class TestJob implements AutoCloseable {
     private TestJob(Builder shape) throws IOException {
         root = Files.createTempDirectory(Path.of("/dev/shm"), "commjob-test-");
         network = new MemoryNetwork(shape.ranksPerPod.length, shape.seed);
+        List<byte[]> addresses = new ArrayList<>();
         int first = 0;
         for (int ranks : shape.ranksPerPod) {
             int pod = pods.size();
@@ -103,13 +119,15 @@ public final class TestJob implements AutoCloseable {
                     ranks,
                     shape.arenaBytes,
                     shape.timeout,
-                    PATIENCE,
+                    shape.frozenAfter,
                     shape.algorithms);
-            engines.add(Engine.prepare(config, network.endpoint(pod)));
+            Transport transport = shape.transports == null ? network.endpoint(pod) : shape.transports.get();
+            addresses.add(transport.address());
+            engines.add(Engine.prepare(config, transport));
             first += ranks;
         }
         for (int pod = 0; pod < pods.size(); pod++) {
-            engines.get(pod).start(new Membership(pods, pod), List.of(), new byte[0], new Listener());
+            engines.get(pod).start(new Membership(pods, pod), addresses, new byte[32], new Listener());
         }
     }
 
@@ -143,7 +161,7 @@ public final class TestJob implements AutoCloseable {
         CompletableFuture<Void> outcome = new CompletableFuture<>();
         CompletableFuture<?>[] ranks = IntStream.range(0, size())
                 .mapToObj(rank -> CompletableFuture.runAsync(
-                        () -> play(rank, program, outcome),
+                        () -> runRank(rank, program, outcome),
                         task -> Thread.ofPlatform()
                                 .name("rank-" + rank)
                                 .daemon()
@@ -151,7 +169,7 @@ public final class TestJob implements AutoCloseable {
                 .toArray(CompletableFuture[]::new);
         try {
             CompletableFuture.anyOf(crash, outcome, CompletableFuture.allOf(ranks))
-                    .get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+                    .get(RUN_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
             outcome.getNow(null);
         } catch (ExecutionException e) {
             throw new AssertionError(e.getCause().getMessage(), e.getCause());
@@ -178,7 +196,7 @@ public final class TestJob implements AutoCloseable {
         crash.getNow(null);
     }
 
-    private void play(int rank, Program program, CompletableFuture<Void> outcome) {
+    private void runRank(int rank, Program program, CompletableFuture<Void> outcome) {
         try (Session session = open(rank)) {
             try {
                 program.run(session);

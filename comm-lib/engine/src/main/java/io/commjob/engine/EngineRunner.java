@@ -1,0 +1,229 @@
+package io.commjob.engine;
+
+import io.commjob.channel.Errors;
+import io.commjob.collectives.selection.AlgorithmTable;
+import io.commjob.engine.api.EngineConfig;
+import io.commjob.engine.api.EngineListener;
+import io.commjob.engine.api.EngineSnapshot;
+import io.commjob.engine.api.Membership;
+import io.commjob.engine.api.RecordedCall;
+import io.commjob.engine.api.Transport;
+import io.commjob.engine.base.Failure;
+import io.commjob.engine.base.Job;
+import io.commjob.engine.base.LoopClock;
+import io.commjob.engine.call.CallTable;
+import io.commjob.engine.call.Communicator;
+import io.commjob.engine.call.FlightRecorder;
+import io.commjob.engine.channel.ChannelAcceptor;
+import io.commjob.engine.channel.ClientSocket;
+import io.commjob.engine.channel.LocalRank;
+import io.commjob.engine.channel.SessionTable;
+import io.commjob.engine.collective.CollectiveMonitor;
+import io.commjob.engine.collective.CollectiveQueue;
+import io.commjob.engine.link.Frame;
+import io.commjob.engine.link.Links;
+import io.commjob.engine.memory.NativePool;
+import io.commjob.engine.message.PointToPoint;
+import io.commjob.engine.onesided.OneSidedResources;
+import io.commjob.engine.pipeline.PipelineTable;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+
+/** A started engine. It builds the layers, runs their two threads, and passes other threads' commands to the loop. */
+final class EngineRunner implements ChannelAcceptor.Listener {
+    private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
+    private static final long TRIM_AFTER_IDLE_NS = TimeUnit.SECONDS.toNanos(10);
+
+    private final Transport transport;
+    private final ChannelAcceptor acceptor;
+    private final EngineListener listener;
+    private final List<LocalRank> ranks;
+    private final Job job;
+    private final LoopClock clock = new LoopClock();
+    private final NativePool memory = new NativePool();
+    private final LinkFailureHandler linkFailures;
+    private final Links links;
+    private final CallTable calls;
+    private final PipelineTable pipelines;
+    private final CommunicatorTable communicators;
+    private final SessionTable sessions;
+    private final EventLoop loop;
+    private final Thread loopThread;
+    private final Thread acceptorThread;
+    private volatile EngineSnapshot lastSnapshot = Snapshots.EMPTY;
+    private volatile boolean ended;
+
+    EngineRunner(
+            EngineConfig config,
+            Membership membership,
+            List<LocalRank> ranks,
+            AlgorithmTable algorithms,
+            Transport transport,
+            ChannelAcceptor acceptor,
+            EngineListener listener) {
+        this.ranks = ranks;
+        this.transport = transport;
+        this.acceptor = acceptor;
+        this.listener = listener;
+        job = new Job(membership);
+        linkFailures = new LinkFailureHandler(job, listener, config.frozenAfter());
+        links = new Links(transport, memory, membership, this::onFrame, linkFailures);
+        calls = new CallTable(config, clock, listener);
+        pipelines = new PipelineTable(job, clock, links, memory);
+        PointToPoint messages = new PointToPoint(links, pipelines);
+        OneSidedResources oneSided = new OneSidedResources(pipelines, calls, links, messages::send);
+        communicators = new CommunicatorTable(job, id -> {
+            Communicator communicator = new Communicator(id, job, ranks, links);
+            CollectiveQueue queue = new CollectiveQueue(communicator, links, clock, pipelines, algorithms);
+            CollectiveMonitor monitor = new CollectiveMonitor(communicator, queue, links, clock, calls);
+            return new CommunicatorRouter(communicator, queue, monitor, messages, oneSided, pipelines, links);
+        });
+        sessions = new SessionTable(
+                config,
+                job,
+                ranks,
+                listener,
+                client -> new Dispatcher(client, calls, communicators, messages, oneSided));
+        loop = new EventLoop(clock, transport, sessions, pipelines, links, this::tick);
+        loopThread = Thread.ofPlatform().name("commjob-engine").daemon().unstarted(this::runLoop);
+        acceptorThread = Thread.ofPlatform()
+                .name("commjob-acceptor")
+                .daemon()
+                .uncaughtExceptionHandler((_, fault) -> listener.crashed(fault))
+                .unstarted(() -> acceptor.run(this));
+    }
+
+    void start(List<byte[]> addresses, byte[] token) {
+        transport.start(job.self, addresses, token, linkFailures);
+        transport.register(memory.firstChunkAddress(), memory.firstChunkBytes());
+        ranks.forEach(rank -> transport.register(rank.arena.address(), rank.arena.fileBytes()));
+        loopThread.start();
+        acceptorThread.start();
+    }
+
+    void rankExited(int rank, String how) {
+        execute(() -> sessions.onRankExit(rank, how));
+    }
+
+    void abort(String reason) {
+        execute(() -> communicators.abort(reason));
+    }
+
+    EngineSnapshot snapshot() {
+        return ended ? lastSnapshot : query(this::takeSnapshot).orElse(lastSnapshot);
+    }
+
+    List<RecordedCall> recentCalls(int rank) {
+        FlightRecorder recorder = calls.recorder(rank);
+        return ended ? recorder.recent() : query(recorder::recent).orElse(List.of());
+    }
+
+    /** Returns whether the loop has ended. Only then may its memory be unmapped. */
+    boolean stop() {
+        if (loopThread.getState() == Thread.State.NEW) {
+            transport.close();
+            memory.close();
+            return true;
+        }
+        abort("The sidecar of " + job.describePod(job.self) + " has ended the attempt.");
+        loop.stop();
+        return join(loopThread);
+    }
+
+    @Override
+    public void onHello(ClientSocket socket) {
+        execute(() -> sessions.onHello(socket));
+    }
+
+    @Override
+    public void onDoorbell() {
+        transport.wakeUp();
+    }
+
+    @Override
+    public void onDisconnect(ClientSocket socket) {
+        execute(() -> sessions.onDisconnect(socket));
+    }
+
+    private void onFrame(Frame frame) {
+        communicators.get(frame.communicator).onFrame(frame);
+    }
+
+    private boolean tick(long idleNs) {
+        if (idleNs > TRIM_AFTER_IDLE_NS) {
+            memory.trim();
+        }
+        linkFailures.tick(communicators);
+        boolean waits = communicators.tick();
+        return pipelines.tick() || waits;
+    }
+
+    private void runLoop() {
+        try {
+            loop.run();
+            takeSnapshot();
+        } catch (RuntimeException | Error fault) {
+            job.abortCause = new Failure(
+                    Errors.ABORTED,
+                    "The sidecar of " + job.describePod(job.self) + " met a fault of its own: " + fault);
+            listener.crashed(fault);
+        } finally {
+            ended = true;
+            pipelines.close();
+            transport.close();
+            sessions.close(Objects.requireNonNull(job.abortCause));
+            memory.close();
+            acceptor.stop();
+            if (join(acceptorThread)) {
+                acceptor.close();
+            }
+        }
+    }
+
+    private EngineSnapshot takeSnapshot() {
+        lastSnapshot = new Snapshots(calls, communicators, clock).take(ranks, transport.lanes(), links.traffic());
+        return lastSnapshot;
+    }
+
+    private void execute(Runnable command) {
+        if (!ended) {
+            loop.execute(command);
+        }
+    }
+
+    /** Computes a value on the loop's thread. The result is empty if the loop does not answer within a second. */
+    private <T> Optional<T> query(Supplier<T> question) {
+        CompletableFuture<T> answer = new CompletableFuture<>();
+        execute(() -> answer.complete(question.get()));
+        try {
+            return Optional.of(answer.get(1, TimeUnit.SECONDS));
+        } catch (ExecutionException | TimeoutException e) {
+            return Optional.empty();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return Optional.empty();
+        }
+    }
+
+    /** Waits for a thread even if the caller was interrupted before, and returns whether it has ended. */
+    private static boolean join(Thread thread) {
+        boolean interrupted = Thread.interrupted();
+        try {
+            return thread.join(STOP_TIMEOUT);
+        } catch (InterruptedException e) {
+            interrupted = true;
+            return false;
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+}

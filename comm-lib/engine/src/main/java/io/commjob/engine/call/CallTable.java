@@ -1,0 +1,136 @@
+package io.commjob.engine.call;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.commjob.channel.Errors;
+import io.commjob.channel.Reply;
+import io.commjob.engine.api.EngineConfig;
+import io.commjob.engine.api.EngineListener;
+import io.commjob.engine.api.RecordedCall.Outcome;
+import io.commjob.engine.base.Failure;
+import io.commjob.engine.base.LoopClock;
+import io.commjob.engine.base.ObjectPool;
+import io.commjob.engine.base.Operation;
+import io.commjob.engine.channel.ClientSession;
+import io.commjob.engine.channel.Descriptor;
+import io.commjob.engine.channel.ReplyWriter;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** This pod's pending calls. It starts each call, writes its one reply, and records it for traces and metrics. */
+public final class CallTable {
+    private static final long MAX_TIMEOUT_NS = TimeUnit.DAYS.toNanos(3650);
+
+    public final CallStatistics statistics = new CallStatistics();
+    final ObjectPool<Call> pool = new ObjectPool<>(1024, () -> new Call(this));
+    final LoopClock clock;
+
+    private final EngineConfig config;
+    private final EngineListener listener;
+    private final List<FlightRecorder> recorders;
+    private final Long2ObjectHashMap<Call> pending = new Long2ObjectHashMap<>();
+
+    public CallTable(EngineConfig config, LoopClock clock, EngineListener listener) {
+        this.config = config;
+        this.clock = clock;
+        this.listener = listener;
+        recorders = Stream.generate(FlightRecorder::new).limit(config.ranks()).toList();
+    }
+
+    /** A call to fill in and check. Then either {@link #accept} or release it. */
+    public Call begin(ClientSession session, Member member, Descriptor descriptor) {
+        Call call = acquire(member, false);
+        long timeoutMs = descriptor.timeoutMs();
+        long timeoutNs = timeoutMs > 0 ? MILLISECONDS.toNanos(timeoutMs) : NANOSECONDS.convert(config.timeout());
+        call.session = session;
+        call.request = descriptor.request();
+        call.submittedNs = clock.nowNs();
+        call.timeoutNs = Math.min(MAX_TIMEOUT_NS, timeoutNs);
+        return call;
+    }
+
+    /** The target's side of a put or get, which pins the region's memory. */
+    public Call beginPassive(Member owner, int operation, Operand region) {
+        Call call = acquire(owner, true);
+        call.operation = operation;
+        call.peer = -1;
+        (operation == Operation.PUT ? call.output : call.input).share(region);
+        return call;
+    }
+
+    /** From here on the call must succeed or fail. */
+    public void accept(Call call) {
+        pending.put(key(call.session, call.request), call);
+        call.recorderEntry = recorder(call.member.local.rank).begin(call);
+    }
+
+    @Nullable
+    public Call find(ClientSession session, int request) {
+        return pending.get(key(session, request));
+    }
+
+    public Collection<Call> pending() {
+        return pending.values();
+    }
+
+    public FlightRecorder recorder(int jobRank) {
+        return recorders.get(jobRank - config.firstRank());
+    }
+
+    void replySuccess(Call call) {
+        ReplyWriter.Draft reply = end(call, Outcome.COMPLETED);
+        statistics.completed(call.operation, call.bytes(), call.waitedNs());
+        reply.value = call.resultBytes;
+        reply.offset = call.sequence;
+        reply.source = call.peer;
+        reply.tag = call.tag;
+        reply.element = call.signature.typeCode;
+        call.session.replies.post();
+    }
+
+    void replyFailure(Call call, Failure failure, int flags) {
+        if (call.replied) {
+            return;
+        }
+        if (failure.error() != Errors.CANCELLED) {
+            statistics.failed(call.operation);
+        }
+        if (failure.concernsJob()) {
+            listener.callFailed(
+                    call.member.local.rank, failure.culprit(), failure.error() == Errors.TIMEOUT, failure.text());
+        }
+        ReplyWriter.Draft reply = end(call, Outcome.FAILED);
+        reply.failure = failure;
+        reply.flags = flags;
+        call.session.replies.post();
+    }
+
+    private Call acquire(Member member, boolean passive) {
+        Call call = pool.acquire();
+        call.member = member;
+        call.passive = passive;
+        call.replied = passive;
+        call.signature.clear();
+        call.pipeline = null;
+        call.inPlace = false;
+        call.unmatched = false;
+        call.resultBytes = 0;
+        return call;
+    }
+
+    private ReplyWriter.Draft end(Call call, Outcome outcome) {
+        call.replied = true;
+        pending.remove(key(call.session, call.request));
+        recorder(call.member.local.rank).end(call, outcome, clock.nowNs());
+        return call.session.replies.draft(Reply.DONE, call.request);
+    }
+
+    private static long key(ClientSession session, int request) {
+        return (long) session.id << Integer.SIZE | Integer.toUnsignedLong(request);
+    }
+}

@@ -1,0 +1,140 @@
+package io.commjob.engine.channel;
+
+import io.commjob.channel.Errors;
+import io.commjob.channel.Reply;
+import io.commjob.channel.RingReader;
+import io.commjob.channel.SessionLayout;
+import io.commjob.engine.base.Failure;
+import io.commjob.engine.base.Refusal;
+import io.commjob.engine.memory.Lease;
+import io.commjob.engine.memory.RankArena;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import java.util.function.Function;
+import org.agrona.collections.LongHashSet;
+
+/** The engine's end of one session: its rings, and the buffers that it has allocated. */
+public final class ClientSession {
+    private static final int MAX_SUBMISSIONS_PER_POLL = 32;
+    private static final long MAX_TABLE_BYTES = 16 << 20;
+
+    /** Each buffer is a mapping in the client, and Linux allows 65,530 mappings by default. */
+    private static final int MAX_BUFFERS = 50_000;
+
+    /** Serves the session's calls and communicators. */
+    public interface Handler {
+        void onSubmission(Descriptor descriptor);
+
+        /** {@code how} completes "Rank 3 ...". */
+        void leaveCommunicators(String how);
+
+        void onBuffersFreed();
+    }
+
+    public final int id;
+    public final LocalRank rank;
+    final ClientSocket socket;
+    final MemorySegment file;
+    final RingReader submissions;
+    public final ReplyWriter replies;
+    public final CopyRequests copies;
+
+    /** The bounce buffers. This lease keeps the whole file mapped while a call may touch it. */
+    public final Lease bounce;
+
+    /** Whether the client has closed the session, as opposed to only its socket. */
+    public boolean closed;
+
+    private final Handler handler;
+    private final Descriptor descriptor = new Descriptor();
+    private final LongHashSet leases = new LongHashSet();
+    private long tableBytes;
+
+    ClientSession(
+            int id,
+            LocalRank rank,
+            ClientSocket socket,
+            MemorySegment file,
+            Runnable unmap,
+            Function<ClientSession, Handler> handlers) {
+        this.id = id;
+        this.rank = rank;
+        this.socket = socket;
+        this.file = file;
+        submissions = RingReader.submissions(file);
+        replies = new ReplyWriter(file);
+        copies = new CopyRequests(replies, rank.arena, file.address());
+        bounce = new Lease(file.address() + SessionLayout.BOUNCE_AT, SessionLayout.BOUNCE_BYTES, unmap);
+        handler = handlers.apply(this);
+    }
+
+    int poll() {
+        long before = submissions.consumed();
+        for (int i = 0; i < MAX_SUBMISSIONS_PER_POLL && submissions.peek(); i++) {
+            descriptor.take(submissions);
+            handler.onSubmission(descriptor);
+        }
+        return (int) (submissions.consumed() - before);
+    }
+
+    /** Leases a buffer from the rank's arena, and replies with its number and offset. */
+    public void allocate(int request, long bytes) throws Refusal {
+        RankArena arena = rank.arena;
+        if (bytes < 0) {
+            throw Refusal.invalid("A buffer cannot have " + bytes + " bytes.");
+        }
+        if (arena.leases() >= MAX_BUFFERS) {
+            throw new Refusal(
+                    Errors.LIMIT, "This rank has " + MAX_BUFFERS + " buffers, which is the limit: use slices.");
+        }
+        long number = arena.lease(bytes);
+        if (number == RankArena.NO_ROOM) {
+            throw new Refusal(
+                    Errors.OUT_OF_MEMORY,
+                    "The arena of rank " + rank.rank + " has no room for " + bytes + " bytes (" + arena.usedBytes()
+                            + " of its " + arena.capacityBytes() + " are in use, and the largest free range has "
+                            + arena.largestFreeBytes() + "): raise sharedMemory, or use ordinary memory.");
+        }
+        leases.add(number);
+        ReplyWriter.Draft reply = replies.draft(Reply.DONE, request);
+        reply.value = number;
+        reply.offset = Objects.requireNonNull(arena.find(number)).address() - arena.address();
+        replies.post();
+    }
+
+    public void free(long lease) throws Refusal {
+        if (!leases.remove(lease)) {
+            throw new Refusal(Errors.CLOSED, "The buffer has been closed, or is not of this session.");
+        }
+        rank.arena.end(lease);
+        handler.onBuffersFreed();
+    }
+
+    /** Leaves its communicators and frees its buffers. {@code how} completes "Rank 3 ...". */
+    public void releaseAll(String how) {
+        handler.leaveCommunicators(how);
+        leases.forEachLong(rank.arena::end);
+        leases.clear();
+        handler.onBuffersFreed();
+    }
+
+    /** Counts the heap that pending calls use for counts and offsets. A negative amount gives it back. */
+    public boolean reserveTableBytes(long bytes) {
+        boolean fits = tableBytes + bytes <= MAX_TABLE_BYTES;
+        tableBytes += fits ? bytes : 0;
+        return fits;
+    }
+
+    /** For a client that breaks the protocol, and so could not understand a reply. */
+    public void terminate(String why) {
+        publishCloseReason(new Failure(Errors.ABORTED, "The sidecar has ended this session: " + why + "."));
+        replies.close();
+        socket.disconnect();
+    }
+
+    void publishCloseReason(Failure failure) {
+        byte[] text = failure.encodedText();
+        file.asSlice(SessionLayout.CLOSE_REASON_AT).copyFrom(MemorySegment.ofArray(text));
+        SessionLayout.publishInt(file, SessionLayout.CLOSE_REASON_BYTES_AT, text.length);
+    }
+}

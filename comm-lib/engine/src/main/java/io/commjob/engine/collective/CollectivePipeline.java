@@ -1,0 +1,147 @@
+package io.commjob.engine.collective;
+
+import io.commjob.collectives.algorithm.Algorithm;
+import io.commjob.collectives.algorithm.Collective;
+import io.commjob.collectives.algorithm.Kind;
+import io.commjob.collectives.algorithm.Placement;
+import io.commjob.collectives.algorithm.Schedule;
+import io.commjob.collectives.kernel.ElementType;
+import io.commjob.collectives.kernel.Operator;
+import io.commjob.collectives.selection.AlgorithmTable;
+import io.commjob.engine.call.Communicator;
+import io.commjob.engine.link.Frame;
+import io.commjob.engine.pipeline.Pipeline;
+import io.commjob.engine.pipeline.PipelineTable;
+import java.util.List;
+
+/** A communicator's running collective. Its algorithm sees it as a {@link Collective}, and plans its slices. */
+final class CollectivePipeline extends Pipeline implements Collective {
+    private final CollectiveQueue queue;
+    private final AlgorithmTable algorithms;
+
+    @SuppressWarnings("NullAway.Init") // Set by start().
+    private Algorithm algorithm;
+
+    CollectivePipeline(
+            PipelineTable table, AlgorithmTable algorithms, CollectiveQueue queue, Communicator communicator) {
+        super(table);
+        this.algorithms = algorithms;
+        this.queue = queue;
+        this.communicator = communicator;
+    }
+
+    void start() {
+        algorithm = algorithms.choose(this);
+        begin(communicator.collectiveSequence, algorithm.slices(this));
+    }
+
+    @Override
+    protected void plan(long slice, Schedule schedule) {
+        algorithm.plan(this, slice, schedule);
+    }
+
+    @Override
+    protected int jobPod(int pod) {
+        return placement().jobPod(pod);
+    }
+
+    @Override
+    protected List<Integer> ranksAt(int pod) {
+        return communicator.jobRanksOf(pod);
+    }
+
+    @Override
+    public void onFrame(Frame frame) {
+        if (signature().matches(frame.signature)) {
+            super.onFrame(frame);
+            return;
+        }
+        int sender = ranksAt(placement().podOfJobPod(frame.pod)).getFirst();
+        queue.checkMatch(calls.getFirst(), sender, frame.signature);
+        communicator.rejectFrame(frame);
+    }
+
+    @Override
+    protected void onSizeMismatch(Schedule.Step step, long otherBytes) {
+        boolean receivesHere = communicator.jobPodOf(step.second) == communicator.job.self;
+        long sent = (receivesHere ? otherBytes : step.bytes) / type().bytes();
+        long expected = (receivesHere ? step.bytes : otherBytes) / type().bytes();
+        queue.failMismatch("in " + signature().describe(communicator::jobRank) + " rank "
+                + communicator.jobRank(step.first) + " sends " + sent + " elements to rank "
+                + communicator.jobRank(step.second) + ", which expects " + expected);
+    }
+
+    @Override
+    protected void onComplete() {
+        succeedAll();
+        queue.onComplete();
+    }
+
+    @Override
+    public Kind kind() {
+        return signature().kind();
+    }
+
+    @Override
+    public ElementType type() {
+        return signature().type();
+    }
+
+    @Override
+    public Operator operator() {
+        return signature().operator();
+    }
+
+    @Override
+    public int root() {
+        return kind().hasRoot() ? (int) signature().detail : 0;
+    }
+
+    @Override
+    public long blockBytes() {
+        return signature().blockBytes;
+    }
+
+    @Override
+    public Placement placement() {
+        return communicator.placement();
+    }
+
+    @Override
+    public int pod() {
+        return communicator.pod;
+    }
+
+    @Override
+    public long inputBytes(int member, int rank) {
+        return inputShape(member).blockBytes(calls.get(member).input, rank, blockBytes());
+    }
+
+    @Override
+    public long inputOffset(int member, int rank) {
+        return inputShape(member).blockOffset(calls.get(member).input, rank, blockBytes());
+    }
+
+    @Override
+    public long outputBytes(int member, int rank) {
+        return outputShape(member).blockBytes(calls.get(member).output, rank, blockBytes());
+    }
+
+    @Override
+    public long outputOffset(int member, int rank) {
+        return outputShape(member).blockOffset(calls.get(member).output, rank, blockBytes());
+    }
+
+    @Override
+    public boolean inPlace(int member) {
+        return calls.get(member).inPlace;
+    }
+
+    private BufferShape inputShape(int member) {
+        return BufferShape.ofInput(kind(), calls.get(member).member.rank == root());
+    }
+
+    private BufferShape outputShape(int member) {
+        return BufferShape.ofOutput(kind(), calls.get(member).member.rank == root());
+    }
+}

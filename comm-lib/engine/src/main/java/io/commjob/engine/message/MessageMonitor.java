@@ -1,0 +1,84 @@
+package io.commjob.engine.message;
+
+import io.commjob.channel.Errors;
+import io.commjob.engine.base.Failure;
+import io.commjob.engine.base.IntrusiveQueue;
+import io.commjob.engine.call.Call;
+import io.commjob.engine.call.Communicator;
+import io.commjob.engine.call.Member;
+import io.commjob.engine.link.Frame;
+import io.commjob.engine.link.FrameType;
+import io.commjob.engine.link.Links;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+
+/**
+ * Ends a communicator's sends and receives that will never match. When one is slow, this pod asks to be told once the
+ * peer has exited or left. The answer arrives after the peer's last message, so no message is lost to it.
+ */
+public final class MessageMonitor {
+    /** Another pod's request to hear when a rank of this pod is gone. */
+    private record Watch(int pod, int rank, int jobRank) {}
+
+    private final Communicator communicator;
+    private final PointToPoint messages;
+    private final Links links;
+    private final BitSet watchedPeers = new BitSet(0);
+    private final List<Watch> watches = new ArrayList<>();
+
+    public MessageMonitor(Communicator communicator, PointToPoint messages, Links links) {
+        this.communicator = communicator;
+        this.messages = messages;
+        this.links = links;
+    }
+
+    public void onFrame(Frame frame) {
+        if (frame.type == FrameType.WATCH_RANK) {
+            watches.add(new Watch(frame.pod, frame.source, frame.tag));
+            return;
+        }
+        communicator.departures.put(frame.source, frame.failure().text());
+        for (Member member : communicator.members) {
+            messages.failIfPeerGone(member.receives);
+            messages.failIfPeerGone(member.offers);
+        }
+    }
+
+    /** Returns whether a call waits. */
+    public boolean tick() {
+        for (int i = watches.size() - 1; i >= 0; i--) {
+            Watch watch = watches.get(i);
+            String how = communicator.howGone(watch.jobRank);
+            if (how != null) {
+                Frame frame = links.compose(FrameType.RANK_GONE, communicator.id, 0);
+                frame.source = watch.rank;
+                links.send(watch.pod, frame, new Failure(Errors.PEER_GONE, how, watch.jobRank));
+                watches.remove(i);
+            }
+        }
+        boolean waits = false;
+        for (int i = 0; i < communicator.members.size(); i++) {
+            waits |= check(communicator.members.get(i).receives);
+            waits |= check(communicator.members.get(i).offers);
+        }
+        return waits;
+    }
+
+    private boolean check(IntrusiveQueue<Call> calls) {
+        for (Call call = calls.first(); call != null; call = call.next) {
+            if (call.waitedNs() >= call.timeoutNs) {
+                call.timeOut("", call.jobPeer());
+                return false;
+            }
+            if (call.waitedNs() >= Call.SLOW_AFTER_NS && call.peer >= 0 && !watchedPeers.get(call.peer)) {
+                watchedPeers.set(call.peer);
+                Frame frame = links.compose(FrameType.WATCH_RANK, communicator.id, 0);
+                frame.source = call.peer;
+                frame.tag = call.jobPeer();
+                links.send(communicator.jobPodOf(call.peer), frame);
+            }
+        }
+        return !calls.isEmpty();
+    }
+}

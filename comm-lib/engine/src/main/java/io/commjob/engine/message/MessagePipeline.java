@@ -1,0 +1,89 @@
+package io.commjob.engine.message;
+
+import io.commjob.collectives.algorithm.Schedule;
+import io.commjob.engine.call.Call;
+import io.commjob.engine.link.Frame;
+import io.commjob.engine.link.Links;
+import io.commjob.engine.pipeline.PipelineTable;
+import io.commjob.engine.pipeline.Slice;
+import io.commjob.engine.pipeline.TransferPipeline;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Moves the bytes of a matched message: sends them, receives them, or copies them if both ends are in this pod. */
+final class MessagePipeline extends TransferPipeline {
+    private static final long SLICE_BYTES = 256 << 10;
+
+    private final Links links;
+    private final Consumer<MessagePipeline> pool;
+    private boolean sends;
+    private boolean receives;
+    private long bytes;
+
+    /** A small message that has arrived whole, for a buffer that only the client can reach. */
+    private @Nullable Frame eager;
+
+    MessagePipeline(PipelineTable table, Links links, Consumer<MessagePipeline> pool) {
+        super(table);
+        this.links = links;
+        this.pool = pool;
+    }
+
+    /** An end that is in another pod is null. */
+    void start(long id, @Nullable Call send, @Nullable Call receive, int pod) {
+        sends = send != null;
+        receives = receive != null;
+        otherPod = pod;
+        if (send != null) {
+            calls.add(send);
+            bytes = send.input.bytes;
+        }
+        if (receive != null) {
+            calls.add(receive);
+            bytes = receive.resultBytes;
+        }
+        begin(id, Math.max(1, Math.ceilDiv(bytes, SLICE_BYTES)));
+    }
+
+    void startDelivery(Call receive, Frame message) {
+        eager = links.retain(message);
+        start(message.sequence, null, receive, message.pod);
+    }
+
+    @Override
+    protected void plan(long slice, Schedule schedule) {
+        long offset = slice * SLICE_BYTES;
+        long size = Math.min(SLICE_BYTES, bytes - offset);
+        if (eager != null) {
+            schedule.output(0, 0, size);
+        } else if (sends && receives) {
+            schedule.copy(schedule.output(1, offset, size), schedule.input(0, offset, size), size);
+        } else if (sends) {
+            schedule.send(0, 0, schedule.input(0, offset, size), size);
+        } else {
+            schedule.receive(0, 0, schedule.output(0, offset, size), size);
+        }
+    }
+
+    @Override
+    protected void onSliceAllocated(Slice slice) {
+        if (eager != null) {
+            slice.fill(0, eager.payload, eager.payloadBytes);
+        }
+    }
+
+    @Override
+    protected void onComplete() {
+        succeedAll();
+        onDrained();
+        pool.accept(this);
+    }
+
+    @Override
+    protected void onDrained() {
+        if (eager != null) {
+            links.release(eager);
+            eager = null;
+        }
+    }
+}

@@ -1,0 +1,2 @@
+/** Point-to-point calls: send, receive and probe. */
+package io.commjob.engine.message;

@@ -1,0 +1,2 @@
+/** One-sided calls: exposed regions, attachments to them, put and get. */
+package io.commjob.engine.onesided;

@@ -1,0 +1,214 @@
+package io.commjob.engine.pipeline;
+
+import io.commjob.channel.Errors;
+import io.commjob.collectives.algorithm.Schedule;
+import io.commjob.engine.base.Failure;
+import io.commjob.engine.base.IntrusiveQueue;
+import io.commjob.engine.base.Job;
+import io.commjob.engine.base.Signature;
+import io.commjob.engine.call.Call;
+import io.commjob.engine.call.Communicator;
+import io.commjob.engine.link.Frame;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves the data of matched calls, in slices that overlap in time. The oldest slice always gets memory, and later ones
+ * only if there is some to spare, so that no pipeline waits for another.
+ */
+public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements Call.Progress {
+    static final int MAX_SLICES_IN_FLIGHT = 4;
+
+    /** How long a failed pipeline waits for its memory to be returned before it replies anyway. */
+    private static final long DRAIN_TIMEOUT_NS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    /** One call for each member that a schedule names. */
+    public final List<Call> calls = new ArrayList<>();
+
+    final PipelineTable table;
+    final Exchange exchange;
+
+    @SuppressWarnings("NullAway.Init") // Set by begin().
+    public Communicator communicator;
+
+    /** A collective's number, or a transfer's negative id. */
+    public long sequence;
+
+    @Nullable
+    Failure failure;
+
+    /** The sends, receives and client copies that use its memory now. */
+    int outstanding;
+
+    /** Whether it has failed and replied, though its memory is still in use. */
+    boolean quarantined;
+
+    private final List<Slice> inFlight = new ArrayList<>();
+    private @Nullable Slice waitingForMemory;
+    private long slices;
+    private long nextSlice;
+    private long progressNs;
+    private boolean fenced;
+
+    protected Pipeline(PipelineTable table) {
+        this.table = table;
+        exchange = new Exchange(this, table.links, table.scheduler.messages);
+    }
+
+    /** Writes the steps of one slice. Slices are planned once each, in order. */
+    protected abstract void plan(long slice, Schedule schedule);
+
+    /** The job's number for a pod that a schedule names. */
+    protected abstract int jobPod(int pod);
+
+    /** The job's ranks that take part at a pod that a schedule names. */
+    protected abstract List<Integer> ranksAt(int pod);
+
+    /** All its data has moved, so it must complete its calls. */
+    protected abstract void onComplete();
+
+    /** Called when a slice has its memory, before its first step. */
+    protected void onSliceAllocated(Slice slice) {}
+
+    /** Called when an EXPECT_SIZE step finds that another rank has planned a different size. */
+    protected void onSizeMismatch(Schedule.Step step, long otherBytes) {}
+
+    /** Called when it has failed and nothing uses its memory any more. */
+    protected void onDrained() {}
+
+    /** Whether it waits for an acknowledgement after its last slice, and then calls {@link #completeIfDone}. */
+    protected boolean awaitsAck() {
+        return false;
+    }
+
+    public void onFrame(Frame frame) {
+        exchange.onFrame(frame);
+    }
+
+    public final Signature signature() {
+        return calls.getFirst().signature;
+    }
+
+    /** Starts to move the data of {@link #calls}. */
+    protected final void begin(long number, long sliceCount) {
+        communicator = calls.getFirst().member.communicator;
+        sequence = number;
+        slices = sliceCount;
+        nextSlice = 0;
+        noteProgress();
+        for (int i = 0; i < calls.size(); i++) {
+            calls.get(i).pipeline = this;
+        }
+        exchange.clear();
+        table.add(this);
+        startSlices();
+    }
+
+    @Override
+    public final long progressNs() {
+        return progressNs;
+    }
+
+    final void noteProgress() {
+        progressNs = table.clock.nowNs();
+    }
+
+    final void onSliceEnded(Slice slice) {
+        fenced &= !slice.schedule.isFence();
+        inFlight.remove(slice);
+        table.scheduler.release(slice);
+        noteProgress();
+        startSlices();
+        completeIfDone();
+    }
+
+    protected final void completeIfDone() {
+        if (nextSlice == slices && inFlight.isEmpty() && !awaitsAck()) {
+            table.remove(this);
+            onComplete();
+        }
+    }
+
+    protected final void succeedAll() {
+        for (int i = 0; i < calls.size(); i++) {
+            calls.get(i).succeed();
+        }
+        calls.clear();
+    }
+
+    /** Its calls fail only later, in {@link #drain}, since one of its steps may be running now. */
+    final void fail(Failure cause) {
+        failure = cause;
+        noteProgress();
+        exchange.abort(cause);
+    }
+
+    /** Fails the calls of a failed pipeline when it can, and returns true once nothing uses its memory. */
+    final boolean drain() {
+        Failure cause = Objects.requireNonNull(failure);
+        if (outstanding == 0) {
+            inFlight.forEach(table.scheduler::release);
+            calls.forEach(call -> call.fail(cause));
+            onDrained();
+            return true;
+        }
+        boolean aborted = communicator.job.abortCause != null;
+        if (!quarantined && (aborted || table.clock.elapsedNs(progressNs) >= DRAIN_TIMEOUT_NS)) {
+            quarantined = true;
+            calls.forEach(call -> call.failInQuarantine(cause));
+        }
+        return false;
+    }
+
+    /** Whether its oldest slice waits for a rank of this pod to copy data. */
+    public final boolean awaitsLocalCopy() {
+        return !inFlight.isEmpty() && !inFlight.getFirst().copying.isEmpty();
+    }
+
+    @Override
+    public final List<Integer> waitingFor() {
+        if (awaitsLocalCopy()) {
+            return List.of(inFlight.getFirst().copying.getFirst().member.local.rank);
+        }
+        int pod = inFlight.isEmpty() ? -1 : inFlight.getFirst().awaitedPod();
+        return pod < 0 ? List.of() : ranksAt(pod);
+    }
+
+    /** Fails the communicator because no data has moved for too long. {@code timedOut} starts the error. */
+    public final void timeOut(String timedOut) {
+        Job job = communicator.job;
+        List<Integer> ranks = waitingFor();
+        if (ranks.isEmpty()) {
+            communicator.fail(new Failure(Errors.TIMEOUT, timedOut + "."));
+            return;
+        }
+        String awaited = job.podOf(ranks.getFirst()) == job.self
+                ? job.describe(ranks) + " to copy its data; the process may be stopped."
+                : "data of " + job.describe(ranks) + "; the path between them may be blocked.";
+        String text = timedOut + " at " + job.describePod(job.self) + ", waiting for " + awaited;
+        communicator.fail(new Failure(Errors.TIMEOUT, text, ranks.getFirst()));
+    }
+
+    private void startSlices() {
+        while (nextSlice < slices && inFlight.size() < MAX_SLICES_IN_FLIGHT && !fenced && failure == null) {
+            Slice slice = waitingForMemory;
+            if (slice == null) {
+                slice = table.scheduler.acquire(this, nextSlice);
+                plan(nextSlice, slice.schedule);
+            }
+            if (!slice.memory.acquire(inFlight.isEmpty())) {
+                waitingForMemory = slice;
+                return;
+            }
+            waitingForMemory = null;
+            nextSlice++;
+            fenced = slice.schedule.isFence();
+            inFlight.add(slice);
+            onSliceAllocated(slice);
+            slice.start();
+        }
+    }
+}

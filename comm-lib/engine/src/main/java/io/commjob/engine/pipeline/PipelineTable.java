@@ -1,0 +1,126 @@
+package io.commjob.engine.pipeline;
+
+import io.commjob.engine.base.Failure;
+import io.commjob.engine.base.IntrusiveQueue;
+import io.commjob.engine.base.Job;
+import io.commjob.engine.base.LoopClock;
+import io.commjob.engine.call.Call;
+import io.commjob.engine.call.Communicator;
+import io.commjob.engine.call.Member;
+import io.commjob.engine.link.Frame;
+import io.commjob.engine.link.FrameType;
+import io.commjob.engine.link.Links;
+import io.commjob.engine.memory.NativePool;
+import java.util.ArrayList;
+import java.util.List;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** This pod's pipelines: runs them, gives transfers their frames, times them out, and drains those that have failed. */
+public final class PipelineTable {
+    final Links links;
+    final LoopClock clock;
+    final SliceScheduler scheduler;
+
+    private final Job job;
+    private final IntrusiveQueue<Pipeline> active = new IntrusiveQueue<>();
+    private final List<Pipeline> draining = new ArrayList<>();
+    private final Long2ObjectHashMap<Pipeline> transfers = new Long2ObjectHashMap<>();
+    private long idCount;
+
+    public PipelineTable(Job job, LoopClock clock, Links links, NativePool memory) {
+        this.job = job;
+        this.clock = clock;
+        this.links = links;
+        scheduler = new SliceScheduler(memory);
+    }
+
+    /** An id that is unique in the job. It is negative, so that it differs from every collective's number. */
+    public long newTransferId() {
+        return -(++idCount * job.pods() + job.self);
+    }
+
+    /** Returns 0 if there was nothing to do. */
+    public int poll() {
+        int work = scheduler.poll();
+        for (int i = draining.size() - 1; i >= 0; i--) {
+            if (draining.get(i).drain()) {
+                draining.remove(i);
+                work++;
+            }
+        }
+        return work;
+    }
+
+    public boolean isIdle() {
+        return scheduler.isIdle();
+    }
+
+    public void onTransferFrame(Frame frame) {
+        Pipeline transfer = transfers.get(frame.sequence);
+        if (transfer != null) {
+            transfer.onFrame(frame);
+        } else if (frame.type == FrameType.GRANT) {
+            links.decline(frame);
+        }
+    }
+
+    /** Times out transfers that have stopped moving, and returns whether a call waits. */
+    public boolean tick() {
+        boolean waits = false;
+        Pipeline pipeline = active.first();
+        while (pipeline != null) {
+            Call call = pipeline.calls.getFirst();
+            boolean timed = pipeline instanceof TransferPipeline && !call.passive;
+            waits |= timed;
+            if (timed && clock.elapsedNs(pipeline.progressNs()) >= call.timeoutNs) {
+                pipeline.timeOut(call.describeTimeout());
+                // That has removed all pipelines of its communicator.
+                pipeline = active.first();
+            } else {
+                pipeline = pipeline.next;
+            }
+        }
+        return waits || (!draining.isEmpty() && draining.stream().anyMatch(failed -> !failed.quarantined));
+    }
+
+    /** A call of the member whose data is moving, or null. */
+    @Nullable
+    public Call callOf(Member member) {
+        for (Pipeline pipeline = active.first(); pipeline != null; pipeline = pipeline.next) {
+            for (Call call : pipeline.calls) {
+                if (call.member == member && !call.passive) {
+                    return call;
+                }
+            }
+        }
+        return null;
+    }
+
+    public void failAll(Communicator communicator, Failure cause) {
+        for (Pipeline pipeline = active.first(), next; pipeline != null; pipeline = next) {
+            next = pipeline.next;
+            if (pipeline.communicator == communicator) {
+                remove(pipeline);
+                pipeline.fail(cause);
+                draining.add(pipeline);
+            }
+        }
+    }
+
+    public void close() {
+        scheduler.reducers.close();
+    }
+
+    void add(Pipeline pipeline) {
+        active.add(pipeline);
+        if (pipeline instanceof TransferPipeline) {
+            transfers.put(pipeline.sequence, pipeline);
+        }
+    }
+
+    void remove(Pipeline pipeline) {
+        active.remove(pipeline);
+        transfers.remove(pipeline.sequence);
+    }
+}

@@ -1,0 +1,118 @@
+package io.commjob.engine.pipeline;
+
+import io.commjob.collectives.algorithm.Schedule;
+import io.commjob.engine.call.Call;
+import io.commjob.engine.call.Operand;
+import io.commjob.engine.memory.NativePool;
+import io.commjob.engine.memory.RankArena;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a slice's slots their addresses: in a rank's buffer, in its staging space, or in the engine's own memory. */
+final class SliceMemory {
+    /** Above this, only the oldest slice of each pipeline gets private memory. */
+    private static final long SOFT_LIMIT_BYTES = 32 << 20;
+
+    private final Slice slice;
+    private final NativePool pool;
+    private long[] addresses = new long[8];
+    private int acquired;
+
+    SliceMemory(Slice slice, NativePool pool) {
+        this.slice = slice;
+        this.pool = pool;
+    }
+
+    /** Gets memory for all slots or for none. For a pipeline's oldest slice it always succeeds. */
+    boolean acquire(boolean oldest) {
+        Schedule schedule = slice.schedule;
+        if (addresses.length < schedule.slots()) {
+            addresses = Arrays.copyOf(addresses, 2 * schedule.slots());
+        }
+        for (; acquired < schedule.slots(); acquired++) {
+            Schedule.Slot slot = schedule.slot(acquired);
+            long address =
+                    sharesOutput(slot) ? addresses[0] + slot.offset - schedule.slot(0).offset : place(slot, oldest);
+            if (address == RankArena.NO_ROOM) {
+                release();
+                return false;
+            }
+            addresses[acquired] = address;
+        }
+        return true;
+    }
+
+    void release() {
+        while (acquired > 0) {
+            Schedule.Slot slot = slice.schedule.slot(--acquired);
+            long address = addresses[acquired];
+            if (sharesOutput(slot)) {
+                continue;
+            }
+            if (isStreamed(slot) && arena(slot).isStaging(address)) {
+                arena(slot).unstage(address, slot.bytes);
+            } else if (slot.space == Schedule.Space.SCRATCH || isStreamed(slot)) {
+                pool.free(address, slot.bytes);
+            }
+        }
+    }
+
+    long address(long reference) {
+        return addresses[Schedule.slotOf(reference)] + Schedule.offsetOf(reference);
+    }
+
+    long slotAddress(int slot) {
+        return addresses[slot];
+    }
+
+    /** Whether the client must copy the slot in or out. */
+    boolean isStreamed(Schedule.Slot slot) {
+        Operand operand = operand(slot);
+        return operand != null && operand.isStreamed() && slot.bytes > 0;
+    }
+
+    /** The input of a call in place is staged in its output's slot, which halves the bytes that pass through the caches. */
+    private boolean sharesOutput(Schedule.Slot slot) {
+        Schedule.Slot result = slice.schedule.slot(0);
+        if (slot.space != Schedule.Space.INPUT
+                || result.space != Schedule.Space.OUTPUT
+                || slot.member != result.member) {
+            return false;
+        }
+        Call call = slice.pipeline.calls.get(slot.member);
+        return call.inPlace
+                && isStreamed(slot)
+                && isStreamed(result)
+                && call.input.bytes == call.output.bytes
+                && slot.offset >= result.offset
+                && slot.offset + slot.bytes <= result.offset + result.bytes;
+    }
+
+    private long place(Schedule.Slot slot, boolean oldest) {
+        Operand operand = operand(slot);
+        if (operand == null) {
+            return oldest || pool.usedBytes() < SOFT_LIMIT_BYTES ? pool.allocate(slot.bytes) : RankArena.NO_ROOM;
+        }
+        if (slot.bytes > 0) {
+            Objects.checkFromIndexSize(slot.offset, slot.bytes, operand.bytes);
+        }
+        if (!isStreamed(slot)) {
+            return operand.address + slot.offset;
+        }
+        long staged = arena(slot).stage(slot.bytes);
+        return staged == RankArena.NO_ROOM && oldest ? pool.allocate(slot.bytes) : staged;
+    }
+
+    private @Nullable Operand operand(Schedule.Slot slot) {
+        return switch (slot.space) {
+            case INPUT -> slice.pipeline.calls.get(slot.member).input;
+            case OUTPUT -> slice.pipeline.calls.get(slot.member).output;
+            case SCRATCH -> null;
+        };
+    }
+
+    private RankArena arena(Schedule.Slot slot) {
+        return slice.pipeline.calls.get(slot.member).member.local.arena;
+    }
+}

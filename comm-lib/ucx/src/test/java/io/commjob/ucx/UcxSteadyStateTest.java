@@ -1,0 +1,18 @@
+package io.commjob.ucx;
+
+import io.commjob.engine.api.TransportOptions;
+import io.commjob.engine.harness.HeapAllocation;
+import io.commjob.engine.harness.TestJob;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import org.junit.jupiter.api.Test;
+
+class UcxSteadyStateTest {
+    @Test
+    void callsBetweenPodsAllocateNothingOnceWarm() {
+        TransportOptions tcp =
+                new TransportOptions(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), false, false);
+
+        HeapAllocation.assertNoneOnceWarm(TestJob.pods(1, 1).transports(() -> new UcxTransport(tcp)));
+    }
+}
