@@ -1,5 +1,5 @@
 image:
-  # Put before both repositories, as in registry.example.com/mirror.
+  # A prefix for both repositories, such as registry.example.com/mirror.
   registry: ""
   pullPolicy: IfNotPresent
   # Names of Secrets. Jobs' pods get them too, so each must also exist in every namespace that runs jobs.
@@ -12,7 +12,7 @@ operator:
   repository: commjob/operator
   # The chart's appVersion by default.
   tag: ""
-  # One leads and the others stand by.
+  # One is the leader, and the others are on standby.
   replicas: 2
   resources:
     requests: {cpu: 100m, memory: 384Mi}
@@ -32,7 +32,7 @@ sidecar:
   tag: ""
   resources:
     cpuRequest: 100m
-    # Set only beside an app that has a CPU limit. In a Guaranteed pod it is the request too, and is lowered to
+    # Set only if the app has a CPU limit. In a Guaranteed pod it is the request too, and is lowered to
     # half of the app's, though not below 500m.
     cpuLimit: "1"
     # Request and limit. The pod's shared volume is added to it.
@@ -43,7 +43,7 @@ rbac:
   aggregate: true
 
 networkPolicy:
-  # Gives each job a NetworkPolicy that admits all traffic among its pods, and anyone to the sidecars' HTTP port.
+  # Gives each job a NetworkPolicy that allows all traffic among its pods, and anyone to the sidecars' HTTP port.
   enabled: true
 
 monitoring:

@@ -30,7 +30,7 @@ spec:
                       rule: "self.matches('^([0-9]{1,5}(ms|s|m|h)){1,4}$') && duration(self) > duration('0s')"
                 peerTimeout:
                   default: 10s
-                  description: "The time within which a frozen sidecar, a vanished node or a cut link ends the attempt."
+                  description: "The time within which a frozen sidecar, a lost node or a broken link ends the attempt."
                   maxLength: 32
                   type: string
                   x-kubernetes-validations:
@@ -107,7 +107,7 @@ spec:
                                         type: string
                                       description: The program to run. The app must have one.
                       transport:
-                        description: This role's exceptions to the job's transport.
+                        description: Overrides parts of the job's transport for this role.
                         properties:
                           resources:
                             additionalProperties:
@@ -116,7 +116,7 @@ spec:
                               x-kubernetes-validations:
                                 - rule: "type(self) == int ? self >= 0 : isQuantity(self) && !quantity(self).isLessThan(quantity('0'))"
                                   message: "must be a quantity such as 1, 500m or 2Gi"
-                            description: "Replaces the job's transport.resources for this role; {} asks for none."
+                            description: "Replaces the job's transport.resources for this role; {} requests none."
                             maxProperties: 16
                             type: object
                         type: object
@@ -143,7 +143,7 @@ spec:
                   description: "Restarts, deadlines, suspension and clean-up."
                   properties:
                     activeDeadlineSeconds:
-                      description: The job fails this long after its startTime. Resuming a suspended job starts the clock anew.
+                      description: The job fails this long after its startTime. Resuming a suspended job resets the timer.
                       maximum: 315360000
                       minimum: 1
                       type: integer
@@ -171,7 +171,7 @@ spec:
                         - OnFailure
                       type: string
                     startupDeadlineSeconds:
-                      description: "The job fails if an attempt is not Running after this long. By default it waits, and says what for."
+                      description: "The job fails if an attempt is not Running after this long. By default it keeps waiting, and status.message says why."
                       maximum: 315360000
                       minimum: 1
                       type: integer
@@ -207,14 +207,14 @@ spec:
                       rule: self.gang != 'Kueue' || has(self.queue)
                 sharedMemory:
                   default: 256Mi
-                  description: "The arena of each rank: what it can allocate for zero-copy buffers. It is charged to the sidecar."
+                  description: "The size of each rank's arena, from which it allocates zero-copy buffers. It counts as the sidecar's memory."
                   x-kubernetes-int-or-string: true
                   x-kubernetes-validations:
                     - message: "must be a quantity from 1Mi to 1Ti, such as 256Mi"
                       rule: "type(self) == int ? self >= 1048576 && self <= 1099511627776 : isQuantity(self) && !quantity(self).isLessThan(quantity('1Mi')) && !quantity(self).isGreaterThan(quantity('1Ti'))"
                   maxLength: 32
                 stallWarning:
-                  description: "How long a call may wait before the job is reported as Stalled. A stall ends nothing. By default a minute, or a third of collectiveTimeout if that is less."
+                  description: "How long a call may wait before the job is reported as Stalled. A stall does not end the attempt. By default a minute, or a third of collectiveTimeout if that is less."
                   maxLength: 32
                   type: string
                   x-kubernetes-validations:
@@ -232,7 +232,7 @@ spec:
                         - UCX
                       type: string
                     claims:
-                      description: Names from the template's resourceClaims that go to the sidecar.
+                      description: Names from the template's resourceClaims that the sidecar gets.
                       items:
                         type: string
                         maxLength: 253
@@ -248,7 +248,7 @@ spec:
                     env:
                       additionalProperties:
                         type: string
-                      description: UCX_* and FI_* variables for the sidecar. They win over CommJob's own tuning.
+                      description: UCX_* and FI_* variables for the sidecar. They override CommJob's own settings.
                       maxProperties: 64
                       type: object
                       x-kubernetes-validations:
@@ -319,7 +319,7 @@ spec:
                   description: "The current attempt, from 0. Ranks see it as COMMJOB_ATTEMPT."
                   type: integer
                 attemptStartTime:
-                  description: When the current attempt began. During a back-off it lies ahead.
+                  description: When the current attempt began. During a back-off it is in the future.
                   type: string
                   format: date-time
                 completionTime:
@@ -338,7 +338,7 @@ spec:
                         description: "Why, in a sentence."
                         type: string
                       observedGeneration:
-                        description: The generation of the spec that this condition answers.
+                        description: The generation of the spec that this condition was computed from.
                         type: integer
                       reason:
                         description: "Why, in one word."
@@ -391,13 +391,13 @@ spec:
                     - time
                   type: object
                 message:
-                  description: "Why it stands there, naming the rank or pod concerned."
+                  description: "Why the job is in this phase, naming the rank or pod concerned."
                   type: string
                 observedGeneration:
-                  description: The generation of the spec that this status answers.
+                  description: The generation of the spec that this status was computed from.
                   type: integer
                 phase:
-                  description: Where the job stands. Succeeded and Failed never change.
+                  description: The job's phase. Succeeded and Failed never change.
                   enum:
                     - Failed
                     - Pending
@@ -411,7 +411,7 @@ spec:
                   description: The world size.
                   type: integer
                 reason:
-                  description: "Why it stands there, in one word."
+                  description: "Why the job is in this phase, in one word."
                   type: string
                 restarts:
                   description: The restarts that count against backoffLimit.
@@ -430,7 +430,7 @@ spec:
                         description: Pods whose app container has not started.
                         type: integer
                       running:
-                        description: Pods whose app container runs.
+                        description: Pods whose app container is running.
                         type: integer
                       succeeded:
                         description: Pods whose app container exited with 0.
@@ -444,7 +444,7 @@ spec:
                   type: string
                   format: date-time
                 transport:
-                  description: "The lanes between pods, as the endpoints report them."
+                  description: "The transports and devices in use between pods, such as tcp/eth0."
                   type: string
               type: object
           required:

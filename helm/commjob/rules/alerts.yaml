@@ -17,7 +17,7 @@ groups:
           summary: "{{ $labels.namespace }}/{{ $labels.commjob }} prefers RDMA and runs on TCP."
           description: The job's Degraded condition names the pod and the cause.
 
-      # A late rank finds the others ready, so it waits least. A rank that takes part in no collective is left out.
+      # The straggler reaches each collective last, so it waits least. Ranks that call no collective are left out.
       - alert: CommJobStraggler
         expr: |
           quantile by (namespace, commjob) (0.5, rate(commjob_rank_wait_seconds_total[5m]) > 0)

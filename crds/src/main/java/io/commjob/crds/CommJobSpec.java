@@ -25,17 +25,17 @@ import org.jspecify.annotations.Nullable;
         message = "only runPolicy and, while suspended, the roles' templates can change: create a new job")
 public record CommJobSpec(
         @Required
-        @Size(max = Limits.ROLES)
+        @Size(max = Limits.MAX_ROLES)
         @ValidationRule(value = "size(self) > 0", message = "roles needs at least one role")
         @ValidationRule(
                 value = "self.all(a, self.exists_one(b, b.name == a.name))",
                 message = "roles must have different names: rename one")
         @ValidationRule(
-                value = "self.map(r, r.pods).sum() <= " + Limits.PODS,
-                message = "a job has at most " + Limits.PODS + " pods")
+                value = "self.map(r, r.pods).sum() <= " + Limits.MAX_PODS,
+                message = "a job has at most " + Limits.MAX_PODS + " pods")
         @ValidationRule(
-                value = "self.map(r, r.pods * r.ranksPerPod).sum() <= " + Limits.RANKS,
-                message = "a job has at most " + Limits.RANKS + " ranks")
+                value = "self.map(r, r.pods * r.ranksPerPod).sum() <= " + Limits.MAX_RANKS,
+                message = "a job has at most " + Limits.MAX_RANKS + " ranks")
         @ValidationRule(
                 value = "self.map(r, r.name) == oldSelf.map(r, r.name) && self.map(r, r.pods) == oldSelf.map(r, r.pods)"
                         + " && self.map(r, r.ranksPerPod) == oldSelf.map(r, r.ranksPerPod)",
@@ -53,7 +53,7 @@ public record CommJobSpec(
         @Default(Limits.DEFAULT_SHARED_MEMORY)
         @ValidationRule(value = Limits.SHARED_MEMORY_RULE, message = Limits.SHARED_MEMORY_MESSAGE)
         @JsonPropertyDescription(
-                "The arena of each rank: what it can allocate for zero-copy buffers. It is charged to the sidecar.")
+                "The size of each rank's arena, from which it allocates zero-copy buffers. It counts as the sidecar's memory.")
         @Nullable
         Quantity sharedMemory,
 
@@ -69,14 +69,14 @@ public record CommJobSpec(
         @Size(max = 32)
         @ValidationRule(value = Limits.DURATION_RULE, message = Limits.DURATION_MESSAGE)
         @JsonPropertyDescription(
-                "The time within which a frozen sidecar, a vanished node or a cut link ends the attempt.")
+                "The time within which a frozen sidecar, a lost node or a broken link ends the attempt.")
         @Nullable
         String peerTimeout,
 
         @Size(max = 32)
         @ValidationRule(value = Limits.DURATION_RULE, message = Limits.DURATION_MESSAGE)
         @JsonPropertyDescription(
-                "How long a call may wait before the job is reported as Stalled. A stall ends nothing. By default a minute, or a third of collectiveTimeout if that is less.")
+                "How long a call may wait before the job is reported as Stalled. A stall does not end the attempt. By default a minute, or a third of collectiveTimeout if that is less.")
         @Nullable
         String stallWarning,
 

@@ -8,17 +8,17 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The operator's whole memory of a job. Times are RFC 3339 texts. */
+/** All the state that the operator keeps for a job. Times are RFC 3339 strings. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @JsonIgnoreProperties(ignoreUnknown = true)
 public record CommJobStatus(
-        @JsonPropertyDescription("Where the job stands. Succeeded and Failed never change.") @Nullable
+        @JsonPropertyDescription("The job's phase. Succeeded and Failed never change.") @Nullable
         Phase phase,
 
-        @JsonPropertyDescription("Why it stands there, in one word.") @Nullable
+        @JsonPropertyDescription("Why the job is in this phase, in one word.") @Nullable
         String reason,
 
-        @JsonPropertyDescription("Why it stands there, naming the rank or pod concerned.") @Nullable
+        @JsonPropertyDescription("Why the job is in this phase, naming the rank or pod concerned.") @Nullable
         String message,
 
         @JsonPropertyDescription("The current attempt, from 0. Ranks see it as COMMJOB_ATTEMPT.")
@@ -29,13 +29,13 @@ public record CommJobStatus(
 
         @JsonPropertyDescription("The world size.") int ranks,
 
-        @JsonPropertyDescription("The lanes between pods, as the endpoints report them.") @Nullable
+        @JsonPropertyDescription("The transports and devices in use between pods, such as tcp/eth0.") @Nullable
         String transport,
 
         @JsonPropertyDescription("When the job was first seen unsuspended, or last resumed.") @Nullable
         String startTime,
 
-        @JsonPropertyDescription("When the current attempt began. During a back-off it lies ahead.") @Nullable
+        @JsonPropertyDescription("When the current attempt began. During a back-off it is in the future.") @Nullable
         String attemptStartTime,
 
         @JsonPropertyDescription("When the job succeeded or failed.") @Nullable
@@ -50,7 +50,7 @@ public record CommJobStatus(
         @JsonPropertyDescription("Running, Succeeded, Failed, Suspended, Stalled and Degraded.") @Nullable
         List<Condition> conditions,
 
-        @JsonPropertyDescription("The generation of the spec that this status answers.")
+        @JsonPropertyDescription("The generation of the spec that this status was computed from.")
         long observedGeneration,
 
         @JsonPropertyDescription(
@@ -123,7 +123,7 @@ public record CommJobStatus(
             @JsonPropertyDescription("Pods whose app container has not started.")
             int pending,
 
-            @JsonPropertyDescription("Pods whose app container runs.")
+            @JsonPropertyDescription("Pods whose app container is running.")
             int running,
 
             @JsonPropertyDescription("Pods whose app container exited with 0.")
@@ -150,14 +150,14 @@ public record CommJobStatus(
             @Required @JsonPropertyDescription("When the status last changed.")
             String lastTransitionTime,
 
-            @JsonPropertyDescription("The generation of the spec that this condition answers.")
+            @JsonPropertyDescription("The generation of the spec that this condition was computed from.")
             long observedGeneration) {
         public boolean holds() {
             return status.equals("True");
         }
     }
 
-    /** Choices that last as long as the job's pods. */
+    /** What the operator chose for the job's pods. It is kept until the job is suspended. */
     @JsonInclude(JsonInclude.Include.NON_NULL)
     @JsonIgnoreProperties(ignoreUnknown = true)
     public record Assignment(

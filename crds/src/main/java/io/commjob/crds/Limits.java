@@ -2,12 +2,12 @@ package io.commjob.crds;
 
 /** The limits and defaults that the CRD and the lifecycle's own validation share. */
 public final class Limits {
-    public static final int ROLES = 32;
-    public static final int PODS = 8192;
-    public static final int RANKS_PER_POD = 256;
-    public static final int RANKS = 65536;
+    public static final int MAX_ROLES = 32;
+    public static final int MAX_PODS = 8192;
+    public static final int MAX_RANKS_PER_POD = 256;
+    public static final int MAX_RANKS = 65536;
     /** Ten years, which keeps every deadline far from overflow. */
-    public static final int SECONDS = 315_360_000;
+    public static final int MAX_SECONDS = 315_360_000;
 
     public static final String DEFAULT_SHARED_MEMORY = "256Mi";
     public static final String DEFAULT_COLLECTIVE_TIMEOUT = "10m";

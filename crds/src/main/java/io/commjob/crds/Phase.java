@@ -1,25 +1,18 @@
 package io.commjob.crds;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonValue;
 
-/** Where a job stands. */
+/** A job's phase. */
 public enum Phase {
     /** Its pods are being created, placed and started. */
-    @JsonProperty("Pending")
     PENDING("Pending"),
-    /** Every pod is up and has been told to run the attempt; the sidecars are meeting. */
-    @JsonProperty("Starting")
+    /** Every pod is up and has the order to run the attempt; the sidecars are in rendezvous. */
     STARTING("Starting"),
-    @JsonProperty("Running")
     RUNNING("Running"),
     /** An attempt has ended, and the next waits for its back-off or for replacement pods. */
-    @JsonProperty("Restarting")
     RESTARTING("Restarting"),
-    @JsonProperty("Suspended")
     SUSPENDED("Suspended"),
-    @JsonProperty("Succeeded")
     SUCCEEDED("Succeeded"),
-    @JsonProperty("Failed")
     FAILED("Failed");
 
     private final String text;
@@ -29,6 +22,7 @@ public enum Phase {
     }
 
     /** The name that users see. */
+    @JsonValue
     public String text() {
         return text;
     }

@@ -25,12 +25,12 @@ public record Role(
         @Nullable
         String name,
 
-        @Required @Min(1) @Max(Limits.PODS) @JsonPropertyDescription("How many pods the role has.") @Nullable
+        @Required @Min(1) @Max(Limits.MAX_PODS) @JsonPropertyDescription("How many pods the role has.") @Nullable
         Integer pods,
 
         @Default("1")
         @Min(1)
-        @Max(Limits.RANKS_PER_POD)
+        @Max(Limits.MAX_RANKS_PER_POD)
         @JsonPropertyDescription("How many ranks each pod holds.")
         @Nullable
         Integer ranksPerPod,
@@ -46,7 +46,7 @@ public record Role(
         @Nullable
         Quantity sharedMemory,
 
-        @JsonPropertyDescription("This role's exceptions to the job's transport.") @Nullable
+        @JsonPropertyDescription("Overrides parts of the job's transport for this role.") @Nullable
         RoleTransport transport,
 
         @Required
@@ -67,7 +67,7 @@ public record Role(
     @JsonInclude(JsonInclude.Include.NON_NULL)
     public record RoleTransport(
             @Size(max = 16)
-            @JsonPropertyDescription("Replaces the job's transport.resources for this role; {} asks for none.")
+            @JsonPropertyDescription("Replaces the job's transport.resources for this role; {} requests none.")
             @Nullable
             Map<String, Quantity> resources) {}
 }

@@ -30,16 +30,16 @@ public record RunPolicy(
         List<Integer> fatalExitCodes,
 
         @Min(1)
-        @Max(Limits.SECONDS)
+        @Max(Limits.MAX_SECONDS)
         @JsonPropertyDescription(
-                "The job fails this long after its startTime. Resuming a suspended job starts the clock anew.")
+                "The job fails this long after its startTime. Resuming a suspended job resets the timer.")
         @Nullable
         Integer activeDeadlineSeconds,
 
         @Min(1)
-        @Max(Limits.SECONDS)
+        @Max(Limits.MAX_SECONDS)
         @JsonPropertyDescription(
-                "The job fails if an attempt is not Running after this long. By default it waits, and says what for.")
+                "The job fails if an attempt is not Running after this long. By default it keeps waiting, and status.message says why.")
         @Nullable
         Integer startupDeadlineSeconds,
 

@@ -30,7 +30,7 @@ public record Transport(
         Map<String, Quantity> resources,
 
         @Size(max = 16)
-        @JsonPropertyDescription("Names from the template's resourceClaims that go to the sidecar.")
+        @JsonPropertyDescription("Names from the template's resourceClaims that the sidecar gets.")
         @Nullable
         List<String> claims,
 
@@ -65,7 +65,7 @@ public record Transport(
         @ValidationRule(
                 value = "self.all(name, name.startsWith('UCX_') || name.startsWith('FI_'))",
                 message = "only UCX_* and FI_* variables can be set here: put others in the template")
-        @JsonPropertyDescription("UCX_* and FI_* variables for the sidecar. They win over CommJob's own tuning.")
+        @JsonPropertyDescription("UCX_* and FI_* variables for the sidecar. They override CommJob's own settings.")
         @Nullable
         Map<String, String> env) {
 

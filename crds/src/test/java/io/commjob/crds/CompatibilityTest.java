@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.File;
 import java.io.IOException;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -14,6 +15,13 @@ import org.junit.jupiter.params.provider.MethodSource;
 class CompatibilityTest {
     private static final String SPEC = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
 
+    private static JsonNode current;
+
+    @BeforeAll
+    static void readCurrent() throws IOException {
+        current = CrdGenerator.YAML.readTree(new File("commjobs.commjob.io.yaml"));
+    }
+
     static File[] releases() {
         return new File("src/test/released").listFiles();
     }
@@ -21,7 +29,7 @@ class CompatibilityTest {
     @ParameterizedTest
     @MethodSource("releases")
     void breaksNoRelease(File release) throws IOException {
-        assertThat(Breakages.between(CrdGenerator.YAML.readTree(release), current()))
+        assertThat(BreakingChanges.between(CrdGenerator.YAML.readTree(release), current))
                 .isEmpty();
     }
 
@@ -38,7 +46,7 @@ class CompatibilityTest {
             /properties/roles/items/properties/launch | {enum: [PerRank]}                              | spec.roles[].launch allows fewer values
             """)
     void noticesABreakingChange(String field, String change, String expected) throws IOException {
-        assertThat(Breakages.between(current(), changed(field, change))).contains("v1alpha1." + expected);
+        assertThat(BreakingChanges.between(current, changed(field, change))).contains("v1alpha1." + expected);
     }
 
     @ParameterizedTest
@@ -48,15 +56,11 @@ class CompatibilityTest {
             /properties/roles/items/properties/launch | {enum: [PerPod, PerRank, PerNode], description: other words}
             """)
     void allowsGrowth(String field, String change) throws IOException {
-        assertThat(Breakages.between(current(), changed(field, change))).isEmpty();
-    }
-
-    private static JsonNode current() throws IOException {
-        return CrdGenerator.YAML.readTree(new File("commjobs.commjob.io.yaml"));
+        assertThat(BreakingChanges.between(current, changed(field, change))).isEmpty();
     }
 
     private static JsonNode changed(String field, String change) throws IOException {
-        JsonNode crd = current();
+        JsonNode crd = current.deepCopy();
         ((ObjectNode) crd.at(SPEC + field)).setAll((ObjectNode) CrdGenerator.YAML.readTree(change));
         return crd;
     }

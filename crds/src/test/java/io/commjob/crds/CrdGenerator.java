@@ -10,7 +10,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Generates the CRD from the model, and adds what fabric8's annotations cannot say. */
+/** Generates the CRD from the model, and adds what fabric8's annotations cannot express. */
 final class CrdGenerator {
     static final YAMLMapper YAML = YAMLMapper.builder()
             .enable(YAMLGenerator.Feature.MINIMIZE_QUOTES, YAMLGenerator.Feature.INDENT_ARRAYS_WITH_INDICATOR)

@@ -37,25 +37,25 @@ class GeneratedFilesTest {
     void committedReferenceIsTheGeneratedOne() throws IOException {
         Path page = Path.of("../docs/commjob.md");
         String text = Files.readString(page);
-        check(page, text.substring(0, text.indexOf(MARK)) + MARK + Reference.of(crd));
+        check(page, text.substring(0, text.indexOf(MARK)) + MARK + ReferencePage.of(crd));
     }
 
     @Test
     void everyFieldHasADescription() {
-        List<String> bare = new ArrayList<>();
+        List<String> undescribed = new ArrayList<>();
         for (JsonNode properties :
                 crd.at("/spec/versions/0/schema/openAPIV3Schema").findValues("properties")) {
-            collectBare(properties, bare);
+            collectUndescribed(properties, undescribed);
         }
-        assertThat(bare).isEmpty();
+        assertThat(undescribed).isEmpty();
     }
 
-    private static void collectBare(JsonNode properties, List<String> bare) {
+    private static void collectUndescribed(JsonNode properties, List<String> undescribed) {
         properties.forEachEntry((name, schema) -> {
             if (!schema.hasNonNull("description")) {
-                bare.add(name);
+                undescribed.add(name);
             }
-            schema.findValues("properties").forEach(inner -> collectBare(inner, bare));
+            schema.findValues("properties").forEach(inner -> collectUndescribed(inner, undescribed));
         });
     }
 

@@ -7,14 +7,14 @@ import java.util.Locale;
 import java.util.stream.Collectors;
 
 /** Writes the CRD's schema as Markdown: a table for each object. */
-final class Reference {
+final class ReferencePage {
     private final StringBuilder page = new StringBuilder();
 
-    private Reference() {}
+    private ReferencePage() {}
 
     static String of(JsonNode crd) {
         JsonNode root = crd.at("/spec/versions/0/schema/openAPIV3Schema");
-        Reference reference = new Reference();
+        ReferencePage reference = new ReferencePage();
         reference.rules(root);
         root.path("properties").forEachEntry(reference::section);
         return reference.page.toString();

@@ -5,22 +5,22 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The ways in which a CRD refuses, drops or reinterprets what an earlier one accepted. */
-final class Breakages {
+final class BreakingChanges {
     private static final List<String> FIXED = List.of("type", "default", "x-kubernetes-list-type");
-    private static final List<String> MAY_GO = List.of("pattern", "format");
-    private static final List<String> MAY_COME =
+    private static final List<String> MAY_BE_REMOVED = List.of("pattern", "format");
+    private static final List<String> MAY_BE_ADDED =
             List.of("x-kubernetes-preserve-unknown-fields", "x-kubernetes-int-or-string");
     private static final List<String> UPPER_BOUNDS = List.of("maximum", "maxLength", "maxItems", "maxProperties");
     private static final List<String> LOWER_BOUNDS = List.of("minimum", "minLength", "minItems", "minProperties");
 
     private final List<String> found = new ArrayList<>();
 
-    private Breakages() {}
+    private BreakingChanges() {}
 
     static List<String> between(JsonNode earlier, JsonNode later) {
-        Breakages breakages = new Breakages();
+        BreakingChanges changes = new BreakingChanges();
         for (String field : List.of("group", "names", "scope")) {
-            breakages.require(earlier.at("/spec/" + field).equals(later.at("/spec/" + field)), field, "changed");
+            changes.require(earlier.at("/spec/" + field).equals(later.at("/spec/" + field)), field, "changed");
         }
         for (JsonNode version : earlier.at("/spec/versions")) {
             String name = version.path("name").asText();
@@ -30,11 +30,11 @@ final class Breakages {
                             && same.path("served").asBoolean())
                     .findFirst()
                     .ifPresentOrElse(
-                            same -> breakages.compare(
+                            same -> changes.compare(
                                     name, version.at("/schema/openAPIV3Schema"), same.at("/schema/openAPIV3Schema")),
-                            () -> breakages.found.add(name + " is no longer served"));
+                            () -> changes.found.add(name + " is no longer served"));
         }
-        return breakages.found;
+        return changes.found;
     }
 
     private void compare(String path, JsonNode was, JsonNode is) {
@@ -43,8 +43,9 @@ final class Breakages {
             return;
         }
         FIXED.forEach(key -> require(was.path(key).equals(is.path(key)), path, "changed its " + key));
-        MAY_GO.forEach(key -> require(!is.has(key) || was.path(key).equals(is.get(key)), path, "has a new " + key));
-        MAY_COME.forEach(key -> require(is.has(key) || !was.has(key), path, "lost " + key));
+        MAY_BE_REMOVED.forEach(
+                key -> require(!is.has(key) || was.path(key).equals(is.get(key)), path, "has a new " + key));
+        MAY_BE_ADDED.forEach(key -> require(is.has(key) || !was.has(key), path, "lost " + key));
         UPPER_BOUNDS.forEach(key -> require(
                 is.path(key).asDouble(Double.MAX_VALUE) >= was.path(key).asDouble(Double.MAX_VALUE),
                 path,
@@ -58,7 +59,7 @@ final class Breakages {
                 path,
                 "allows fewer values");
         require(values(was, "required").containsAll(values(is, "required")), path, "requires more");
-        // Whether one CEL rule implies another cannot be told here, so any change needs a person's look.
+        // Whether one CEL rule implies another cannot be told here, so every new rule is reported for review.
         require(rules(was).containsAll(rules(is)), path, "has a new rule");
 
         was.path("properties")
