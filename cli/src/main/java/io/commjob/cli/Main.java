@@ -37,23 +37,23 @@ public final class Main {
         CommandLine commandLine = new CommandLine(new Main())
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
-                .setParameterExceptionHandler((mistake, _) -> misused(mistake))
+                .setParameterExceptionHandler((error, _) -> printUsageError(error))
                 .setExecutionExceptionHandler(Main::failed);
-        // The words after a rank's program are its own, with or without "--".
+        // Arguments after the rank's program belong to that program, with or without "--".
         Objects.requireNonNull(commandLine.getSubcommands().get("run")).setStopAtPositional(true);
         System.exit(commandLine.execute(arguments));
     }
 
-    private static int misused(ParameterException mistake) {
-        CommandLine command = mistake.getCommandLine();
+    private static int printUsageError(ParameterException error) {
+        CommandLine command = error.getCommandLine();
         command.getErr()
                 .printf(
                         "commjob: %s (see %s --help)%n",
-                        mistake.getMessage(), command.getCommandSpec().qualifiedName());
+                        error.getMessage(), command.getCommandSpec().qualifiedName());
         return CommandLine.ExitCode.USAGE;
     }
 
-    /** Anything unforeseen is a bug, and keeps its stack trace. */
+    /** Any other exception is a bug, and keeps its stack trace. */
     private static int failed(Exception failure, CommandLine command, ParseResult parsed) throws Exception {
         if (failure instanceof UserError
                 || failure instanceof InvalidJobException

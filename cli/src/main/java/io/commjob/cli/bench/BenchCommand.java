@@ -26,7 +26,7 @@ import picocli.CommandLine.Parameters;
         })
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class BenchCommand implements Callable<Integer> {
-    private static final long LARGEST_DEFAULT_SIZE = 64 << 20;
+    private static final long MAX_DEFAULT_BYTES = 64 << 20;
 
     @Parameters(
             paramLabel = "COLLECTIVE",
@@ -39,7 +39,8 @@ public final class BenchCommand implements Callable<Integer> {
     @Option(
             names = "--sizes",
             paramLabel = "LIST",
-            description = "Bytes in the largest buffer of a call, such as 8,1Ki,64Mi. Default: 4 to 64Mi, by fours.")
+            description =
+                    "Bytes in the largest buffer of a call, such as 8,1Ki,64Mi. Default: 4 to 64Mi, in steps of 4x.")
     @Nullable
     String sizes;
 
@@ -92,16 +93,16 @@ public final class BenchCommand implements Callable<Integer> {
 
     private CollectiveSettings settings() {
         if (collective == null) {
-            throw common.mistake("name what to time: a collective, such as allreduce, or transfer");
+            throw common.usageError("name what to time: a collective, such as allreduce, or transfer");
         }
         Collective call = common.choose("COLLECTIVE", collective, Collective.values());
         DataType element = common.choose("--type", type, DataType.values());
         Op operator = op == null ? Op.SUM : common.choose("--op", op, Op.values());
         if (op != null && !call.reduces()) {
-            throw common.mistake("--op is for reductions, and " + call + " is none");
+            throw common.usageError("--op is for reductions, and " + call + " is not one");
         }
         if (call.reduces() && !applies(operator, element)) {
-            throw common.mistake("--op " + operator + " does not apply to --type " + element);
+            throw common.usageError("--op " + operator + " does not apply to --type " + element);
         }
         return new CollectiveSettings(call, element, operator, inPlace, common.memory(), common.iterations());
     }
@@ -109,14 +110,15 @@ public final class BenchCommand implements Callable<Integer> {
     private List<Long> sizes(CollectiveSettings settings) {
         DataType element = settings.type();
         List<Long> chosen = sizes == null
-                ? LongStream.iterate(4, size -> size <= LARGEST_DEFAULT_SIZE, size -> size * 4)
+                ? LongStream.iterate(4, size -> size <= MAX_DEFAULT_BYTES, size -> size * 4)
                         .map(size -> Math.max(size, element.bytes()))
                         .boxed()
                         .toList()
                 : common.sizes(sizes);
         for (long bytes : chosen) {
             if (bytes % element.bytes() != 0) {
-                throw common.mistake("--sizes: " + bytes + " bytes are not a whole number of " + element + " elements");
+                throw common.usageError(
+                        "--sizes: " + bytes + " bytes are not a whole number of " + element + " elements");
             }
         }
         return settings.collective() == Collective.BARRIER ? List.of(0L) : chosen;

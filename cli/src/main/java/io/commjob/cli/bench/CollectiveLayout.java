@@ -7,12 +7,12 @@ import io.commjob.client.Op;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** One rank's part in a collective of one size: how long its buffers are, how to call it, and what it must get. */
+/** One rank's buffer sizes, call and expected output for a collective of one size. */
 final class CollectiveLayout {
     static final int ROOT = 0;
 
     /**
-     * A stretch of the output, in elements.
+     * A range of the output, in elements.
      *
      * @param start where it begins in the input pattern or, for a reduction, in the reduced one
      */
@@ -55,7 +55,7 @@ final class CollectiveLayout {
         };
     }
 
-    /** In place, a buffer of this length begins here in the longer one. */
+    /** For a call in place, the offset of a buffer of this length within the longer buffer. */
     long offsetInPlace(long count) {
         return count == 0 || count == Math.max(inputCount(), outputCount()) ? 0 : blocks.offset(rank);
     }
@@ -111,14 +111,14 @@ final class CollectiveLayout {
         return new Piece(blocks.offset(sender), blocks.count(sender), ReferenceData.startOf(sender) + sendersOffset);
     }
 
-    /** Uneven blocks are short and long by turns. In an all-to-all, two ranks trade blocks of one length. */
+    /** Uneven blocks alternate between short and long. In an all-to-all, two ranks exchange blocks of equal length. */
     private Blocks blocksOf(int owner) {
         long even = total / ranks;
         long skew = collective.hasUnevenBlocks() ? (even + 1) / 2 : 0;
-        int turn = collective == Collective.ALLTOALLV ? owner : 0;
+        int rotation = collective == Collective.ALLTOALLV ? owner : 0;
         return Blocks.of(IntStream.range(0, ranks)
-                .map(block -> (block + turn) % ranks)
-                .mapToLong(place -> place % 2 == 1 ? even + skew : place == ranks - 1 ? even : even - skew)
+                .map(block -> (block + rotation) % ranks)
+                .mapToLong(position -> position % 2 == 1 ? even + skew : position == ranks - 1 ? even : even - skew)
                 .toArray());
     }
 }

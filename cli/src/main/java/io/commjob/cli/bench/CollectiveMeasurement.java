@@ -12,7 +12,7 @@ import java.util.List;
 
 /**
  * Times one collective at one size. A round fills the inputs, makes a batch of calls back to back between two barriers,
- * each on buffers of its own, and then checks every output. Its sample is the slowest rank's time for each call.
+ * each on buffers of its own, and then checks every output. Its sample is the slowest rank's mean time per call.
  * docs/performance.md gives the method; the programs that measure other libraries follow it too.
  */
 final class CollectiveMeasurement implements AutoCloseable {
@@ -22,7 +22,7 @@ final class CollectiveMeasurement implements AutoCloseable {
     private static final long DEFAULT_TRAFFIC_BYTES = 256 << 20;
     private static final int MIN_DEFAULT_ITERATIONS = 7;
     private static final int MAX_DEFAULT_ITERATIONS = 2000;
-    private static final Duration DEFAULT_TIME = Duration.ofMillis(500);
+    private static final Duration DEFAULT_TIME_LIMIT = Duration.ofMillis(500);
     private static final int MAX_SAMPLES = 100_000;
 
     private final Communicator world;
@@ -33,7 +33,7 @@ final class CollectiveMeasurement implements AutoCloseable {
     private final DataPattern expected;
     private final int elementBytes;
     private final long iterations;
-    private final boolean endsInTime;
+    private final boolean timeLimited;
     private final Buffer memory;
     private final Buffer[] inputs;
     private final Buffer[] outputs;
@@ -54,7 +54,7 @@ final class CollectiveMeasurement implements AutoCloseable {
         long callBytes = Math.max(1, layout.total() * elementBytes);
         iterations = settings.iterations()
                 .orElse(Math.clamp(DEFAULT_TRAFFIC_BYTES / callBytes, MIN_DEFAULT_ITERATIONS, MAX_DEFAULT_ITERATIONS));
-        endsInTime = settings.iterations().isEmpty();
+        timeLimited = settings.iterations().isEmpty();
         int batch = Math.clamp(Math.min(BATCH_BYTES / callBytes, iterations / MIN_ROUNDS), 1, MAX_BATCH);
 
         long inputSpace = wholeCacheLines(layout.inputCount());
@@ -75,9 +75,9 @@ final class CollectiveMeasurement implements AutoCloseable {
         // A very long run keeps its latest rounds.
         long rounds = Math.ceilDiv(iterations, inputs.length);
         double[] micros = new double[(int) Math.min(rounds, MAX_SAMPLES)];
-        long endNs = System.nanoTime() + DEFAULT_TIME.toNanos();
+        long endNs = System.nanoTime() + DEFAULT_TIME_LIMIT.toNanos();
         long done = 0;
-        while (done < rounds && (!endsInTime || done < MIN_DEFAULT_ITERATIONS || Rounds.isBefore(world, endNs))) {
+        while (done < rounds && (!timeLimited || done < MIN_DEFAULT_ITERATIONS || Rounds.isBefore(world, endNs))) {
             micros[(int) (done % micros.length)] =
                     round((int) Math.min(inputs.length, iterations - done * inputs.length));
             done++;
@@ -91,7 +91,7 @@ final class CollectiveMeasurement implements AutoCloseable {
                 Rounds.median(micros),
                 micros[0],
                 micros[micros.length - 1],
-                Rounds.wrongEverywhere(world, wrong));
+                Rounds.totalWrong(world, wrong));
     }
 
     @Override
@@ -109,7 +109,7 @@ final class CollectiveMeasurement implements AutoCloseable {
             layout.call(world, inputs[i], outputs[i], op);
         }
         long elapsedNs = System.nanoTime() - startNs;
-        // Else a rank that is done would take a core from those that are not, to check its result.
+        // Without this barrier, a rank that checks its result could take a core from one that is still being timed.
         world.barrier();
         for (int i = 0; i < calls; i++) {
             check(outputs[i].segment(), callsMade + i);
@@ -126,7 +126,7 @@ final class CollectiveMeasurement implements AutoCloseable {
     }
 
     private long wholeCacheLines(long elements) {
-        long perLine = BufferKind.CACHE_LINE / elementBytes;
+        long perLine = BufferKind.CACHE_LINE_BYTES / elementBytes;
         return Math.ceilDiv(elements, perLine) * perLine;
     }
 }

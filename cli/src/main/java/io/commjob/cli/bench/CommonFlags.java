@@ -19,11 +19,11 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-/** The flags that every benchmark takes, and the frame in which one runs as a rank. */
+/** The flags that every benchmark takes, and the code that runs one as a rank. */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class CommonFlags {
-    static final long LARGEST_SIZE = 1L << 40;
-    private static final Duration LONGEST_WARM_UP = Duration.ofHours(1);
+    static final long MAX_BYTES = 1L << 40;
+    private static final Duration MAX_WARM_UP = Duration.ofHours(1);
 
     /** The first size also waits for connections to be made and code to be compiled. */
     private static final int FIRST_WARM_UP_FACTOR = 4;
@@ -57,7 +57,7 @@ final class CommonFlags {
 
     OptionalLong iterations() {
         if (iterations != null && iterations < 1) {
-            throw mistake("--iterations must be at least 1, not " + iterations);
+            throw usageError("--iterations must be at least 1, not " + iterations);
         }
         return iterations == null ? OptionalLong.empty() : OptionalLong.of(iterations);
     }
@@ -69,8 +69,8 @@ final class CommonFlags {
     /** The warm-up of the measurement with this index. */
     Duration warmUp(int index) {
         return Units.duration(warmUp)
-                .filter(time -> time.compareTo(LONGEST_WARM_UP) <= 0)
-                .orElseThrow(() -> mistake("--warmup takes a duration from 1ms to 1h, not '" + warmUp + "'"))
+                .filter(time -> time.compareTo(MAX_WARM_UP) <= 0)
+                .orElseThrow(() -> usageError("--warmup takes a duration from 1ms to 1h, not '" + warmUp + "'"))
                 .multipliedBy(index == 0 ? FIRST_WARM_UP_FACTOR : 1);
     }
 
@@ -78,16 +78,16 @@ final class CommonFlags {
         return Arrays.stream(list.split(",", -1))
                 .map(text -> Units.quantity(text.strip())
                         .filter(number -> number.stripTrailingZeros().scale() <= 0)
-                        .filter(number -> number.compareTo(BigDecimal.valueOf(LARGEST_SIZE)) <= 0)
-                        .orElseThrow(
-                                () -> mistake("--sizes takes bytes up to 1Ti, such as 8,1Ki,64Mi, not '" + text + "'"))
+                        .filter(number -> number.compareTo(BigDecimal.valueOf(MAX_BYTES)) <= 0)
+                        .orElseThrow(() ->
+                                usageError("--sizes takes bytes up to 1Ti, such as 8,1Ki,64Mi, not '" + text + "'"))
                         .longValue())
                 .toList();
     }
 
     /** Runs a benchmark that returns how many elements were wrong. Only rank 0's output is printed. */
     int runAsRank(ToLongBiFunction<Session, PrintWriter> benchmark) {
-        // A mistake in it is reported before a sidecar is looked for.
+        // Validate --warmup before connecting to a sidecar.
         warmUp(0);
         try (Session session = Session.open()) {
             PrintWriter out = session.rank() == 0 ? spec.commandLine().getOut() : new PrintWriter(Writer.nullWriter());
@@ -107,12 +107,12 @@ final class CommonFlags {
         return Arrays.stream(choices)
                 .filter(choice -> choice.toString().equalsIgnoreCase(text))
                 .findFirst()
-                .orElseThrow(() -> mistake(flag + " must be one of "
+                .orElseThrow(() -> usageError(flag + " must be one of "
                         + Arrays.stream(choices).map(Object::toString).collect(joining(", ")) + ", not '" + text
                         + "'"));
     }
 
-    ParameterException mistake(String sentence) {
+    ParameterException usageError(String sentence) {
         return new ParameterException(spec.commandLine(), sentence);
     }
 }

@@ -5,9 +5,9 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** An endless sequence of elements that repeats, so that filling is a copy and checking a comparison. */
+/** A repeating sequence of elements, so that filling a buffer is a copy and checking one is a comparison. */
 final class DataPattern {
-    /** A prime, so that a chunk that lands in the wrong place does not fit there by chance. */
+    /** A prime, so that a chunk written at the wrong offset is unlikely to match. */
     static final int PERIOD = 8191;
 
     private final MemorySegment period;

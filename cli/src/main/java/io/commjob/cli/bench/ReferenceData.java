@@ -7,9 +7,9 @@ import java.util.SplittableRandom;
 import java.util.stream.LongStream;
 
 /**
- * What the ranks put in and what must come out. Every rank's input is one pattern, read from a place that depends on
- * the rank and moves with each call, so a stale result is a wrong one. The values are such that a reduction is exact in
- * any order, and the answer is worked out here without the library's kernels.
+ * The ranks' inputs and the expected results. Every input is the same pattern, read from an offset that depends on the
+ * rank and advances with each call, so a stale result is detected. The values make a reduction exact in any order, and
+ * the expected result is computed here without the library's kernels.
  */
 final class ReferenceData {
     private static final long RANK_STRIDE = 2503;
@@ -47,7 +47,7 @@ final class ReferenceData {
         return reduced(1, 1);
     }
 
-    /** The reduction over the first so many ranks. */
+    /** The reduction over ranks 0 to {@code count - 1}. */
     DataPattern reduced(int count) {
         return reduced(count, op == Op.AVG ? count : 1);
     }

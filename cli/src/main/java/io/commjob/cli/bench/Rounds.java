@@ -5,7 +5,7 @@ import io.commjob.client.Communicator;
 import io.commjob.client.Op;
 import java.time.Duration;
 
-/** What the ranks of any benchmark agree on between its rounds. */
+/** Steps that all benchmarks share, most of them collective calls between rounds. */
 final class Rounds {
     private Rounds() {}
 
@@ -17,14 +17,14 @@ final class Rounds {
         } while (isBefore(world, warmAtNs));
     }
 
-    /** Whether any rank has yet to reach this time of its own. */
+    /** Whether any rank has not yet reached its own deadline. */
     static boolean isBefore(Communicator world, long timeNs) {
         long[] early = {System.nanoTime() - timeNs < 0 ? 1 : 0};
         world.allReduce(Buffer.wrap(early), Op.MAX);
         return early[0] == 1;
     }
 
-    static long wrongEverywhere(Communicator world, long wrongHere) {
+    static long totalWrong(Communicator world, long wrongHere) {
         long[] sum = {wrongHere};
         world.allReduce(Buffer.wrap(sum), Op.SUM);
         // A library that reduces wrongly must not be able to hide this rank's own count.

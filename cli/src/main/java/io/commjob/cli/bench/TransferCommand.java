@@ -33,14 +33,14 @@ public final class TransferCommand implements Callable<Integer> {
             names = "--scheme",
             paramLabel = "SCHEME",
             defaultValue = "pairwise",
-            description = "pairwise (default), one-to-many or many-to-one; the one is rank 0")
+            description = "pairwise (default), one-to-many or many-to-one; rank 0 is the single rank")
     String scheme;
 
     @Option(
             names = "--sizes",
             paramLabel = "LIST",
             defaultValue = "4Ki,16Ki,64Ki,256Ki,1Mi,4Mi,16Mi",
-            description = "Bytes in a block, such as 8,1Ki,64Mi. Default: 4Ki to 16Mi, by fours.")
+            description = "Bytes in a block, such as 8,1Ki,64Mi. Default: 4Ki to 16Mi, in steps of 4x.")
     String sizes;
 
     @Option(
@@ -66,7 +66,7 @@ public final class TransferCommand implements Callable<Integer> {
         CommandSpec parent = common.spec.parent();
         if (parent != null
                 && !parent.commandLine().getParseResult().matchedArgs().isEmpty()) {
-            throw common.mistake("the flags of a transfer go after the word transfer");
+            throw common.usageError("the flags of a transfer go after the word transfer");
         }
         TransferSettings settings = new TransferSettings(
                 common.choose("--op", op, Direction.values()),
@@ -78,10 +78,10 @@ public final class TransferCommand implements Callable<Integer> {
         batches.forEach(batch -> requireWithin("--batches", batch, MAX_BATCH));
         List<Long> blockSizes = common.sizes(sizes);
         if (blockSizes.contains(0L)) {
-            throw common.mistake("--sizes: a block has at least 1 byte");
+            throw common.usageError("--sizes: a block has at least 1 byte");
         }
-        if (Collections.max(blockSizes) * Collections.max(batches) * depth > CommonFlags.LARGEST_SIZE) {
-            throw common.mistake("--sizes, --batches and --depth together make more than 1Ti in flight");
+        if (Collections.max(blockSizes) * Collections.max(batches) * depth > CommonFlags.MAX_BYTES) {
+            throw common.usageError("--sizes, --batches and --depth together make more than 1Ti in flight");
         }
         return common.runAsRank((session, out) -> measure(session, settings, blockSizes, out));
     }
@@ -109,9 +109,9 @@ public final class TransferCommand implements Callable<Integer> {
         return wrong;
     }
 
-    private void requireWithin(String flag, int value, int most) {
-        if (value < 1 || value > most) {
-            throw common.mistake(flag + " must be from 1 to " + most + ", not " + value);
+    private void requireWithin(String flag, int value, int max) {
+        if (value < 1 || value > max) {
+            throw common.usageError(flag + " must be from 1 to " + max + ", not " + value);
         }
     }
 }

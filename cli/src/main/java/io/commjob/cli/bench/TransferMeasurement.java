@@ -22,8 +22,8 @@ import java.util.stream.LongStream;
 
 /**
  * Times one-sided transfers of one block and batch size. Each link has a slot at both ends for each transfer in flight.
- * A round gives the sources new contents, streams transfers through the slots between two barriers, and checks every byte
- * of every slot that was written. The blocks of a batch lie in reverse order in the region, so they cannot be merged.
+ * A round refills the sources, streams transfers through the slots between two barriers, and checks every byte of every
+ * slot written. A batch's blocks are in reverse order in the region, so they cannot be merged.
  */
 final class TransferMeasurement {
     private static final int ROUNDS = 5;
@@ -58,7 +58,7 @@ final class TransferMeasurement {
     private final Buffer[] slots;
 
     private final Batch[] batches;
-    private final double[] latencies;
+    private final double[] latencies = new double[MAX_SAMPLES];
     private long samples;
     private long roundsRun;
     private long wrong;
@@ -72,7 +72,6 @@ final class TransferMeasurement {
         slotBytes = blockBytes * batch;
         iterations = settings.iterations()
                 .orElse(Math.clamp(DEFAULT_TRAFFIC_BYTES / slotBytes, MIN_DEFAULT_ITERATIONS, MAX_DEFAULT_ITERATIONS));
-        latencies = new double[MAX_SAMPLES];
 
         List<Link> links = settings.scheme().links(world.size());
         linkCount = links.size();
@@ -109,7 +108,7 @@ final class TransferMeasurement {
         double gigabytesPerSecond = (double) slotBytes * linkCount / Rounds.median(micros) / 1e3;
         release();
         return new TransferResult(
-                blockBytes, batch, iterations, gigabytesPerSecond, latency(), Rounds.wrongEverywhere(world, wrong));
+                blockBytes, batch, iterations, gigabytesPerSecond, latency(), Rounds.totalWrong(world, wrong));
     }
 
     private void release() {
@@ -120,7 +119,7 @@ final class TransferMeasurement {
         local.close();
     }
 
-    /** Returns this rank's microseconds for each transfer of a link. */
+    /** Returns this rank's mean microseconds per transfer on a link. */
     private double round(long transfers) {
         boolean puts = settings.direction() == Direction.PUT;
         int slotsUsed = (int) Math.min(transfers, settings.depth());
@@ -186,11 +185,11 @@ final class TransferMeasurement {
     }
 
     private long inRegion(Link link, int slot, long block) {
-        long slotInRegion = (long) settings.scheme().placeAtTarget(link) * settings.depth() + slot;
+        long slotInRegion = (long) settings.scheme().indexAtTarget(link) * settings.depth() + slot;
         return slotInRegion * slotBytes + (batch - 1 - block) * blockBytes;
     }
 
-    /** Over the latest transfers of all initiators. Only rank 0 learns it. */
+    /** The latency of all initiators' latest transfers. The result is valid only on rank 0. */
     private TransferResult.Latency latency() {
         boolean root = world.rank() == 0;
         double[] all = new double[root ? world.size() * latencies.length : 1];

@@ -6,7 +6,7 @@ import java.util.stream.IntStream;
 
 /** Which ranks make one-sided transfers, and whose memory they reach. */
 enum TransferScheme {
-    /** The first half of the ranks to the second, one each; an odd rank out looks on. */
+    /** Each rank of the first half to one of the second. With an odd count, the last rank is idle. */
     PAIRWISE,
     ONE_TO_MANY,
     MANY_TO_ONE;
@@ -26,8 +26,8 @@ enum TransferScheme {
         };
     }
 
-    /** Which part of its target's region a link has. */
-    int placeAtTarget(Link link) {
+    /** The index of the link's part of its target's region. */
+    int indexAtTarget(Link link) {
         return this == MANY_TO_ONE ? link.initiator() - 1 : 0;
     }
 

@@ -13,45 +13,45 @@ import java.util.List;
 public final class LocalJobs {
     public static final Path SHARED_MEMORY = Path.of("/dev/shm");
     public static final String FOLDER_PREFIX = "commjob-";
-    public static final String CARD = "job.json";
+    public static final String ENTRY_FILE = "job.json";
 
     /**
-     * What a running job says of itself.
+     * The file by which other commands find a running job.
      *
      * @param pid the process of {@code commjob run}
-     * @param httpPort that of its coordinator
+     * @param httpPort its coordinator's HTTP port
      */
-    public record Card(String name, long pid, int httpPort) {}
+    public record Entry(String name, long pid, int httpPort) {}
 
     private LocalJobs() {}
 
-    /** Where a job goes if shared memory is too small. */
+    /** Where a job's folder goes if /dev/shm is too small. */
     public static Path fallback() {
         return Path.of(System.getenv().getOrDefault("TMPDIR", "/tmp")).toAbsolutePath();
     }
 
     /** The running jobs of this name that the user may see. */
-    public static List<Card> named(String name) {
-        List<Card> cards = new ArrayList<>();
+    public static List<Entry> named(String name) {
+        List<Entry> entries = new ArrayList<>();
         for (Path parent : List.of(SHARED_MEMORY, fallback())) {
             try (DirectoryStream<Path> folders = Files.newDirectoryStream(parent, FOLDER_PREFIX + "*")) {
-                folders.forEach(folder -> read(folder.resolve(CARD), cards));
+                folders.forEach(folder -> read(folder.resolve(ENTRY_FILE), entries));
             } catch (IOException absent) {
-                // Then no job is there.
+                // The folder is missing, so it holds no job.
             }
         }
-        return cards.stream()
-                .filter(card ->
-                        card.name().equals(name) && ProcessHandle.of(card.pid()).isPresent())
+        return entries.stream()
+                .filter(entry -> entry.name().equals(name)
+                        && ProcessHandle.of(entry.pid()).isPresent())
                 .distinct()
                 .toList();
     }
 
-    private static void read(Path file, List<Card> cards) {
+    private static void read(Path file, List<Entry> entries) {
         try {
-            cards.add(Json.read(Files.readAllBytes(file), Card.class));
+            entries.add(Json.read(Files.readAllBytes(file), Entry.class));
         } catch (IOException | ControlException notOurs) {
-            // It is another user's, or has not started yet.
+            // The job is another user's, or has not started yet.
         }
     }
 }

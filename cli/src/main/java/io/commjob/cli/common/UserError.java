@@ -2,7 +2,7 @@ package io.commjob.cli.common;
 
 import org.jspecify.annotations.Nullable;
 
-/** A mistake that the user can mend. Its message is one sentence, and is all that is printed. */
+/** An error that the user can fix. Only its message is printed, which is one sentence. */
 public final class UserError extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

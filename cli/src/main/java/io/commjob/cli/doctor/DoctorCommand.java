@@ -1,6 +1,7 @@
 package io.commjob.cli.doctor;
 
 import io.commjob.cli.common.UserError;
+import io.commjob.crds.Limits;
 import io.commjob.lifecycle.plan.Units;
 import io.commjob.transport.RdmaPort;
 import io.commjob.transport.RdmaPreflight;
@@ -9,7 +10,7 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** {@code commjob doctor}: the sidecar's RDMA preflight, for wherever this process runs. */
+/** {@code commjob doctor}: runs the sidecar's RDMA preflight check on this machine or in this pod. */
 @Command(
         name = "doctor",
         sortOptions = false,
@@ -18,7 +19,6 @@ import picocli.CommandLine.Option;
             "For a pod: kubectl exec POD -c commjob -- commjob doctor"
         })
 public final class DoctorCommand implements Callable<Integer> {
-    private static final int MAX_RANKS = 256;
     private static final BigDecimal MAX_ARENA_BYTES = BigDecimal.valueOf(1L << 50);
 
     @Option(
@@ -32,13 +32,13 @@ public final class DoctorCommand implements Callable<Integer> {
             names = "--shared-memory",
             paramLabel = "SIZE",
             defaultValue = "${env:COMMJOB_ARENA_BYTES:-256Mi}",
-            description = "The arena of each rank (default: this sidecar's, or 256Mi).")
+            description = "Each rank's arena size (default: this sidecar's, or 256Mi).")
     String sharedMemory = "";
 
     @Override
     public Integer call() {
-        if (ranks < 1 || ranks > MAX_RANKS) {
-            throw new UserError("--ranks-per-pod must be from 1 to " + MAX_RANKS + ", not " + ranks);
+        if (ranks < 1 || ranks > Limits.MAX_RANKS_PER_POD) {
+            throw new UserError("--ranks-per-pod must be from 1 to " + Limits.MAX_RANKS_PER_POD + ", not " + ranks);
         }
         long arenaBytes = Units.quantity(sharedMemory)
                 .filter(bytes -> bytes.signum() > 0 && bytes.compareTo(MAX_ARENA_BYTES) <= 0)

@@ -19,11 +19,11 @@ import java.util.concurrent.TimeoutException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reaches a job on a cluster through the user's kubectl, which knows every way of logging in. */
+/** Reaches a job on a cluster through the user's kubectl, so that every authentication method works. */
 record Kubectl(List<String> flags) {
     private static final Pattern FORWARDING = Pattern.compile("Forwarding from 127\\.0\\.0\\.1:(\\d+)");
 
-    /** A forwarded port goes through the kubelet, so it works where a NetworkPolicy or a firewall stops the proxy. */
+    /** Uses port-forward, which works even where a NetworkPolicy or a firewall blocks the API server's pod proxy. */
     byte[] fromCoordinator(String job, String path) throws IOException, InterruptedException {
         JsonNode pod = get("pods", "--selector=commjob.io/job-name=" + job + ",commjob.io/pod-index=0")
                 .path("items")
@@ -46,9 +46,9 @@ record Kubectl(List<String> flags) {
                 ":" + httpPort(pod));
         try {
             Matcher port = FORWARDING.matcher(
-                    String.valueOf(within(() -> forward.inputReader(UTF_8).readLine())));
+                    String.valueOf(withTimeout(() -> forward.inputReader(UTF_8).readLine())));
             if (!port.find()) {
-                throw complaint(forward.getErrorStream());
+                throw failure(forward.getErrorStream());
             }
             return new SidecarClient(Integer.parseInt(port.group(1))).get(path, TargetJob.TIMEOUT);
         } finally {
@@ -71,9 +71,9 @@ record Kubectl(List<String> flags) {
     private JsonNode get(String kind, String which) throws IOException, InterruptedException {
         Process kubectl = start("get", kind, which, "--output=json");
         try {
-            byte[] json = within(kubectl.getInputStream()::readAllBytes);
-            if (within(kubectl::waitFor) != 0) {
-                throw complaint(kubectl.getErrorStream());
+            byte[] json = withTimeout(kubectl.getInputStream()::readAllBytes);
+            if (withTimeout(kubectl::waitFor) != 0) {
+                throw failure(kubectl.getErrorStream());
             }
             return new ObjectMapper().readTree(json);
         } finally {
@@ -96,13 +96,13 @@ record Kubectl(List<String> flags) {
         }
     }
 
-    private static UserError complaint(InputStream stderr) throws InterruptedException {
-        List<String> lines =
-                new String(within(stderr::readAllBytes), UTF_8).strip().lines().toList();
-        return new UserError("kubectl failed" + (lines.isEmpty() ? "" : ": " + lines.getLast()));
+    private static UserError failure(InputStream stderr) throws InterruptedException {
+        String text = new String(withTimeout(stderr::readAllBytes), UTF_8).strip();
+        return new UserError(
+                "kubectl failed" + (text.isEmpty() ? "" : ": " + text.substring(text.lastIndexOf('\n') + 1)));
     }
 
-    private static <T> T within(Callable<T> work) throws InterruptedException {
+    private static <T> T withTimeout(Callable<T> work) throws InterruptedException {
         FutureTask<T> task = new FutureTask<>(work);
         Thread.ofPlatform().daemon().start(task);
         try {

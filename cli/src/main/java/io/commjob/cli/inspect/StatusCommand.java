@@ -11,7 +11,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code commjob status}. */
-@Command(name = "status", description = "Shows what each rank of a running job is doing, and whom the others wait for.")
+@Command(name = "status", description = "Shows what each rank of a job is doing, and which rank others wait for.")
 public final class StatusCommand implements Callable<Integer> {
     @Mixin
     private TargetJob target = new TargetJob();

@@ -15,9 +15,9 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A job's report for people: a summary, a table of ranks, and the stragglers. */
+/** Formats a job's report as text: a summary, a table of ranks, and the stragglers. */
 final class StatusText {
-    private static final int STRAGGLERS = 10;
+    private static final int MAX_STRAGGLERS = 10;
     private static final String NONE = "-";
 
     private StatusText() {}
@@ -82,7 +82,7 @@ final class StatusText {
         return rank.currentCall().isEmpty() ? NONE : rank.currentCall();
     }
 
-    /** Ranks leave a collective together, so the others waited for one as long as it spent less time inside. */
+    /** Ranks leave a collective together, so the others waited for the rank that spent the least time in them. */
     private static String stragglers(JobReport report) {
         long longest = report.pods().stream()
                 .flatMap(pod -> pod.ranks().stream())
@@ -93,7 +93,7 @@ final class StatusText {
                 .flatMap(pod -> pod.ranks().stream().map(rank -> Map.entry(rank, pod)))
                 .filter(entry -> longest - microsInside(entry.getKey()) >= 1000)
                 .sorted(Comparator.comparingLong(entry -> microsInside(entry.getKey())))
-                .limit(STRAGGLERS)
+                .limit(MAX_STRAGGLERS)
                 .map(entry -> List.of(
                         String.valueOf(entry.getKey().rank()),
                         entry.getValue().name(),

@@ -42,7 +42,7 @@ final class TargetJob {
             throw new UserError("\"" + name + "\" is not the name of a job");
         }
         List<String> flags = kubectlFlags();
-        List<LocalJobs.Card> local = flags.isEmpty() ? LocalJobs.named(name) : List.of();
+        List<LocalJobs.Entry> local = flags.isEmpty() ? LocalJobs.named(name) : List.of();
         if (local.size() > 1) {
             throw new UserError(local.size() + " jobs named " + name
                     + " run on this machine; give each its own with commjob run --name");

@@ -44,7 +44,7 @@ final class TraceFile {
         }
     }
 
-    /** Slices on one thread must nest, so async calls that overlap are spread over several. */
+    /** Events on one thread must nest, so overlapping async calls are spread over several threads. */
     private void writeRank(Pod pod, Rank rank) throws IOException {
         int process = rank.rank() + 1; // 0 is the kernel's idle process to Perfetto
         int firstThread = lastThread + 1;
@@ -56,20 +56,20 @@ final class TraceFile {
         for (Call call : rank.recentCalls().stream()
                 .sorted(Comparator.comparingLong(Call::startMicros))
                 .toList()) {
-            int lane = 0;
-            while (lane < busyUntil.size() && busyUntil.get(lane) > call.startMicros()) {
-                lane++;
+            int track = 0;
+            while (track < busyUntil.size() && busyUntil.get(track) > call.startMicros()) {
+                track++;
             }
-            if (lane == busyUntil.size()) {
+            if (track == busyUntil.size()) {
                 busyUntil.add(0L);
             }
-            busyUntil.set(lane, call.startMicros() + call.micros());
-            writeCall(call, process, firstThread + lane);
+            busyUntil.set(track, call.startMicros() + call.micros());
+            writeCall(call, process, firstThread + track);
         }
         lastThread += Math.max(1, busyUntil.size());
     }
 
-    /** Named by operation alone, which gives each its own colour. */
+    /** The event is named after the operation only, because Perfetto colours events by name. */
     private void writeCall(Call call, int process, int thread) throws IOException {
         start(call.name().replaceFirst(" .*", ""), "X", process, thread);
         json.writeNumberField("ts", call.startMicros());
@@ -86,7 +86,7 @@ final class TraceFile {
         json.writeStringField("name", name);
         json.writeStringField("ph", phase);
         json.writeNumberField("pid", process);
-        json.writeNumberField("tid", 1_000_000 + thread); // apart from every process's number
+        json.writeNumberField("tid", 1_000_000 + thread); // distinct from every pid
     }
 
     private void end() throws IOException {

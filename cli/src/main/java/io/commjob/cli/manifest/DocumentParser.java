@@ -26,9 +26,6 @@ import org.yaml.snakeyaml.resolver.Resolver;
 
 /** Splits a file into its documents as kubectl does: YAML or JSON, in UTF-8 or, after a byte-order mark, UTF-16. */
 final class DocumentParser {
-    /** Aliases can make a small file stand for a huge one. */
-    private static final int MAX_VALUES = 1_000_000;
-
     private static final ObjectMapper JSON = new ObjectMapper().enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION);
 
     private DocumentParser() {}
@@ -56,7 +53,7 @@ final class DocumentParser {
 
     private static String decode(byte[] bytes, String source) {
         try (Reader reader = new UnicodeReader(new ByteArrayInputStream(bytes))) {
-            // Files that were joined with cat have a mark at the start of each.
+            // Files that were joined with cat each start with a byte-order mark.
             return reader.readAllAsString().replaceAll("(?m)^\uFEFF", "");
         } catch (CharacterCodingException e) {
             throw new UserError(source + " is not text in UTF-8 or UTF-16", e);
@@ -82,9 +79,9 @@ final class DocumentParser {
         } catch (RuntimeException e) {
             throw new UserError(source + " is not valid YAML: " + firstLine(e.getMessage()), e);
         }
-        YamlToJson trees = new YamlToJson(source, MAX_VALUES);
+        YamlToJson converter = new YamlToJson(source);
         return values.stream()
-                .map(trees::of)
+                .map(converter::of)
                 .filter(document -> !document.isNull())
                 .toList();
     }

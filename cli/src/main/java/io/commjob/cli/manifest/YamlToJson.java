@@ -10,17 +10,17 @@ import java.util.Collection;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Turns parsed YAML into JSON, within a budget. */
+/** Converts parsed YAML to JSON. It limits the depth and size, since aliases can expand a small file into a huge one. */
 final class YamlToJson {
     private static final int MAX_DEPTH = 100;
+    private static final int MAX_VALUES = 1_000_000;
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
 
     private final String source;
-    private int budget;
+    private int valuesLeft = MAX_VALUES;
 
-    YamlToJson(String source, int maxValues) {
+    YamlToJson(String source) {
         this.source = source;
-        this.budget = maxValues;
     }
 
     JsonNode of(@Nullable Object value) {
@@ -28,7 +28,7 @@ final class YamlToJson {
     }
 
     private JsonNode of(@Nullable Object value, int depth) {
-        if (--budget < 0 || depth > MAX_DEPTH) {
+        if (--valuesLeft < 0 || depth > MAX_DEPTH) {
             throw new UserError(source + " has aliases that refer to themselves or expand too far");
         }
         return switch (value) {

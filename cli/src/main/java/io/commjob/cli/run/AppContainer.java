@@ -19,7 +19,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Does for the app's container what a kubelet would: it resolves the variables and expands {@code $(NAME)}. */
+/** Resolves the app container's variables and expands {@code $(NAME)}, as a kubelet would. */
 final class AppContainer {
     static final String NODE = "localhost";
 
@@ -34,14 +34,14 @@ final class AppContainer {
     /**
      * Resolves the container's variables.
      *
-     * @param ours the pod's variables, which come ahead of the user's
+     * @param defaults the pod's variables, which the user's own override
      * @param caller the environment of {@code commjob run}, which stands in for Secrets and ConfigMaps
      */
-    AppContainer(PodPlan pod, String podName, Map<String, String> ours, Map<String, String> caller) {
+    AppContainer(PodPlan pod, String podName, Map<String, String> defaults, Map<String, String> caller) {
         this.pod = pod;
         this.podName = podName;
         this.caller = caller;
-        this.variables = new LinkedHashMap<>(ours);
+        this.variables = new LinkedHashMap<>(defaults);
         variables.put("JOB_COMPLETION_INDEX", String.valueOf(pod.indexInRole()));
         for (JsonNode variable : pod.role().app().path("env")) {
             String name = variable.path("name").asText();
@@ -53,28 +53,28 @@ final class AppContainer {
         }
     }
 
-    /** What the user should know is left out. */
-    static List<String> notesOn(JobPlan job) {
-        Set<String> left = new LinkedHashSet<>();
+    /** Warnings about the parts of the templates that a local run ignores. */
+    static List<String> warnings(JobPlan job) {
+        Set<String> ignored = new LinkedHashSet<>();
         List<String> notes = new ArrayList<>();
         for (RolePlan role : job.roles()) {
             JsonNode spec = role.template().path("spec");
             Stream.of("initContainers", "volumes")
                     .filter(field -> !spec.path(field).isEmpty())
-                    .forEach(left::add);
+                    .forEach(ignored::add);
             if (spec.path("containers").size() > 1) {
-                left.add("the other containers");
+                ignored.add("the other containers");
             }
             if (!role.app().path("envFrom").isEmpty()) {
-                left.add("envFrom");
+                ignored.add("envFrom");
             }
             String directory = role.app().path("workingDir").asText("");
             if (!directory.isEmpty() && workingDirectory(role).isEmpty()) {
                 notes.add("there is no " + directory + " here, so role " + role.name() + " runs in the current folder");
             }
         }
-        if (!left.isEmpty()) {
-            notes.add("only the app's command runs here, without " + String.join(", ", left));
+        if (!ignored.isEmpty()) {
+            notes.add("only the app's command runs here, without " + String.join(", ", ignored));
         }
         return notes;
     }
@@ -97,7 +97,7 @@ final class AppContainer {
                 .toList();
     }
 
-    /** As in Kubernetes, {@code $$} is one dollar sign, and a reference to nothing stays as it is. */
+    /** As in Kubernetes, {@code $$} is one dollar sign, and a reference to an unset variable stays as it is. */
     private String expand(String text) {
         if (text.contains("\0")) {
             throw new UserError("role " + pod.role().name() + " has a NUL character in its command or variables");
@@ -125,13 +125,13 @@ final class AppContainer {
     private Optional<String> field(String path) {
         Matcher key = METADATA_KEY.matcher(path);
         if (key.matches()) {
-            String users = pod.role()
+            String fromTemplate = pod.role()
                     .template()
                     .path("metadata")
                     .path(key.group(1))
                     .path(key.group(2))
                     .asText("");
-            return Optional.of(ownLabel(key.group(2)).orElse(users));
+            return Optional.of(ownLabel(key.group(2)).orElse(fromTemplate));
         }
         return Optional.ofNullable(
                 switch (path) {

@@ -20,7 +20,7 @@ final class Console {
     private final OutputStream out = new FileOutputStream(FileDescriptor.out);
     private final OutputStream err = new FileOutputStream(FileDescriptor.err);
     private final CompletableFuture<Void> outClosed = new CompletableFuture<>();
-    // A reader that has stopped must not hold up the job's supervision.
+    // Messages are written on their own thread, so that a blocked reader does not block the job's supervision.
     private final ExecutorService messages =
             Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().factory());
     private final boolean verbose;
@@ -29,12 +29,12 @@ final class Console {
         this.verbose = verbose;
     }
 
-    /** One of our own messages. Further lines are indented. */
-    void say(String message) {
-        print("commjob: " + message.strip().replace("\n", "\n    "));
+    /** Prints a message of the command itself, indenting any further lines. */
+    void message(String text) {
+        print("commjob: " + text.strip().replace("\n", "\n    "));
     }
 
-    void sidecarSaid(String pod, String line) {
+    void printSidecarLog(String pod, String line) {
         if (verbose) {
             print(pod + " | " + line);
         }
@@ -45,12 +45,12 @@ final class Console {
         return outClosed;
     }
 
-    Thread passOut(InputStream lines) {
-        return Thread.ofPlatform().daemon().start(() -> pass(lines, out));
+    Thread forwardOut(InputStream lines) {
+        return Thread.ofPlatform().daemon().start(() -> forward(lines, out));
     }
 
-    Thread passErr(InputStream lines) {
-        return Thread.ofPlatform().daemon().start(() -> pass(lines, err));
+    Thread forwardErr(InputStream lines) {
+        return Thread.ofPlatform().daemon().start(() -> forward(lines, err));
     }
 
     /** Waits until our messages are written. */
@@ -67,8 +67,8 @@ final class Console {
         }
     }
 
-    /** The launcher ends every line and bounds its length, but a pipe may deliver one in pieces. */
-    private void pass(InputStream source, OutputStream sink) {
+    /** Forwards whole lines only. The launcher limits each line's length, but a pipe may deliver it in pieces. */
+    private void forward(InputStream source, OutputStream sink) {
         ByteArrayOutputStream pending = new ByteArrayOutputStream();
         byte[] bytes = new byte[READ_BYTES];
         try (source) {

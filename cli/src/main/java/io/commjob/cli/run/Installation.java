@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The folder that {@code make dist} builds, wherever it lies now. */
+/** The folder that {@code make dist} builds, which may have been moved. */
 record Installation(Path home) {
     static Installation find() {
         String home = System.getenv("COMMJOB_HOME");
@@ -33,7 +33,7 @@ record Installation(Path home) {
         return injected().resolve("bin/commjob-launch");
     }
 
-    /** Our commands come first. Our Java comes last, for those who have none. */
+    /** Puts our commands first on the PATH, and our Java last as a fallback. */
     String extendPath(String path) {
         return home.resolve("bin") + ":" + path + ":" + home.resolve("runtime/bin");
     }

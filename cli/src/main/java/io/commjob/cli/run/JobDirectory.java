@@ -18,7 +18,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HexFormat;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** A job's private folder in shared memory. A small process removes it when this one ends, however that happens. */
+/** A job's private folder in shared memory. A helper process removes it when this one ends, even by SIGKILL. */
 final class JobDirectory implements AutoCloseable {
     /** A container's /dev/shm is often tiny, so a small job may use the disk. A large one could fill that. */
     private static final long MAX_FALLBACK_BYTES = 4096 * Units.MIB;
@@ -30,10 +30,7 @@ final class JobDirectory implements AutoCloseable {
     private JobDirectory(Path root, Installation installation) throws IOException {
         this.root = root;
         this.installation = installation;
-        sweeper = new ProcessBuilder(installation.launcher().toString(), "--sweep", root.toString())
-                .redirectOutput(Redirect.DISCARD)
-                .redirectError(Redirect.DISCARD)
-                .start();
+        sweeper = startSweeper(root);
         Files.createDirectory(root, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
     }
 
@@ -61,7 +58,7 @@ final class JobDirectory implements AutoCloseable {
         if (needed > Math.min(MAX_FALLBACK_BYTES, freeBytes(LocalJobs.fallback()))) {
             throw new UserError(shortage + "; lower --shared-memory or the number of ranks");
         }
-        console.say(shortage + ", so it uses " + LocalJobs.fallback() + ", which may be slower");
+        console.message(shortage + ", so it uses " + LocalJobs.fallback() + ", which may be slower");
         return LocalJobs.fallback();
     }
 
@@ -69,7 +66,7 @@ final class JobDirectory implements AutoCloseable {
         return Files.isWritable(folder) ? folder.toFile().getUsableSpace() : 0;
     }
 
-    /** A new pod's directory. What a sidecar would copy is linked, since /dev/shm may forbid running programs. */
+    /** Creates a pod's directory. The injected files are symbolic links, since /dev/shm may be mounted noexec. */
     PodDirectory addPod(int index, int attempt) throws IOException {
         Path directory = Files.createDirectory(root.resolve(index + "-" + attempt));
         try (DirectoryStream<Path> entries = Files.newDirectoryStream(installation.injected())) {
@@ -82,17 +79,13 @@ final class JobDirectory implements AutoCloseable {
 
     /** Frees a replaced pod's arenas. */
     void removePod(PodDirectory directory) throws IOException, InterruptedException {
-        sweep(new ProcessBuilder(
-                        installation.launcher().toString(),
-                        "--sweep",
-                        directory.root().toString())
-                .start());
+        sweep(startSweeper(directory.root()));
     }
 
-    void announce(String name, int httpPort) throws IOException {
+    void register(String name, int httpPort) throws IOException {
         AtomicFiles.write(
-                root.resolve(LocalJobs.CARD),
-                Json.write(new LocalJobs.Card(name, ProcessHandle.current().pid(), httpPort)));
+                root.resolve(LocalJobs.ENTRY_FILE),
+                Json.write(new LocalJobs.Entry(name, ProcessHandle.current().pid(), httpPort)));
     }
 
     @Override
@@ -100,8 +93,16 @@ final class JobDirectory implements AutoCloseable {
         try {
             sweep(sweeper);
         } catch (InterruptedException e) {
-            Thread.currentThread().interrupt(); // the sweeper carries on by itself
+            Thread.currentThread().interrupt(); // the sweeper finishes without us
         }
+    }
+
+    /** The process removes the folder when its standard input closes. */
+    private Process startSweeper(Path folder) throws IOException {
+        return new ProcessBuilder(installation.launcher().toString(), "--sweep", folder.toString())
+                .redirectOutput(Redirect.DISCARD)
+                .redirectError(Redirect.DISCARD)
+                .start();
     }
 
     private static void sweep(Process process) throws IOException, InterruptedException {

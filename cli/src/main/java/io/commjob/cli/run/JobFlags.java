@@ -7,6 +7,7 @@ import io.commjob.cli.common.UserError;
 import io.commjob.cli.manifest.KubernetesFields;
 import io.commjob.cli.manifest.Manifests;
 import io.commjob.crds.CommJob;
+import io.commjob.crds.Limits;
 import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.JobReader;
 import io.commjob.lifecycle.plan.Units;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The flags that describe a job. They become a manifest, or amend one, so that there is one way to validate. */
+/** The flags that describe a job. They build a manifest or override its fields, so one validation covers both. */
 final class JobFlags {
     static final int MAX_PODS = 128;
 
@@ -56,16 +57,13 @@ final class JobFlags {
             description = "With per-pod the command runs once in each pod, and starts the ranks itself.")
     private @Nullable String launch;
 
-    @Option(names = "--transport", paramLabel = "tcp|shm|rdma", description = "The wire between pods (default: tcp).")
+    @Option(names = "--transport", paramLabel = "tcp|shm|rdma", description = "Transport between pods (default: tcp).")
     private @Nullable String transport;
 
-    @Option(
-            names = "--backend",
-            paramLabel = "ucx|libfabric",
-            description = "The library that drives it (default: ucx).")
+    @Option(names = "--backend", paramLabel = "ucx|libfabric", description = "The transport library (default: ucx).")
     private @Nullable String backend;
 
-    @Option(names = "--shared-memory", paramLabel = "SIZE", description = "The arena of each rank (default: 256Mi).")
+    @Option(names = "--shared-memory", paramLabel = "SIZE", description = "Each rank's arena size (default: 256Mi).")
     private @Nullable String sharedMemory;
 
     @Option(
@@ -77,10 +75,10 @@ final class JobFlags {
     @Option(
             names = "--peer-timeout",
             paramLabel = "TIME",
-            description = "How soon a silent sidecar is given up (default: 10s).")
+            description = "How long a sidecar may be silent before the attempt fails (default: 10s).")
     private @Nullable String peerTimeout;
 
-    @Option(names = "--backoff-limit", paramLabel = "N", description = "How often a failed job restarts (default: 0).")
+    @Option(names = "--backoff-limit", paramLabel = "N", description = "Restarts after failures (default: 0).")
     private @Nullable Integer backoffLimit;
 
     @Option(
@@ -94,9 +92,9 @@ final class JobFlags {
 
     JobPlan plan() {
         ObjectNode manifest = file == null ? fromCommand() : fromFile(file);
-        // Read before it is amended too, so that amending meets only fields of the right type.
+        // Validate first, so that the overrides find only fields of the right type.
         JobReader.readManifest(manifest);
-        amend(manifest.withObjectProperty("spec"));
+        applyOverrides(manifest.withObjectProperty("spec"));
         JobPlan plan = JobReader.readManifest(manifest);
         if (plan.podCount() > MAX_PODS) {
             throw new UserError("the job has " + plan.podCount() + " pods, and one machine runs at most " + MAX_PODS);
@@ -104,14 +102,14 @@ final class JobFlags {
         return plan;
     }
 
-    Duration longestBackOff() {
+    Duration maxBackOff() {
         return Units.duration(duration("--max-backoff", maxBackoff)).orElseThrow();
     }
 
     private ObjectNode fromFile(String path) {
         if (!command.isEmpty() || pods != null || ranksPerPod != null || launch != null) {
             throw new UserError(
-                    "a manifest has its own shape and command, so -f goes without --pods, --ranks-per-pod, --launch and COMMAND");
+                    "-f cannot be combined with --pods, --ranks-per-pod, --launch or COMMAND, which the manifest sets");
         }
         ObjectNode manifest = Manifests.read(path, name);
         if (validate) {
@@ -131,40 +129,38 @@ final class JobFlags {
         manifest.putObject("metadata").put("name", Objects.requireNonNullElse(name, "local"));
         ObjectNode spec = manifest.putObject("spec");
         spec.putObject("transport").put("rdma", "Disabled");
+        int ranks = Objects.requireNonNullElse(ranksPerPod, 1);
+        boolean perPod = launch != null
+                && oneOf("--launch", launch, "per-rank", "per-pod").equals("per-pod");
         ObjectNode role = spec.putArray("roles")
                 .addObject()
                 .put("name", "worker")
-                .put("pods", within("--pods", Objects.requireNonNullElse(pods, 1), 1, MAX_PODS))
-                .put("ranksPerPod", within("--ranks-per-pod", Objects.requireNonNullElse(ranksPerPod, 1), 1, 256))
-                .put(
-                        "launch",
-                        launch != null
-                                        && oneOf("--launch", launch, "per-rank", "per-pod")
-                                                .equals("per-pod")
-                                ? "PerPod"
-                                : "PerRank");
+                .put("pods", inRange("--pods", Objects.requireNonNullElse(pods, 1), 1, MAX_PODS))
+                .put("ranksPerPod", inRange("--ranks-per-pod", ranks, 1, Limits.MAX_RANKS_PER_POD))
+                .put("launch", perPod ? "PerPod" : "PerRank");
         ObjectNode app = role.putObject("template")
                 .putObject("spec")
                 .put("terminationGracePeriodSeconds", GRACE_SECONDS)
                 .putArray("containers")
                 .addObject()
                 .put("name", "app");
-        // The words came through a shell already, so they must not be expanded again.
+        // The shell has already expanded the arguments, so escape them against $(NAME) expansion.
         command.forEach(word -> app.withArrayProperty("command").add(word.replace("$", "$$")));
         return manifest;
     }
 
-    private void amend(ObjectNode spec) {
-        ObjectNode wire = spec.withObjectProperty("transport");
+    private void applyOverrides(ObjectNode spec) {
+        ObjectNode transportSpec = spec.withObjectProperty("transport");
         if (transport != null) {
             oneOf("--transport", transport, "tcp", "shm", "rdma");
-            wire.put("rdma", transport.equals("rdma") ? "Required" : "Disabled");
-            wire.put("sameNodeMemory", transport.equals("shm"));
+            transportSpec.put("rdma", transport.equals("rdma") ? "Required" : "Disabled");
+            transportSpec.put("sameNodeMemory", transport.equals("shm"));
         }
         if (backend != null) {
-            wire.put("backend", oneOf("--backend", backend, "ucx", "libfabric").equals("ucx") ? "UCX" : "Libfabric");
+            transportSpec.put(
+                    "backend", oneOf("--backend", backend, "ucx", "libfabric").equals("ucx") ? "UCX" : "Libfabric");
         }
-        if ("shm".equals(transport) && wire.path("backend").asText().equals("Libfabric")) {
+        if ("shm".equals(transport) && transportSpec.path("backend").asText().equals("Libfabric")) {
             throw new UserError("--transport shm needs --backend ucx");
         }
         if (sharedMemory != null) {
@@ -182,25 +178,25 @@ final class JobFlags {
         if (peerTimeout != null) {
             spec.put("peerTimeout", duration("--peer-timeout", peerTimeout));
         }
-        amendPolicy(spec.withObjectProperty("runPolicy"));
+        applyPolicyOverrides(spec.withObjectProperty("runPolicy"));
     }
 
-    private void amendPolicy(ObjectNode policy) {
+    private void applyPolicyOverrides(ObjectNode policy) {
         if (backoffLimit != null) {
-            policy.put("backoffLimit", within("--backoff-limit", backoffLimit, 0, Integer.MAX_VALUE));
+            policy.put("backoffLimit", inRange("--backoff-limit", backoffLimit, 0, Integer.MAX_VALUE));
         } else if (!policy.hasNonNull("backoffLimit")) {
             policy.put("backoffLimit", 0);
         }
         if (!policy.hasNonNull("startupDeadlineSeconds")) {
             policy.put("startupDeadlineSeconds", STARTUP_DEADLINE_SECONDS);
         }
-        policy.remove("suspend"); // no queue here would ever resume it
+        policy.remove("suspend"); // nothing would resume a local job
     }
 
-    private static int within(String flag, int value, int least, int most) {
-        if (value < least || value > most) {
+    private static int inRange(String flag, int value, int min, int max) {
+        if (value < min || value > max) {
             throw new UserError(
-                    flag + " must be " + (value < least ? "at least " + least : "at most " + most) + ", not " + value);
+                    flag + " must be " + (value < min ? "at least " + min : "at most " + max) + ", not " + value);
         }
         return value;
     }

@@ -28,40 +28,42 @@ import org.jspecify.annotations.Nullable;
 
 /** The operator's loop for one job on this machine: observe the pods, decide by the same rules, and act. */
 final class LocalJob {
-    private static final Duration LONGEST_SLEEP = Duration.ofMinutes(1);
+    private static final Duration MAX_SLEEP = Duration.ofMinutes(1);
 
-    private final LocalPodFactory blueprint;
+    private final LocalPodFactory podFactory;
     private final JobPlan job;
+    private final JobDirectory jobDirectory;
     private final Console console;
-    private final Duration longestBackOff;
-    private final StatusPrinter narrator;
+    private final Duration maxBackOff;
+    private final StatusPrinter printer;
     private final ReportSelector reports = new ReportSelector();
     private final Map<Integer, LocalPod> pods = new TreeMap<>();
     private final Semaphore changes = new Semaphore(0);
-    private final StopSignals interrupts = new StopSignals(changes::release);
-    private @Nullable Ports announced;
+    private final StopSignals signals = new StopSignals(changes::release);
+    private @Nullable Ports registered;
 
-    LocalJob(LocalPodFactory blueprint, Console console, Duration longestBackOff) {
-        this.longestBackOff = longestBackOff;
-        this.blueprint = blueprint;
-        this.job = blueprint.job();
+    LocalJob(JobPlan job, JobDirectory jobDirectory, LocalPodFactory podFactory, Console console, Duration maxBackOff) {
+        this.maxBackOff = maxBackOff;
+        this.podFactory = podFactory;
+        this.job = job;
+        this.jobDirectory = jobDirectory;
         this.console = console;
-        this.narrator = new StatusPrinter(console);
+        this.printer = new StatusPrinter(console);
     }
 
     /** Returns the exit code, when no process of the job is left. */
     int run() throws InterruptedException {
-        interrupts.catchSignals();
-        var _ = console.outClosed().thenRun(() -> interrupts.raise(StopSignals.SIGPIPE));
+        signals.catchSignals();
+        var _ = console.outClosed().thenRun(() -> signals.raise(StopSignals.SIGPIPE));
         try {
-            CommJobStatus outcome;
+            Decision outcome;
             try {
                 outcome = supervise();
                 finish();
             } finally {
                 removePods();
             }
-            return outcome == null ? interrupts.exitCode() : narrator.conclude(outcome);
+            return outcome == null ? signals.exitCode() : printer.printOutcome(outcome);
         } catch (IOException e) {
             throw new UserError("cannot run the job: " + e.getMessage(), e);
         } finally {
@@ -69,29 +71,29 @@ final class LocalJob {
         }
     }
 
-    /** Returns the final status, or null if the user has stopped the job. */
-    private @Nullable CommJobStatus supervise() throws IOException, InterruptedException {
+    /** Returns the decision that ends the job, or null if the user has stopped the job. */
+    private @Nullable Decision supervise() throws IOException, InterruptedException {
         CommJobStatus status = null;
-        while (interrupts.count() == 0) {
+        while (signals.count() == 0) {
             List<PodState> states = new ArrayList<>();
             for (LocalPod pod : pods.values()) {
-                states.add(pod.tend());
+                states.add(pod.check());
             }
             var report = reports.latest(pods, status == null ? 0 : status.attempt());
             Decision decision =
-                    Lifecycle.decide(new Snapshot(job, 0, status, states, report, null), Instant.now(), longestBackOff);
+                    Lifecycle.decide(new Snapshot(job, 0, status, states, report, null), Instant.now(), maxBackOff);
             boolean changed = !decision.status().equals(status);
             status = decision.status();
-            narrator.observe(status);
+            printer.observe(status);
             if (requireNonNull(status.phase()).terminal()) {
-                return status;
+                return decision;
             }
             act(decision);
             if (!changed) {
                 awaitChange(decision.wakeAt());
             }
         }
-        console.say("stopping the job; interrupt again to kill its ranks");
+        console.message("stopping the job; interrupt again to kill its ranks");
         return null;
     }
 
@@ -100,31 +102,31 @@ final class LocalJob {
             LocalPod pod = pods.remove(state.index());
             if (pod != null) {
                 pod.kill();
-                blueprint.workspace().removePod(pod.directory());
+                jobDirectory.removePod(pod.directory());
             }
         }
-        // All are described before any starts, so that a mistake in the last role starts nothing.
+        // Build every pod before starting any, so that an error in the last role starts nothing.
         List<LocalPodFactory.Pod> wanted = new ArrayList<>();
         for (PodPlan plan : decision.create()) {
-            wanted.add(blueprint.pod(plan, decision.status().attempt()));
+            wanted.add(podFactory.pod(plan, decision.status().attempt()));
         }
         for (LocalPodFactory.Pod pod : wanted) {
             pods.put(pod.plan().index(), new LocalPod(pod, console, changes::release));
         }
         LocalPod first = pods.get(0);
         Ports coordinator = first == null ? null : first.sidecar().ports();
-        if (coordinator != null && !coordinator.equals(announced)) {
-            announced = coordinator;
-            blueprint.workspace().announce(job.name(), coordinator.http());
+        if (coordinator != null && !coordinator.equals(registered)) {
+            registered = coordinator;
+            jobDirectory.register(job.name(), coordinator.http());
         }
         if (coordinator != null && decision.order() instanceof Decision.Run run) {
             for (LocalPod pod : pods.values()) {
-                pod.tell(new Order.Run(run.attempt(), SidecarClient.LOOPBACK, coordinator.control()));
+                pod.setOrder(new Order.Run(run.attempt(), SidecarClient.LOOPBACK, coordinator.control()));
             }
         }
     }
 
-    /** Lets the ranks that still run have their SIGTERM and their grace period. */
+    /** Orders the pods to finish, and waits for the grace period of the ranks that still run. */
     private void finish() throws IOException, InterruptedException {
         Duration grace = job.roles().stream()
                 .map(RolePlan::gracePeriod)
@@ -132,13 +134,13 @@ final class LocalJob {
                 .orElseThrow();
         Instant deadline = Instant.now().plus(grace).plus(job.peerTimeout().multipliedBy(2));
         for (LocalPod pod : pods.values()) {
-            pod.tell(new Order.Finish());
+            pod.setOrder(new Order.Finish());
         }
         while (pods.values().stream().anyMatch(LocalPod::launcherIsAlive)
-                && interrupts.count() < 2
+                && signals.count() < 2
                 && Instant.now().isBefore(deadline)) {
             for (LocalPod pod : pods.values()) {
-                pod.tend();
+                pod.check();
             }
             awaitChange(deadline);
         }
@@ -152,14 +154,14 @@ final class LocalJob {
         for (LocalPod pod : pods.values()) {
             boolean written = false;
             while (!written) {
-                written = pod.awaitOutput(Duration.ofSeconds(1)) || interrupts.count() > 0;
+                written = pod.awaitOutput(Duration.ofSeconds(1)) || signals.count() > 0;
             }
         }
     }
 
     private void awaitChange(@Nullable Instant latest) throws InterruptedException {
-        Duration sleep = latest == null ? LONGEST_SLEEP : Duration.between(Instant.now(), latest);
-        if (changes.tryAcquire(Math.clamp(sleep.toMillis(), 1, LONGEST_SLEEP.toMillis()), MILLISECONDS)) {
+        Duration sleep = latest == null ? MAX_SLEEP : Duration.between(Instant.now(), latest);
+        if (changes.tryAcquire(Math.clamp(sleep.toMillis(), 1, MAX_SLEEP.toMillis()), MILLISECONDS)) {
             changes.drainPermits();
         }
     }

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Use it from the main thread only: its processes are signalled when the thread that started them ends.
  */
 final class LocalPod {
-    private static final int MAX_SIDECAR_DEATHS_PER_ORDER = 3;
+    private static final int MAX_SIDECAR_RESTARTS_PER_ORDER = 3;
 
     private final LocalPodFactory.Pod pod;
     private final Console console;
@@ -36,7 +36,7 @@ final class LocalPod {
     private LocalSidecar sidecar;
     private @Nullable Order order;
     private PodState.@Nullable End end;
-    private int sidecarDeaths;
+    private int sidecarRestarts;
     private boolean wasFrozen;
 
     LocalPod(LocalPodFactory.Pod pod, Console console, Runnable onChange) throws IOException {
@@ -45,12 +45,8 @@ final class LocalPod {
         this.onChange = onChange;
         sidecar = new LocalSidecar(pod, console, onChange);
         launcher = pod.launcher().start();
-        output = List.of(console.passOut(launcher.getInputStream()), console.passErr(launcher.getErrorStream()));
+        output = List.of(console.forwardOut(launcher.getInputStream()), console.forwardErr(launcher.getErrorStream()));
         var _ = launcher.onExit().thenRun(onChange);
-    }
-
-    String name() {
-        return pod.name();
     }
 
     PodDirectory directory() {
@@ -69,16 +65,16 @@ final class LocalPod {
     Cause frozenCause() {
         PodShape shape = pod.settings().shape();
         String message = "the sidecar of %s was frozen, and has been killed"
-                .formatted(MessageFormat.pod(name(), AppContainer.NODE, shape.firstRank(), shape.ranks()));
-        return Cause.ofPod(Cause.Kind.POD_UNREACHABLE, message, shape.index(), name());
+                .formatted(MessageFormat.pod(pod.name(), AppContainer.NODE, shape.firstRank(), shape.ranks()));
+        return Cause.ofPod(Cause.Kind.POD_UNREACHABLE, message, shape.index(), pod.name());
     }
 
     boolean launcherIsAlive() {
         return launcher.isAlive();
     }
 
-    /** Restarts the sidecar if it has died, and says how the pod stands. */
-    PodState tend() throws IOException, InterruptedException {
+    /** Restarts the sidecar if it has died, and returns the pod's state. */
+    PodState check() throws IOException, InterruptedException {
         if (end == null && !launcher.isAlive()) {
             end = new PodState.End(
                     launcher.exitValue(),
@@ -87,8 +83,9 @@ final class LocalPod {
             killOrphans();
         }
         if (end == null && !sidecar.isAlive()) {
-            if (++sidecarDeaths > MAX_SIDECAR_DEATHS_PER_ORDER) {
-                throw new UserError("the sidecar of pod " + name() + " cannot run; it " + sidecar.obituary());
+            if (++sidecarRestarts > MAX_SIDECAR_RESTARTS_PER_ORDER) {
+                throw new UserError(
+                        "the sidecar of pod " + pod.name() + " cannot run; it " + sidecar.exitDescription());
             }
             wasFrozen |= sidecar.wasFrozen();
             sidecar = new LocalSidecar(pod, console, onChange);
@@ -96,7 +93,7 @@ final class LocalPod {
         boolean ready = sidecar.ports() != null;
         return new PodState(
                 pod.plan().index(),
-                name(),
+                pod.name(),
                 pod.attempt(),
                 SidecarClient.LOOPBACK,
                 ready,
@@ -108,12 +105,12 @@ final class LocalPod {
                 null);
     }
 
-    void tell(Order next) throws IOException {
+    void setOrder(Order next) throws IOException {
         if (!next.equals(order)) {
             if (!(next instanceof Order.Run run
                     && order instanceof Order.Run last
                     && run.attempt() == last.attempt())) {
-                sidecarDeaths = 0;
+                sidecarRestarts = 0;
                 wasFrozen = false;
             }
             order = next;
@@ -121,7 +118,7 @@ final class LocalPod {
         }
     }
 
-    /** Ends whatever is left, with no grace. */
+    /** Kills the pod's remaining processes. */
     void kill() throws InterruptedException {
         boolean orderly = !launcher.isAlive() && launcher.exitValue() == 0;
         launcher.toHandle().destroyForcibly();
@@ -142,14 +139,14 @@ final class LocalPod {
         return true;
     }
 
-    /** A killed launcher takes its ranks along but not their children, which are known by the pod's variable. */
+    /** Ranks die with their launcher, but their children do not. They are found by the pod's variable. */
     private void killOrphans() {
-        String mark = "\0" + PodDirectory.VARIABLE + "=" + directory().root() + "\0";
-        String markAsRead = new String(mark.getBytes(UTF_8), ISO_8859_1);
+        String entry = "\0" + PodDirectory.VARIABLE + "=" + directory().root() + "\0";
+        String latin1Entry = new String(entry.getBytes(UTF_8), ISO_8859_1);
         ProcessHandle.allProcesses()
                 .filter(process ->
                         process.parent().filter(ProcessHandle.current()::equals).isEmpty())
-                .filter(process -> ("\0" + environmentOf(process)).contains(markAsRead))
+                .filter(process -> ("\0" + environmentOf(process)).contains(latin1Entry))
                 .forEach(ProcessHandle::destroyForcibly);
     }
 

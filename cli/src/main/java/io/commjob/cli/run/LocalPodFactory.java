@@ -22,11 +22,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
-/** Describes a local pod's two processes, as the operator describes a pod's two containers. */
+/** Builds the command lines and environments of a local pod's sidecar and launcher. */
 final class LocalPodFactory {
-    private static final File NOTHING = new File("/dev/null");
+    private static final File DEV_NULL = new File("/dev/null");
 
-    /** What one pod consists of. */
+    /** One pod, before its processes start. */
     record Pod(
             PodPlan plan,
             String name,
@@ -37,36 +37,29 @@ final class LocalPodFactory {
 
     private final JobPlan job;
     private final Installation installation;
-    private final JobDirectory workspace;
+    private final JobDirectory jobDirectory;
     private final boolean prefix;
     private final String uid = UUID.randomUUID().toString();
     private final String secret = UUID.randomUUID().toString();
     private final int masterPort;
 
-    LocalPodFactory(JobPlan job, Installation installation, JobDirectory workspace, boolean prefix) throws IOException {
+    LocalPodFactory(JobPlan job, Installation installation, JobDirectory jobDirectory, boolean prefix)
+            throws IOException {
         this.job = job;
         this.installation = installation;
-        this.workspace = workspace;
+        this.jobDirectory = jobDirectory;
         this.prefix = prefix;
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             masterPort = free.getLocalPort();
         }
     }
 
-    JobPlan job() {
-        return job;
-    }
-
-    JobDirectory workspace() {
-        return workspace;
-    }
-
     Pod pod(PodPlan plan, int attempt) throws IOException {
         String name = plan.name(attempt);
-        PodDirectory directory = workspace.addPod(plan.index(), attempt);
+        PodDirectory directory = jobDirectory.addPod(plan.index(), attempt);
         PodShape shape = job.shape(plan);
         ProcessBuilder launcher = launcher(plan, name, shape, directory);
-        // In a folder of its own, so that the sidecar's watch on it is woken by nothing else.
+        // The order file has its own folder, so that other files do not wake the sidecar's directory watch.
         Path orderFile =
                 Files.createDirectory(directory.root().resolve("order")).resolve("order");
         // Local pods connect over loopback, whatever interface the manifest names.
@@ -120,7 +113,7 @@ final class LocalPodFactory {
     }
 
     private static ProcessBuilder child(List<String> words) {
-        ProcessBuilder builder = new ProcessBuilder(words).redirectInput(NOTHING);
+        ProcessBuilder builder = new ProcessBuilder(words).redirectInput(DEV_NULL);
         builder.environment()
                 .put("COMMJOB_RUN_PID", String.valueOf(ProcessHandle.current().pid()));
         return builder;

@@ -16,11 +16,9 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** One life of a sidecar's process, with what the kubelet and the operator would do: probe it and poll its status. */
+/** One sidecar process. It is probed for liveness as by the kubelet, and polled for status as by the operator. */
 final class LocalSidecar {
-    private static final Duration RETRY = Duration.ofMillis(10);
-    private static final Duration SIGN_OF_WORK = Duration.ofMillis(20);
-    private static final int MAX_BUSY_MISSES = 30;
+    private static final Duration RETRY_DELAY = Duration.ofMillis(10);
 
     private final LocalPodFactory.Pod pod;
     private final Runnable onChange;
@@ -28,7 +26,7 @@ final class LocalSidecar {
     private final Thread logReader;
     private volatile @Nullable Ports ports;
     private volatile @Nullable AttemptStatus status;
-    private volatile String lastWords = "";
+    private volatile String lastLogLine = "";
     private volatile boolean foundFrozen;
 
     LocalSidecar(LocalPodFactory.Pod pod, Console console, Runnable onChange) throws IOException {
@@ -37,7 +35,7 @@ final class LocalSidecar {
         Files.deleteIfExists(pod.settings().directory().ports());
         process = pod.sidecar().start();
         logReader = Thread.ofPlatform().daemon().start(() -> readLog(console));
-        Thread.startVirtualThread(this::follow);
+        Thread.startVirtualThread(this::pollUntilExit);
     }
 
     /** Null until it is ready. */
@@ -59,19 +57,19 @@ final class LocalSidecar {
         return foundFrozen;
     }
 
-    /** Why it ended, as far as it said. */
-    String obituary() throws InterruptedException {
+    /** Its exit code and its last log line. */
+    String exitDescription() throws InterruptedException {
         logReader.join(Duration.ofSeconds(1));
-        return "exited with code " + process.exitValue() + (lastWords.isEmpty() ? "" : ": " + lastWords);
+        return "exited with code " + process.exitValue() + (lastLogLine.isEmpty() ? "" : ": " + lastLogLine);
     }
 
     void terminate() {
         process.toHandle().destroy();
     }
 
-    /** Gives it a moment to obey {@link #terminate}. */
-    void kill(Duration patience) throws InterruptedException {
-        if (!process.waitFor(patience)) {
+    /** Waits up to the timeout for it to exit after {@link #terminate}, and then kills it. */
+    void kill(Duration timeout) throws InterruptedException {
+        if (!process.waitFor(timeout)) {
             process.toHandle().destroyForcibly();
             process.waitFor(10, TimeUnit.SECONDS);
         }
@@ -81,25 +79,25 @@ final class LocalSidecar {
     private void readLog(Console console) {
         try (BufferedReader log = process.inputReader(UTF_8)) {
             for (String line = log.readLine(); line != null; line = log.readLine()) {
-                console.sidecarSaid(pod.name(), line);
+                console.printSidecarLog(pod.name(), line);
                 if (!line.isBlank() && !Character.isWhitespace(line.charAt(0))) {
-                    lastWords = line;
+                    lastLogLine = line;
                 }
             }
             process.waitFor();
         } catch (IOException | InterruptedException e) {
-            // The process is gone all the same.
+            // The process has ended either way.
         }
         onChange.run();
     }
 
-    private void follow() {
+    private void pollUntilExit() {
         try {
             while (process.isAlive()) {
                 try {
                     poll();
                 } catch (IOException | ControlException notYetOrNoLonger) {
-                    Thread.sleep(RETRY);
+                    Thread.sleep(RETRY_DELAY);
                 }
             }
         } catch (InterruptedException e) {
@@ -121,26 +119,21 @@ final class LocalSidecar {
         onChange.run();
     }
 
-    /**
-     * Two misses rather than one long one, so that a pause of this process is not held against the sidecar. One that
-     * is still computing is only short of processor time, and gets many more.
-     */
     private void probe(SidecarClient client) {
         Duration tenth = pod.settings().timeouts().peer().dividedBy(10);
         try {
-            int misses = 0;
-            int stillMisses = 0;
-            while (stillMisses < 2 && misses < MAX_BUSY_MISSES) {
-                if (misses == 0) {
+            LivenessHistory history = new LivenessHistory();
+            boolean answered = true;
+            while (!history.frozen()) {
+                if (answered) {
                     Thread.sleep(tenth);
                 }
                 Duration before = cpuTime();
-                boolean answered = answers(client, tenth.multipliedBy(4));
+                answered = answers(client, tenth.multipliedBy(4));
                 if (!process.isAlive()) {
                     return;
                 }
-                misses = answered ? 0 : misses + 1;
-                stillMisses = answered || cpuTime().minus(before).compareTo(SIGN_OF_WORK) >= 0 ? 0 : stillMisses + 1;
+                history.add(answered, cpuTime().minus(before));
             }
             foundFrozen = true;
             process.toHandle().destroyForcibly();
@@ -158,7 +151,7 @@ final class LocalSidecar {
             client.get(HttpApi.LIVE, timeout);
             return true;
         } catch (IOException e) {
-            // A refused connection is a death, which is noticed anyway.
+            // A refused connection means that the process has exited, which is handled elsewhere.
             return e instanceof SocketException;
         }
     }

@@ -8,24 +8,24 @@ import java.time.Instant;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Picks the status that speaks for an attempt, and puts it in the terms of the lifecycle's rules. */
+/** Chooses which sidecar's status to use for an attempt, and turns it into a {@link Report}. */
 final class ReportSelector {
-    private @Nullable AttemptStatus heard;
+    private @Nullable AttemptStatus lastStatus;
     private @Nullable Report report;
 
     @Nullable
     Report latest(Map<Integer, LocalPod> pods, int attempt) {
         AttemptStatus status = choose(pods, attempt);
-        if (status != null && !status.equals(heard)) {
-            heard = status;
+        if (status != null && !status.equals(lastStatus)) {
+            lastStatus = status;
             report = withProbeResult(Report.of(status, Instant.now()), status.cause(), pods);
         }
         return report;
     }
 
-    /** The coordinator's, unless another sidecar has lost the coordinator. */
+    /** The coordinator's status, unless another sidecar reports that it has lost the coordinator. */
     private static @Nullable AttemptStatus choose(Map<Integer, LocalPod> pods, int attempt) {
-        AttemptStatus coordinators = null;
+        AttemptStatus coordinatorStatus = null;
         for (Map.Entry<Integer, LocalPod> pod : pods.entrySet()) {
             AttemptStatus status = pod.getValue().sidecar().status();
             if (status == null || status.attempt() != attempt) {
@@ -34,9 +34,9 @@ final class ReportSelector {
             if (pod.getKey() == 0 ? status.state().ended() : hasLostCoordinator(status)) {
                 return status;
             }
-            coordinators = pod.getKey() == 0 ? status : coordinators;
+            coordinatorStatus = pod.getKey() == 0 ? status : coordinatorStatus;
         }
-        return coordinators;
+        return coordinatorStatus;
     }
 
     private static boolean hasLostCoordinator(AttemptStatus status) {

@@ -29,13 +29,13 @@ public final class RunCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         JobPlan plan = job.plan();
-        Duration longestBackOff = job.longestBackOff();
+        Duration maxBackOff = job.maxBackOff();
         Installation installation = Installation.find();
         Console console = new Console(verbose);
-        AppContainer.notesOn(plan).forEach(console::say);
-        try (JobDirectory workspace = JobDirectory.create(plan, installation, console)) {
-            return new LocalJob(new LocalPodFactory(plan, installation, workspace, prefix), console, longestBackOff)
-                    .run();
+        AppContainer.warnings(plan).forEach(console::message);
+        try (JobDirectory jobDirectory = JobDirectory.create(plan, installation, console)) {
+            LocalPodFactory podFactory = new LocalPodFactory(plan, installation, jobDirectory, prefix);
+            return new LocalJob(plan, jobDirectory, podFactory, console, maxBackOff).run();
         }
     }
 }

@@ -3,14 +3,15 @@ package io.commjob.cli.run;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.CommJobStatus.Condition;
 import io.commjob.crds.Phase;
+import io.commjob.lifecycle.Decision;
 import io.commjob.lifecycle.Reason;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Tells on standard error what {@code kubectl describe} would show: the wire, warnings, restarts and the failure. */
+/** Prints what {@code kubectl describe} would show: the transport, warnings, restarts and the failure. */
 final class StatusPrinter {
     private final Console console;
-    private final Map<String, String> told = new HashMap<>();
+    private final Map<String, String> printed = new HashMap<>();
     private int attempt;
 
     StatusPrinter(Console console) {
@@ -19,47 +20,47 @@ final class StatusPrinter {
 
     void observe(CommJobStatus status) {
         // Until the end, "no rank attached" may only mean that the app is still loading.
-        boolean unattached = status.condition("Degraded")
-                .filter(degraded -> degraded.reason().equals(Reason.NO_RANK_ATTACHED.text()))
-                .isPresent();
+        Condition degraded = status.condition("Degraded").orElse(null);
+        boolean unattached = degraded != null && degraded.reason().equals(Reason.NO_RANK_ATTACHED.text());
         if (status.transport() != null && (!unattached || status.phase() == Phase.SUCCEEDED)) {
-            tell("transport", status.transport());
+            printIfChanged("transport", status.transport());
         }
-        status.condition("Degraded").filter(Condition::holds).ifPresent(held -> tell("degraded", held.message()));
+        if (degraded != null && degraded.holds()) {
+            printIfChanged("degraded", degraded.message());
+        }
         status.condition("Stalled").ifPresent(stalled -> {
             if (stalled.holds()) {
-                tell("stalled", stalled.message());
-            } else if (told.remove("stalled") != null && status.phase() == Phase.RUNNING) {
-                console.say("no longer stalled");
+                printIfChanged("stalled", stalled.message());
+            } else if (printed.remove("stalled") != null && status.phase() == Phase.RUNNING) {
+                console.message("no longer stalled");
             }
         });
         CommJobStatus.Failure failure = status.lastFailure();
         if (status.attempt() > attempt && failure != null) {
-            console.say("attempt " + failure.attempt() + " failed: " + failure.message());
-            console.say("restarting as attempt " + status.attempt());
+            console.message("attempt " + failure.attempt() + " failed: " + failure.message());
+            console.message("restarting as attempt " + status.attempt());
         }
         attempt = status.attempt();
     }
 
-    /** Says why the job failed, if it did, and returns the exit code. */
-    int conclude(CommJobStatus status) {
+    /** Prints why the job failed, if it did, and returns the exit code. */
+    int printOutcome(Decision last) {
+        CommJobStatus status = last.status();
         if (status.phase() == Phase.SUCCEEDED) {
             return 0;
         }
         CommJobStatus.Failure failure = status.lastFailure();
         if (failure == null || failure.attempt() != status.attempt()) {
-            console.say("the job failed: " + status.message());
+            console.message("the job failed: " + status.message());
             return 1;
         }
-        String lastLines = failure.message().replaceFirst("^[^\n]*", "");
-        console.say("the job failed: "
-                + String.valueOf(status.message()).lines().findFirst().orElse("") + lastLines);
+        console.message("the job failed: " + status.message() + "\n" + last.stderr());
         return failure.exitCode() == null || failure.exitCode() == 0 ? 1 : failure.exitCode();
     }
 
-    private void tell(String topic, String news) {
-        if (!news.equals(told.put(topic, news))) {
-            console.say(topic + ": " + news);
+    private void printIfChanged(String topic, String text) {
+        if (!text.equals(printed.put(topic, text))) {
+            console.message(topic + ": " + text);
         }
     }
 }

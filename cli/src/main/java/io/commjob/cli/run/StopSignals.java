@@ -7,7 +7,7 @@ import java.lang.invoke.MethodType;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** The requests to stop. The first is honoured gracefully, and the second at once. */
+/** Counts the signals that ask the job to stop. The first stops it gracefully, and the second at once. */
 final class StopSignals {
     static final int SIGPIPE = 13;
 
@@ -22,7 +22,7 @@ final class StopSignals {
         this.onChange = onChange;
     }
 
-    /** A shutdown hook would hear only one signal, and not which. The class is named by text, or javac would warn. */
+    /** A shutdown hook would see only the first signal, and not its number. Reflection avoids javac's warning. */
     void catchSignals() {
         try {
             Class<?> signal = Class.forName("sun.misc.Signal");
@@ -44,8 +44,7 @@ final class StopSignals {
     }
 
     void raise(int signal) {
-        // Closing a terminal or a pipeline can bring several signals, and only a person's insistence is a second
-        // request.
+        // A closed terminal or pipe can send several signals, so SIGHUP and SIGPIPE never count as the second.
         if (first.compareAndSet(0, signal) || (signal != SIGPIPE && signal != SIGHUP)) {
             count.incrementAndGet();
         }
@@ -56,7 +55,7 @@ final class StopSignals {
         return count.get();
     }
 
-    /** As a shell reports a program that the first signal ended. */
+    /** 128 plus the first signal's number, as a shell reports it. */
     int exitCode() {
         return 128 + first.get();
     }

@@ -39,7 +39,7 @@ class BenchCommandTest {
             transfer --depth 0                 | --depth must be from 1 to 64
             transfer --sizes 1Ti --depth 2     | more than 1Ti in flight
             """)
-    void refusesAMistakeBeforeLookingForASidecar(String arguments, String message) {
+    void refusesBadFlagsBeforeLookingForASidecar(String arguments, String message) {
         StringWriter errors = new StringWriter();
         int exitCode = new CommandLine(new BenchCommand())
                 .setErr(new PrintWriter(errors))

@@ -34,8 +34,9 @@ class DataPatternTest {
     void aStaleResultAndAMissingRankAreWrong(DataType type, Op op, int ranks) {
         ReferenceData values = new ReferenceData(type, op, ranks);
         MemorySegment data = MemorySegment.ofArray(new byte[COUNT * type.bytes()]);
-        values.reduced(ranks).fill(data, 0);
-        assertThat(values.reduced(ranks).countWrong(data, 1)).isGreaterThan(COUNT / 4);
+        DataPattern result = values.reduced(ranks);
+        result.fill(data, 0);
+        assertThat(result.countWrong(data, 1)).isGreaterThan(COUNT / 4);
         assertThat(values.reduced(ranks - 1).countWrong(data, 0)).isGreaterThan(COUNT / 100);
     }
 }

@@ -3,6 +3,7 @@ package io.commjob.controller;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.commjob.controller.apply.HostPortAllocator;
 import io.commjob.controller.apply.PodActions;
 import io.commjob.controller.apply.Provisioner;
 import io.commjob.controller.build.GangScheduling;
@@ -41,10 +42,8 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -55,12 +54,12 @@ import org.jspecify.annotations.Nullable;
 public final class JobReconciler implements Reconciler<StoredJob> {
     private static final Logger LOG = Logger.getLogger(JobReconciler.class);
 
-    /** A large job is created in rounds, so that its status keeps up and a suspension is soon obeyed. */
+    /** A large job's pods are created in rounds, so that its status stays current and a suspension acts soon. */
     private static final int MAX_PODS_PER_ROUND = 500;
 
     /**
-     * Each reconciliation reads every pod, and each pod's change asks for one, so the cost would grow with the square of
-     * the job's size. A rest in between gathers the changes, and lets the informer catch up with our own writes.
+     * Each reconciliation reads every pod and each change of a pod triggers one, so the cost would be quadratic in the
+     * job's size. A minimum interval batches the changes, and lets the informer catch up with our own writes.
      */
     private static final Duration MIN_INTERVAL_PER_POD = Duration.ofNanos(500_000);
 
@@ -71,6 +70,7 @@ public final class JobReconciler implements Reconciler<StoredJob> {
     private final ApiWriter api;
     private final JobMetrics metrics;
     private final AttemptEventSource attempts = new AttemptEventSource();
+    private final HostPortAllocator hostPorts = new HostPortAllocator();
     private final Map<ResourceID, JobState> states = new ConcurrentHashMap<>();
     private @Nullable PodCache pods;
 
@@ -84,9 +84,6 @@ public final class JobReconciler implements Reconciler<StoredJob> {
 
         @Nullable
         Obstacle createError;
-
-        /** Read by other jobs' reconciliations. */
-        volatile @Nullable Integer firstHostPort;
 
         JobState(String uid) {
             this.uid = uid;
@@ -114,43 +111,44 @@ public final class JobReconciler implements Reconciler<StoredJob> {
     public UpdateControl<StoredJob> reconcile(StoredJob job, Context<StoredJob> context) {
         ResourceID id = ResourceID.fromResource(job);
         JobState known = states.get(id);
-        boolean gone = job.isMarkedForDeletion();
-        if (gone || (known != null && !known.uid.equals(job.uid()))) {
+        if (job.isMarkedForDeletion()) {
             forget(id);
-        }
-        if (gone) {
             return UpdateControl.noUpdate();
+        }
+        if (known != null && !known.uid.equals(job.uid())) {
+            forget(id);
         }
         JobState state = states.computeIfAbsent(id, _ -> new JobState(job.uid()));
         if (Instant.now().isBefore(state.notBefore)) {
             return UpdateControl.<StoredJob>noUpdate().rescheduleAfter(until(state.notBefore));
         }
-        Optional<Duration> again;
+        Optional<Duration> requeue;
         try {
-            again = step(job, context, state);
+            requeue = step(job, context, state);
         } catch (KubernetesClientException e) {
-            // A conflict means that a newer version of the job is on its way.
+            // After a conflict, the informer will deliver a newer version of the job.
             if (e.getCode() != HttpURLConnection.HTTP_CONFLICT && e.getCode() != HttpURLConnection.HTTP_NOT_FOUND) {
                 LOG.warnf("%s/%s: will retry: %s", job.namespace(), job.name(), e.getMessage());
             }
-            again = Optional.of(state.nextRetryDelay());
+            requeue = Optional.of(state.nextRetryDelay());
         }
         if (context.getPrimaryCache().get(id).isEmpty()) {
-            // It was deleted meanwhile, and this step may have brought its series back.
+            // The job was deleted during this step, which may have registered its metrics again.
             forget(id);
         }
         UpdateControl<StoredJob> done = UpdateControl.noUpdate();
-        return again.map(done::rescheduleAfter).orElse(done);
+        return requeue.map(done::rescheduleAfter).orElse(done);
     }
 
-    /** Drops all that is held for a job that is gone. */
+    /** Drops the state, polls, ports and metrics of a deleted job. */
     void forget(ResourceID id) {
         states.remove(id);
         attempts.forget(id);
+        hostPorts.release(id);
         metrics.forget(id);
     }
 
-    /** Returns when to look at the job again even if nothing changes. */
+    /** Returns when to reconcile again even if nothing changes. */
     private Optional<Duration> step(StoredJob stored, Context<StoredJob> context, JobState state) {
         ResourceID id = ResourceID.fromResource(stored);
         Instant now = Instant.now();
@@ -159,15 +157,16 @@ public final class JobReconciler implements Reconciler<StoredJob> {
         try {
             job = ObservedJob.of(stored, stored.plan(), requireNonNull(pods).of(stored));
         } catch (InvalidJobException e) {
-            Decision refusal = Lifecycle.refuse(stored.getStatus(), generation, e.getMessage(), now);
+            Decision refusal = Lifecycle.refuse(stored.getStatus(), generation, String.valueOf(e.getMessage()), now);
             record(stored, refusal.status(), context, now);
-            refusal.events().forEach(event -> api.announce(stored, event));
+            refusal.events().forEach(event -> api.recordEvent(stored, event));
             return Optional.empty();
         }
 
-        // After the operator's own restart, a failure that the sidecars hold comes before whatever the pods show since.
-        Optional<AttemptWatch> watch = attempts.follow(id, job, stored.getStatus());
-        if (watch.isPresent() && !watch.get().hasAsked()) {
+        // Wait for the first poll: after the operator restarts, a failure that the sidecars recorded must be seen
+        // before the pod failures that it caused.
+        Optional<AttemptWatch> watch = attempts.watch(id, job, stored.getStatus());
+        if (watch.isPresent() && !watch.get().hasPolled()) {
             return Optional.empty();
         }
         boolean sandboxPending = state.sandboxEvents.check(job.pods().values(), now);
@@ -183,13 +182,13 @@ public final class JobReconciler implements Reconciler<StoredJob> {
                 now);
 
         CommJobStatus status =
-                decision.create().isEmpty() ? decision.status() : assign(job, decision.status(), state, context);
+                decision.create().isEmpty() ? decision.status() : assign(job, decision.status(), context);
         record(stored, status, context, now);
-        attempts.follow(id, job, status);
+        attempts.watch(id, job, status);
         try {
             new PodActions(api).apply(job, decision);
         } finally {
-            decision.events().forEach(event -> api.announce(stored, event));
+            decision.events().forEach(event -> api.recordEvent(stored, event));
         }
         if (decision.deleteJob()) {
             api.delete(stored);
@@ -201,7 +200,7 @@ public final class JobReconciler implements Reconciler<StoredJob> {
         return Stream.of(
                         retry,
                         Optional.ofNullable(decision.wakeAt()).map(JobReconciler::until),
-                        Optional.of(SandboxEvents.PERIOD).filter(_ -> sandboxPending))
+                        Optional.of(SandboxEvents.READ_INTERVAL).filter(_ -> sandboxPending))
                 .flatMap(Optional::stream)
                 .min(Comparator.naturalOrder());
     }
@@ -219,10 +218,10 @@ public final class JobReconciler implements Reconciler<StoredJob> {
         metrics.observe(ResourceID.fromResource(job), job.getStatus(), status, now);
     }
 
-    /** Returns when to try again, if something stood in the way. */
+    /** Returns when to try again, if something could not be created. */
     private Optional<Duration> create(ObservedJob job, CommJobStatus status, List<PodPlan> wanted, JobState state) {
         List<PodPlan> missing = new GangScheduling(job.stored(), job.plan(), status)
-                .withRoomFor(wanted, job.pods().values());
+                .creatableNow(wanted, job.pods().values());
         Obstacle before = state.createError;
         state.createError = missing.isEmpty()
                 ? null
@@ -231,33 +230,22 @@ public final class JobReconciler implements Reconciler<StoredJob> {
         if (state.createError == null) {
             state.failuresInARow = 0;
         }
-        Reason was = before == null ? null : before.reason();
-        Reason is = state.createError == null ? null : state.createError.reason();
-        if (was != is) {
+        Reason oldReason = before == null ? null : before.reason();
+        Reason newReason = state.createError == null ? null : state.createError.reason();
+        if (oldReason != newReason) {
             return Optional.of(Duration.ZERO);
         }
-        return is == null ? Optional.empty() : Optional.of(state.nextRetryDelay());
+        return newReason == null ? Optional.empty() : Optional.of(state.nextRetryDelay());
     }
 
-    private CommJobStatus assign(ObservedJob job, CommJobStatus status, JobState state, Context<StoredJob> context) {
+    private CommJobStatus assign(ObservedJob job, CommJobStatus status, Context<StoredJob> context) {
         CommJobStatus.Assignment assigned =
                 requireNonNullElse(status.assigned(), new CommJobStatus.Assignment(settings.sidecarImage(), null));
         if (assigned.firstHostPort() != null || job.plan().roles().stream().noneMatch(HostPorts::needed)) {
             return status.withAssigned(assigned);
         }
-        synchronized (states) {
-            Stream<Integer> recorded = context.getPrimaryCache()
-                    .list()
-                    .map(StoredJob::getStatus)
-                    .filter(Objects::nonNull)
-                    .map(CommJobStatus::assigned)
-                    .filter(Objects::nonNull)
-                    .map(CommJobStatus.Assignment::firstHostPort);
-            Stream<Integer> promised = states.values().stream().map(other -> other.firstHostPort);
-            state.firstHostPort = HostPorts.choose(
-                    job.stored().uid(),
-                    Stream.concat(recorded, promised).filter(Objects::nonNull).collect(Collectors.toSet()));
-            return status.withAssigned(new CommJobStatus.Assignment(assigned.sidecarImage(), state.firstHostPort));
-        }
+        int firstPort =
+                hostPorts.allocate(job.stored(), context.getPrimaryCache().list());
+        return status.withAssigned(new CommJobStatus.Assignment(assigned.sidecarImage(), firstPort));
     }
 }

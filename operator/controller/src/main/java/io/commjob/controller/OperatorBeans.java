@@ -27,8 +27,8 @@ final class OperatorBeans {
     }
 
     /**
-     * These hooks are also the one way to hear of a job's deletion. A finalizer would keep jobs from being deleted while
-     * no operator runs, and the Quarkus extension ignores triggerReconcilerOnAllEvents.
+     * These hooks are also the only notice of a job's deletion. A finalizer would block deletion while no operator
+     * runs, and the Quarkus extension ignores triggerReconcilerOnAllEvents.
      */
     @Produces
     @Singleton

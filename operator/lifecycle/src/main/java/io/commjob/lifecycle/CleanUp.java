@@ -6,17 +6,17 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.function.Predicate;
 
-/** What becomes of an ended job and its pods. */
+/** Decides what to stop and delete once a job has ended. */
 final class CleanUp {
-    /** After its grace period and this, a launcher that still runs has not heard the order to finish. */
-    private static final Duration FINISH_PATIENCE = Duration.ofSeconds(30);
+    /** A launcher that still runs this long after its grace period has missed the order to finish. */
+    private static final Duration FINISH_TIMEOUT = Duration.ofSeconds(30);
 
     private CleanUp() {}
 
-    static void plan(JobPlan job, Roster roster, Phase phase, Instant completed, Actions actions) {
+    static void plan(JobPlan job, JobPods pods, Phase phase, Instant completed, DecisionBuilder decision) {
         Duration timeToLive = job.policy().timeToLive();
-        if (timeToLive != null && actions.hasCome(completed.plus(timeToLive))) {
-            actions.deleteJob();
+        if (timeToLive != null && decision.isDue(completed.plus(timeToLive))) {
+            decision.deleteJob();
             return;
         }
         boolean keep = switch (job.policy().keepPods()) {
@@ -24,18 +24,17 @@ final class CleanUp {
             case ON_FAILURE -> phase == Phase.FAILED;
             case NEVER -> false;
         };
-        // A pod that never started has no logs, and would otherwise start later and hold its node for nothing.
-        Predicate<PodState> kept = pod -> keep && roster.isMember(pod) && (pod.appStarted() || pod.end() != null);
-        actions.delete(roster.all(kept.negate()));
-        actions.tell(
-                new Decision.Finish(),
-                roster.members(pod -> kept.test(pod) && pod.end() == null && !pod.terminating()));
-        actions.stop(roster.members(pod -> kept.test(pod)
+        // A pod that never started has no logs to keep, and could still start and occupy its node.
+        Predicate<PodState> kept = pod -> keep && pods.isMember(pod) && (pod.appStarted() || pod.end() != null);
+        decision.delete(pods.all(kept.negate()));
+        decision.order(
+                new Decision.Finish(), pods.members(pod -> kept.test(pod) && pod.end() == null && !pod.terminating()));
+        decision.stop(pods.members(pod -> kept.test(pod)
                 && !pod.terminating()
                 && (pod.end() == null
-                        ? actions.hasCome(completed
+                        ? decision.isDue(completed
                                 .plus(job.pod(pod.index()).role().gracePeriod())
-                                .plus(FINISH_PATIENCE))
+                                .plus(FINISH_TIMEOUT))
                         : pod.helpersRunning())));
     }
 }

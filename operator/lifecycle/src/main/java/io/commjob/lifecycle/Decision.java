@@ -9,16 +9,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * What to do. The status must be recorded first, and the rest done only if that succeeded. Doing it twice is harmless.
  *
- * @param events what to announce, once the status is recorded
- * @param order what the recipients must be told, or null to leave their orders as they are
+ * @param events the Events to emit once the status is recorded
+ * @param stderr the failed rank's last lines, if this decision ends an attempt, or an empty string
+ * @param order the order for the recipients, or null to leave their orders as they are
  * @param create the pods to create, each named {@code name(status.attempt())}
  * @param stop pods whose containers must stop, but whose logs are to stay
- * @param deleteJob whether the job has outlived its time to live
+ * @param deleteJob whether the job's ttlSecondsAfterFinished has passed
  * @param wakeAt when to decide again even if nothing changes
  */
 public record Decision(
         CommJobStatus status,
         List<Event> events,
+        String stderr,
         @Nullable Command order,
         List<PodState> recipients,
         List<PodPlan> create,
@@ -30,12 +32,12 @@ public record Decision(
     /** An order for the pods. */
     public sealed interface Command {}
 
-    /** Run this attempt, meeting at the coordinator's pod. */
+    /** Run this attempt, with its coordinator in this pod. */
     public record Run(int attempt, PodState coordinator) implements Command {}
 
     /** End any attempt and exit. */
     public record Finish() implements Command {}
 
-    /** A change worth telling the user. */
+    /** A change that is shown to the user as a Kubernetes Event. */
     public record Event(boolean warning, String reason, String message) {}
 }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Phase;
-import io.commjob.lifecycle.Ending.Cost;
+import io.commjob.lifecycle.AttemptFailure.Action;
 import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.PodPlan;
 import java.time.Duration;
@@ -17,42 +17,42 @@ import org.jspecify.annotations.Nullable;
 /** Decides whether the current attempt has ended early, from the sidecars' report and the pods' own states. */
 final class FirstCause {
     /** How long the kubelet gets to confirm that a pod whose launcher is gone has ended. */
-    static final Duration POD_STATUS_PATIENCE = Duration.ofSeconds(30);
+    static final Duration POD_STATUS_TIMEOUT = Duration.ofSeconds(30);
 
-    /** A container that ends this soon after a recorded fault died of it, as when the kernel kills a whole cgroup. */
-    private static final Duration AFTERMATH = Duration.ofSeconds(2);
+    /** A container that ends this soon after its rank is part of the same failure, as in an OOM kill of the cgroup. */
+    private static final Duration SAME_FAILURE_WINDOW = Duration.ofSeconds(2);
 
     private final JobPlan job;
-    private final StatusDraft status;
-    private final Roster roster;
+    private final StatusBuilder status;
+    private final JobPods pods;
 
-    FirstCause(JobPlan job, StatusDraft status, Roster roster) {
+    FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
         this.job = job;
         this.status = status;
-        this.roster = roster;
+        this.pods = pods;
     }
 
-    /** Before the order to run. Older pods are simply replaced, but one made for this attempt holds its name. */
-    Optional<Ending> whilePreparing() {
-        return first(roster.members(pod -> pod.attempt() == status.attempt && (!pod.usable() || pod.nodeLost())));
+    /** Before the order to run. A broken pod of this attempt ends it, because a replacement needs a new name. */
+    Optional<AttemptFailure> whilePreparing() {
+        return firstOf(pods.members(pod -> pod.attempt() == status.attempt && (!pod.usable() || pod.nodeLost())));
     }
 
     /** After the order to run, when every pod is known to have existed. */
-    Optional<Ending> whileRunning(@Nullable Report report, Instant now) {
+    Optional<AttemptFailure> whileRunning(@Nullable Report report, Instant now) {
         if (report != null && report.fault() != null) {
-            Optional<Ending> reported = reported(report, report.fault(), now);
+            Optional<AttemptFailure> reported = reported(report, report.fault(), now);
             if (reported.isPresent()) {
                 return reported;
             }
         }
-        return roster.placesWithout(pod -> true).stream()
+        return pods.plansWithout(pod -> true).stream()
                 .findFirst()
-                .map(this::vanished)
-                .or(() -> first(roster.members(pod -> !pod.usable() || isCutOff(pod, report))));
+                .map(this::deleted)
+                .or(() -> firstOf(pods.members(pod -> !pod.usable() || isUnreachable(pod, report))));
     }
 
-    // A node that stops reporting may only have lost its kubelet, so it ends no attempt that could still be healthy.
-    private boolean isCutOff(PodState pod, @Nullable Report report) {
+    // A node that stops reporting may only have lost its kubelet. Ignore it while the attempt could still be healthy.
+    private boolean isUnreachable(PodState pod, @Nullable Report report) {
         if (!pod.nodeLost() || report == null) {
             return false;
         }
@@ -63,13 +63,13 @@ final class FirstCause {
         };
     }
 
-    private Optional<Ending> reported(Report report, Report.Fault fault, Instant now) {
-        PodPlan place = job.pod(Math.clamp(fault.pod(), 0, job.podCount() - 1));
-        PodState pod = roster.member(place.index());
-        boolean ranksOwn = fault.effect() == Report.Effect.RETRY && fault.exitCode() != null;
-        if (!ranksOwn && fault.effect() != Report.Effect.FATAL) {
+    private Optional<AttemptFailure> reported(Report report, Report.Fault fault, Instant now) {
+        PodPlan podPlan = job.pod(Math.clamp(fault.pod(), 0, job.podCount() - 1));
+        PodState pod = pods.member(podPlan.index());
+        boolean rankExited = fault.effect() == Report.Effect.RETRY && fault.exitCode() != null;
+        if (!rankExited && fault.effect() != Report.Effect.FATAL) {
             if (pod == null) {
-                return Optional.of(vanished(place));
+                return Optional.of(deleted(podPlan));
             }
             if (!pod.usable() || pod.nodeLost()) {
                 return Optional.of(of(pod));
@@ -77,56 +77,56 @@ final class FirstCause {
         }
         if (fault.effect() == Report.Effect.POD_ENDS
                 && (report.state() == Report.State.DRAINING
-                        || now.isBefore(report.received().plus(POD_STATUS_PATIENCE)))) {
+                        || now.isBefore(report.received().plus(POD_STATUS_TIMEOUT)))) {
             return Optional.empty();
         }
         boolean fatal = fault.effect() == Report.Effect.FATAL
-                || (ranksOwn && job.policy().fatalExitCodes().contains(fault.exitCode()));
-        return Optional.of(new Ending(
+                || (rankExited && job.policy().fatalExitCodes().contains(fault.exitCode()));
+        return Optional.of(new AttemptFailure(
                 fault.reason(),
                 fault.message(),
                 fault.stderr(),
-                pod == null ? place.hostName() : pod.name(),
+                pod == null ? podPlan.hostName() : pod.name(),
                 fault.rank(),
                 fault.exitCode(),
-                fatal ? Cost.THE_JOB : Cost.ONE_RESTART));
+                fatal ? Action.FAIL_JOB : Action.COUNT));
     }
 
-    // An eviction can make other pods fail, and never the reverse.
-    private Optional<Ending> first(List<PodState> lost) {
+    // Prefer an eviction: it can make other pods fail, but a failure cannot cause it.
+    private Optional<AttemptFailure> firstOf(List<PodState> lost) {
         return lost.stream().min(Comparator.comparing(pod -> !pod.disrupted())).map(this::of);
     }
 
-    private Ending vanished(PodPlan place) {
-        return Ending.ofPod(Reason.POD_DISRUPTED, place.hostName(), "was deleted", null, Cost.FREE);
+    private AttemptFailure deleted(PodPlan podPlan) {
+        return AttemptFailure.ofPod(Reason.POD_DISRUPTED, podPlan.hostName(), "was deleted", null, Action.IGNORE);
     }
 
-    private Ending of(PodState pod) {
+    private AttemptFailure of(PodState pod) {
         if (pod.disrupted()) {
-            return Ending.ofPod(
+            return AttemptFailure.ofPod(
                     Reason.POD_DISRUPTED,
                     pod.name(),
                     requireNonNullElse(pod.disruption(), "was deleted"),
                     null,
-                    Cost.FREE);
+                    Action.IGNORE);
         }
         PodState.End end = pod.end();
         if (end == null) {
-            return Ending.ofPod(
-                    Reason.NODE_LOST, pod.name(), "is on a node that has stopped reporting", null, Cost.FREE);
+            return AttemptFailure.ofPod(
+                    Reason.NODE_LOST, pod.name(), "is on a node that has stopped reporting", null, Action.IGNORE);
         }
         boolean fatal = pod.appStarted()
                 && end.exitCode() != null
                 && job.policy().fatalExitCodes().contains(end.exitCode());
-        Cost cost = fatal ? Cost.THE_JOB : diedOfLastFailure(pod, end) ? Cost.FREE : Cost.ONE_RESTART;
-        return Ending.ofPod(Reason.POD_FAILED, pod.name(), end.how(), end.exitCode(), cost);
+        Action action = fatal ? Action.FAIL_JOB : isPartOfLastFailure(pod, end) ? Action.IGNORE : Action.COUNT;
+        return AttemptFailure.ofPod(Reason.POD_FAILED, pod.name(), end.how(), end.exitCode(), action);
     }
 
-    private boolean diedOfLastFailure(PodState pod, PodState.End end) {
+    private boolean isPartOfLastFailure(PodState pod, PodState.End end) {
         CommJobStatus.Failure last = status.lastFailure;
         return last != null
                 && status.phase != Phase.RUNNING
                 && pod.name().equals(last.pod())
-                && end.time().isBefore(Instant.parse(last.time()).plus(AFTERMATH));
+                && end.time().isBefore(Instant.parse(last.time()).plus(SAME_FAILURE_WINDOW));
     }
 }

@@ -17,7 +17,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rules of a job's life, as a pure function.
+ * A job's state machine, as a pure function.
  *
  * <pre>
  * Pending ──▶ Starting ──▶ Running ──▶ Succeeded       any of the four may go to Failed,
@@ -29,46 +29,48 @@ import org.jspecify.annotations.Nullable;
  * missing in Starting or Running has certainly been lost, and is not merely late in some cache.
  */
 public final class Lifecycle {
+    private static final String RENDEZVOUS_MESSAGE = "the sidecars are connecting to the coordinator";
+
     private final JobPlan job;
     private final Instant now;
-    private final Roster roster;
-    private final StatusDraft status;
+    private final JobPods pods;
+    private final StatusBuilder status;
     private final FirstCause firstCause;
     private final @Nullable Report report;
     private final @Nullable Obstacle obstacle;
-    private final Actions actions;
-    private final Duration longestBackOff;
+    private final DecisionBuilder decision;
+    private final Duration maxBackOff;
 
-    private Lifecycle(Snapshot snapshot, Instant now, Duration longestBackOff) {
-        this.longestBackOff = longestBackOff;
+    private Lifecycle(Snapshot snapshot, Instant now, Duration maxBackOff) {
+        this.maxBackOff = maxBackOff;
         this.job = snapshot.job();
         this.now = now;
-        this.roster = new Roster(job, snapshot.pods());
-        this.status = new StatusDraft(snapshot.status(), snapshot.generation(), now);
-        this.firstCause = new FirstCause(job, status, roster);
+        this.pods = new JobPods(job, snapshot.pods());
+        this.status = new StatusBuilder(snapshot.status(), snapshot.generation(), now);
+        this.firstCause = new FirstCause(job, status, pods);
         this.report =
                 snapshot.report() != null && snapshot.report().attempt() == status.attempt ? snapshot.report() : null;
         this.obstacle = snapshot.obstacle();
-        this.actions = new Actions(now);
+        this.decision = new DecisionBuilder(now);
     }
 
     /** Call it again whenever the snapshot changes, and at the decision's {@code wakeAt}. */
     public static Decision decide(Snapshot snapshot, Instant now) {
-        return decide(snapshot, now, BackOff.LONGEST);
+        return decide(snapshot, now, BackOff.MAX_DELAY);
     }
 
-    /** The same, with another limit on the wait before a restart. */
-    public static Decision decide(Snapshot snapshot, Instant now, Duration longestBackOff) {
-        return new Lifecycle(snapshot, now.truncatedTo(ChronoUnit.MILLIS), longestBackOff).run();
+    /** Like {@link #decide(Snapshot, Instant)}, with another limit on the back-off before a restart. */
+    public static Decision decide(Snapshot snapshot, Instant now, Duration maxBackOff) {
+        return new Lifecycle(snapshot, now.truncatedTo(ChronoUnit.MILLIS), maxBackOff).run();
     }
 
     /** The decision for a stored job whose spec cannot be read. */
     public static Decision refuse(@Nullable CommJobStatus recorded, long generation, String why, Instant now) {
-        StatusDraft status = new StatusDraft(recorded, generation, now.truncatedTo(ChronoUnit.MILLIS));
+        StatusBuilder status = new StatusBuilder(recorded, generation, now.truncatedTo(ChronoUnit.MILLIS));
         if (!status.phase.terminal()) {
             status.fail(Reason.INVALID_SPEC, why);
         }
-        return new Actions(now).with(status.build(0, null), status.events());
+        return new DecisionBuilder(now).build(status.build(0, null), status.events());
     }
 
     private Decision run() {
@@ -76,15 +78,14 @@ public final class Lifecycle {
             advance();
         }
         if (status.phase.terminal()) {
-            CleanUp.plan(job, roster, status.phase, requireNonNullElse(status.completionTime, now), actions);
+            CleanUp.plan(job, pods, status.phase, requireNonNullElse(status.completionTime, now), decision);
         }
-        return actions.with(status.build(job.worldSize(), roster.counts()), status.events());
+        return decision.build(status.build(job.worldSize(), pods.counts()), status.events());
     }
 
     private void advance() {
-        // An attempt's own end comes first: it is not undone by a suspension or a deadline that the operator sees with
-        // it.
-        if (hasOrders()) {
+        // Check the attempt first: a suspension or deadline that is observed at the same time must not hide its end.
+        if (attemptStarted()) {
             watchAttempt();
         }
         if (status.phase.terminal()) {
@@ -92,13 +93,13 @@ public final class Lifecycle {
         }
         if (job.policy().suspend()
                 || (status.phase == Phase.SUSPENDED
-                        && !roster.all(pod -> !pod.terminating()).isEmpty())) {
+                        && !pods.all(pod -> !pod.terminating()).isEmpty())) {
             suspend();
             return;
         }
         if (status.phase == Phase.SUSPENDED) {
             status.suspended(false);
-            status.announce(Phase.PENDING, Reason.RESUMED, "the job was resumed", false);
+            status.enterWithEvent(Phase.PENDING, Reason.RESUMED, "the job was resumed", false);
         }
         if (status.startTime == null) {
             status.startTime = now;
@@ -115,14 +116,13 @@ public final class Lifecycle {
                     "the job did not start within startupDeadlineSeconds: " + status.message());
             return;
         }
-        if (!hasOrders()) {
+        if (!attemptStarted()) {
             prepareAttempt();
         }
-        if (hasOrders()) {
-            actions.tell(
-                    new Decision.Run(status.attempt, requireNonNull(roster.member(0))),
-                    roster.members(PodState::usable));
-            actions.delete(roster.all(pod -> !roster.isMember(pod)));
+        if (attemptStarted()) {
+            decision.order(
+                    new Decision.Run(status.attempt, requireNonNull(pods.member(0))), pods.members(PodState::usable));
+            decision.delete(pods.all(pod -> !pods.isMember(pod)));
         }
     }
 
@@ -134,54 +134,54 @@ public final class Lifecycle {
             status.observe(report, job.podCount() > 1);
         }
         if (report != null && report.state() == Report.State.SUCCEEDED) {
-            status.announce(Phase.SUCCEEDED, Reason.COMPLETED, "every rank exited with 0", false);
+            status.enterWithEvent(Phase.SUCCEEDED, Reason.COMPLETED, "every rank exited with 0", false);
             return;
         }
-        Optional<Ending> ending = firstCause.whileRunning(report, now);
-        if (ending.isPresent()) {
-            endAttempt(ending.get());
+        Optional<AttemptFailure> failure = firstCause.whileRunning(report, now);
+        if (failure.isPresent()) {
+            endAttempt(failure.get());
         } else if (report != null) {
-            follow(report);
+            updatePhase(report);
         }
     }
 
-    private void follow(Report news) {
-        switch (news.state()) {
+    private void updatePhase(Report current) {
+        switch (current.state()) {
             case JOINING -> {
                 if (status.phase == Phase.STARTING) {
-                    status.enter(
-                            Phase.STARTING,
-                            Reason.RENDEZVOUS,
-                            news.detail().isEmpty() ? "the sidecars are meeting" : news.detail());
+                    String detail = current.detail();
+                    status.enter(Phase.STARTING, Reason.RENDEZVOUS, detail.isEmpty() ? RENDEZVOUS_MESSAGE : detail);
                 }
             }
             case RUNNING ->
-                status.announce(
+                status.enterWithEvent(
                         Phase.RUNNING, Reason.RANKS_RUNNING, "attempt " + status.attempt + " is running", false);
-            case SILENT -> status.announce(status.phase, Reason.COORDINATOR_UNREACHABLE, news.detail(), true);
-            case DRAINING, FAILED, SUCCEEDED -> actions.wakeAt(news.received().plus(FirstCause.POD_STATUS_PATIENCE));
+            case SILENT -> status.enterWithEvent(status.phase, Reason.COORDINATOR_UNREACHABLE, current.detail(), true);
+            case DRAINING, FAILED, SUCCEEDED ->
+                decision.wakeAt(current.received().plus(FirstCause.POD_STATUS_TIMEOUT));
         }
     }
 
-    private void endAttempt(Ending ending) {
-        status.recordFailure(ending);
-        boolean counted = ending.cost() == Ending.Cost.ONE_RESTART;
-        if (ending.cost() == Ending.Cost.THE_JOB
+    private void endAttempt(AttemptFailure failure) {
+        status.recordFailure(failure);
+        decision.stderr = failure.stderr();
+        boolean counted = failure.action() == AttemptFailure.Action.COUNT;
+        if (failure.action() == AttemptFailure.Action.FAIL_JOB
                 || (counted && status.restarts >= job.policy().backoffLimit())) {
-            String spent = counted && status.restarts > 0
+            String limitNote = counted && status.restarts > 0
                     ? " (backoffLimit of " + job.policy().backoffLimit() + " reached)"
                     : "";
-            status.enter(Phase.FAILED, ending.reason(), ending.message() + spent);
-            status.event(true, ending.reason(), ending.message() + spent);
+            status.enter(Phase.FAILED, failure.reason(), failure.message() + limitNote);
+            status.event(true, failure.reason(), failure.message() + limitNote);
             return;
         }
         Duration delay =
                 counted ? BackOff.delay(status.restarts, Duration.between(attemptStart(), now)) : Duration.ZERO;
         status.restarts += counted ? 1 : 0;
         status.attempt++;
-        status.attemptStartTime = now.plus(delay.compareTo(longestBackOff) < 0 ? delay : longestBackOff);
-        status.enter(Phase.RESTARTING, ending.reason(), ending.message());
-        status.event(true, ending.reason(), ending.message() + "; restarting as attempt " + status.attempt);
+        status.attemptStartTime = now.plus(delay.compareTo(maxBackOff) < 0 ? delay : maxBackOff);
+        status.enter(Phase.RESTARTING, failure.reason(), failure.message());
+        status.event(true, failure.reason(), failure.message() + "; restarting as attempt " + status.attempt);
     }
 
     private void prepareAttempt() {
@@ -193,29 +193,29 @@ public final class Lifecycle {
         if (status.phase.terminal()) {
             return;
         }
-        if (!actions.hasCome(attemptStart())) {
+        if (!decision.isDue(attemptStart())) {
             status.enter(
                     status.phase,
                     Reason.BACKING_OFF,
                     "attempt " + status.attempt + " starts at " + attemptStart().truncatedTo(ChronoUnit.SECONDS)
-                            + lastCause());
+                            + lastFailureSuffix());
             return;
         }
-        Predicate<PodState> fit = pod -> pod.usable() && !pod.nodeLost();
-        actions.delete(roster.all(pod -> !roster.isMember(pod) || !fit.test(pod)));
-        actions.create(roster.placesWithout(fit));
+        Predicate<PodState> healthy = pod -> pod.usable() && !pod.nodeLost();
+        decision.delete(pods.all(pod -> !pods.isMember(pod) || !healthy.test(pod)));
+        decision.create(pods.plansWithout(healthy));
 
-        List<PodPlan> late = roster.placesWithout(pod -> fit.test(pod) && pod.awaitsOrders());
-        List<PodState> leaving = roster.all(this::mayBeCheckpointing);
-        if (!late.isEmpty()) {
-            explainWait(late);
-        } else if (!leaving.isEmpty()) {
+        List<PodPlan> notReady = pods.plansWithout(pod -> healthy.test(pod) && pod.readyToRun());
+        List<PodState> stopping = pods.all(this::mayBeCheckpointing);
+        if (!notReady.isEmpty()) {
+            explainWait(notReady);
+        } else if (!stopping.isEmpty()) {
             status.enter(
                     status.phase,
                     Reason.WAITING_FOR_PODS,
-                    "waiting for pod " + leaving.getFirst().name() + " to stop");
+                    "waiting for pod " + stopping.getFirst().name() + " to stop");
         } else {
-            status.enter(Phase.STARTING, Reason.RENDEZVOUS, "the sidecars are meeting");
+            status.enter(Phase.STARTING, Reason.RENDEZVOUS, RENDEZVOUS_MESSAGE);
         }
     }
 
@@ -224,46 +224,43 @@ public final class Lifecycle {
         return pod.appStarted()
                 && pod.end() == null
                 && !pod.nodeLost()
-                && pod.goneBy() != null
-                && !actions.hasCome(pod.goneBy());
+                && pod.deletionTimestamp() != null
+                && !decision.isDue(pod.deletionTimestamp());
     }
 
-    private void explainWait(List<PodPlan> late) {
+    private void explainWait(List<PodPlan> notReady) {
         Optional<Obstacle> known = Optional.ofNullable(obstacle)
-                .or(() -> roster.members(PodState::usable).stream()
+                .or(() -> pods.members(PodState::usable).stream()
                         .map(PodState::obstacle)
                         .filter(Objects::nonNull)
                         .findFirst());
         if (known.isPresent()) {
-            status.announce(
-                    status.phase,
-                    known.get().reason(),
-                    known.get().message(),
-                    known.get().reason() != Reason.SCHEDULING_GATED);
+            Reason reason = known.get().reason();
+            status.enterWithEvent(status.phase, reason, known.get().message(), reason != Reason.SCHEDULING_GATED);
         } else {
-            String others = late.size() == 1 ? "" : " and " + (late.size() - 1) + " more";
+            String others = notReady.size() == 1 ? "" : " and " + (notReady.size() - 1) + " more";
             status.enter(
                     status.phase,
                     Reason.WAITING_FOR_PODS,
-                    "waiting for pod " + late.getFirst().hostName() + others + " to start" + lastCause());
+                    "waiting for pod " + notReady.getFirst().hostName() + others + " to start" + lastFailureSuffix());
         }
     }
 
     private void suspend() {
         if (status.startTime != null
-                && (hasOrders()
-                        || !roster.all(pod -> pod.attempt() == status.attempt).isEmpty())) {
+                && (attemptStarted()
+                        || !pods.all(pod -> pod.attempt() == status.attempt).isEmpty())) {
             status.attempt++;
         }
         status.startTime = null;
         status.attemptStartTime = null;
         status.assigned = null;
         status.suspended(true);
-        status.announce(Phase.SUSPENDED, Reason.SUSPENDED, "the job is suspended", false);
-        actions.delete(roster.all(pod -> true));
+        status.enterWithEvent(Phase.SUSPENDED, Reason.SUSPENDED, "the job is suspended", false);
+        decision.delete(pods.all(pod -> true));
     }
 
-    private boolean hasOrders() {
+    private boolean attemptStarted() {
         return status.phase == Phase.STARTING || status.phase == Phase.RUNNING;
     }
 
@@ -272,10 +269,10 @@ public final class Lifecycle {
     }
 
     private boolean hasPassed(Instant start, @Nullable Duration limit) {
-        return limit != null && actions.hasCome(start.plus(limit));
+        return limit != null && decision.isDue(start.plus(limit));
     }
 
-    private String lastCause() {
+    private String lastFailureSuffix() {
         return status.phase == Phase.RESTARTING && status.lastFailure != null
                 ? ", after: " + status.lastFailure.message().lines().findFirst().orElse("")
                 : "";

@@ -1,4 +1,4 @@
 package io.commjob.lifecycle;
 
-/** Something that keeps a pod from starting. The job waits for it to go, unless it is {@link Reason#INVALID_SPEC}. */
+/** Why a pod cannot start. The job waits for it to clear, except that {@link Reason#INVALID_SPEC} fails the job. */
 public record Obstacle(Reason reason, String message) {}

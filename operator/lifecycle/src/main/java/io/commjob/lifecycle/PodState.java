@@ -8,10 +8,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param index its index in the whole job
  * @param attempt the attempt for which it was created
- * @param address its IP address, or an empty text
+ * @param address its IP address, or an empty string
  * @param end how its app's container, or the whole pod, ended; null until then
- * @param goneBy if it is being deleted, the end of its grace period
- * @param disruption why it is being taken away through no fault of the job's, such as "was evicted"
+ * @param deletionTimestamp if it is being deleted, the end of its grace period
+ * @param disruption why the cluster is removing it, such as "was evicted"
  * @param nodeLost whether its node has stopped reporting
  * @param helpersRunning whether any container besides the app and native sidecars still runs
  */
@@ -22,7 +22,7 @@ public record PodState(
         String address,
         boolean appStarted,
         @Nullable End end,
-        @Nullable Instant goneBy,
+        @Nullable Instant deletionTimestamp,
         @Nullable String disruption,
         boolean nodeLost,
         boolean helpersRunning,
@@ -36,7 +36,7 @@ public record PodState(
     public record End(@Nullable Integer exitCode, String how, Instant time) {}
 
     boolean terminating() {
-        return goneBy != null;
+        return deletionTimestamp != null;
     }
 
     boolean disrupted() {
@@ -48,7 +48,7 @@ public record PodState(
         return end == null && !disrupted();
     }
 
-    boolean awaitsOrders() {
+    boolean readyToRun() {
         return usable() && appStarted && !address.isEmpty();
     }
 }

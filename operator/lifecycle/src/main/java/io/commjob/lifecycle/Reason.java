@@ -1,6 +1,6 @@
 package io.commjob.lifecycle;
 
-/** The reasons that the lifecycle gives in the status and in Events. The sidecars add those of their own faults. */
+/** The reasons in a job's status and Events. A fault that a sidecar reports has its own, from {@code Cause.Kind}. */
 public enum Reason {
     WAITING_FOR_PODS("WaitingForPods"),
     BACKING_OFF("BackingOff"),

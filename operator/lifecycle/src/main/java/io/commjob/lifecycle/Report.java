@@ -8,12 +8,12 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the sidecars say of one attempt.
+ * What the sidecars report about one attempt.
  *
- * @param received when this was first heard
- * @param detail while JOINING, who is missing; when SILENT, why; otherwise an empty text
+ * @param received when this was first received
+ * @param detail while JOINING, who is missing; when SILENT, why; otherwise an empty string
  * @param attached whether any rank has opened a session
- * @param lanes the wires between pods, as their endpoints report them
+ * @param lanes the transports and devices in use between pods
  * @param degraded a sentence, if RDMA is preferred and not used
  * @param stall a sentence, if a call has waited too long
  * @param fault the first cause, when DRAINING or FAILED
@@ -29,14 +29,14 @@ public record Report(
         @Nullable String stall,
         @Nullable Fault fault) {
 
-    /** The states of an attempt, and the lack of news of it. */
+    /** The states of an attempt, and one for a coordinator that does not answer. */
     public enum State {
         JOINING,
         RUNNING,
         DRAINING,
         SUCCEEDED,
         FAILED,
-        /** The coordinator has not answered for a while. By itself this ends nothing. */
+        /** The coordinator has not answered for a while. This alone does not end the attempt. */
         SILENT
     }
 
@@ -44,8 +44,8 @@ public record Report(
      * The first cause of an attempt's end.
      *
      * @param reason its kind, in CamelCase
-     * @param pod the culprit's index
-     * @param stderr the rank's last lines, or an empty text
+     * @param pod the index of the pod at fault
+     * @param stderr the rank's last lines, or an empty string
      */
     public record Fault(
             String reason,
@@ -73,11 +73,11 @@ public record Report(
 
     /** What a fault means for the job. */
     public enum Effect {
-        /** Another attempt in the same pods may do better. */
+        /** Another attempt in the same pods may succeed. */
         RETRY,
-        /** The pod's launcher is gone or going. The pod's own state will tell whether it failed or was evicted. */
+        /** The pod's launcher has exited or is exiting. The pod's status will show whether it failed or was evicted. */
         POD_ENDS,
-        /** No attempt can do better. */
+        /** Another attempt would fail in the same way. */
         FATAL
     }
 

@@ -1,8 +1,8 @@
 package io.commjob.lifecycle;
 
-import static io.commjob.lifecycle.World.created;
-import static io.commjob.lifecycle.World.running;
-import static io.commjob.lifecycle.World.starting;
+import static io.commjob.lifecycle.Scenario.created;
+import static io.commjob.lifecycle.Scenario.running;
+import static io.commjob.lifecycle.Scenario.starting;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.commjob.crds.CommJobStatus;
@@ -19,9 +19,9 @@ class LifecycleTest {
     private static final String POD0 = "j-w-0";
     private static final String POD1 = "j-w-1";
 
-    private static DynamicTest row(String name, Supplier<World> story, String expected) {
+    private static DynamicTest row(String name, Supplier<Scenario> scenario, String expected) {
         return DynamicTest.dynamicTest(
-                name, () -> assertThat(story.get().summary()).isEqualTo(expected));
+                name, () -> assertThat(scenario.get().summary()).isEqualTo(expected));
     }
 
     @TestFactory
@@ -33,7 +33,7 @@ class LifecycleTest {
                         () -> created("").podPending(1, null).podsStart().waits(86400),
                         "Pending WaitingForPods 0/0"),
                 row("all pods up", () -> starting(""), "Starting Rendezvous 0/0 run:0@j-w-0"),
-                row("sidecars met", () -> running(""), "Running RanksRunning 0/0 run:0@j-w-0"),
+                row("rendezvous done", () -> running(""), "Running RanksRunning 0/0 run:0@j-w-0"),
                 row(
                         "a pod's obstacle is named",
                         () -> created("").podPending(1, Reason.UNSCHEDULABLE).podsStart(),
@@ -43,7 +43,7 @@ class LifecycleTest {
                         () -> created("").blockedBy(Reason.QUOTA_EXCEEDED),
                         "Pending QuotaExceeded 0/0 +j-w-0 +j-w-1"),
                 row(
-                        "and passes",
+                        "and the job starts once it clears",
                         () -> created("")
                                 .blockedBy(Reason.QUOTA_EXCEEDED)
                                 .blockedBy(null)
@@ -75,11 +75,11 @@ class LifecycleTest {
                         () -> running("").rankFails(1).rankFails(1).waits(1).rankFails(1),
                         "Restarting BackingOff 3/3 wake:2"),
                 row(
-                        "a long run is no crash loop",
+                        "a long attempt resets the back-off",
                         () -> running("").rankFails(1).waits(600).rankFails(1),
                         "Starting Rendezvous 2/2 run:2@j-w-0"),
                 row(
-                        "the limit",
+                        "backoffLimit is reached",
                         () -> running("backoffLimit: 1").rankFails(1).rankFails(1),
                         "Failed RankFailed 1/1 finish wake:60"),
                 row(
@@ -95,12 +95,12 @@ class LifecycleTest {
                         () -> starting("").fault("RdmaUnavailable", Effect.FATAL),
                         "Failed RdmaUnavailable 0/0 finish wake:60"),
                 row(
-                        "old news is ignored",
-                        () -> running("").rankFails(1).hears(Report.of(0, State.SUCCEEDED, Instant.EPOCH, "")),
+                        "a report of an earlier attempt is ignored",
+                        () -> running("").rankFails(1).receives(Report.of(0, State.SUCCEEDED, Instant.EPOCH, "")),
                         "Starting Rendezvous 1/1 run:1@j-w-0"),
                 row(
-                        "silence ends nothing",
-                        () -> running("").hears(State.SILENT).waits(86400),
+                        "a silent coordinator does not end the attempt",
+                        () -> running("").receives(State.SILENT).waits(86400),
                         "Running CoordinatorUnreachable 0/0 run:0@j-w-0"));
     }
 
@@ -139,18 +139,18 @@ class LifecycleTest {
                         () -> running("").rankFails(137).waits(5).podEnds(POD1, 137),
                         "Restarting BackingOff 2/2 wake:1"),
                 row(
-                        "a silent kubelet ends no healthy attempt",
+                        "a silent kubelet does not end a healthy attempt",
                         () -> running("").nodeLost(POD0),
                         "Running RanksRunning 0/0 run:0@j-w-0"),
                 row(
                         "the coordinator's node is lost",
-                        () -> running("").nodeLost(POD0).hears(State.SILENT),
+                        () -> running("").nodeLost(POD0).receives(State.SILENT),
                         "Restarting WaitingForPods 1/0 +j-w-0-a1 -j-w-0"),
                 row(
                         "a lost node does not hang the next attempt",
                         () -> running("")
                                 .fault("PodUnreachable", Effect.RETRY)
-                                .hears(State.JOINING)
+                                .receives(State.JOINING)
                                 .nodeLost(POD1),
                         "Restarting WaitingForPods 2/1 +j-w-1-a2 -j-w-1"));
     }
@@ -164,19 +164,19 @@ class LifecycleTest {
                         "Restarting WaitingForPods 1/0 +j-w-1-a1 wake:30"),
                 row(
                         "nor is a pod that is simply gone",
-                        () -> running("backoffLimit: 0").podVanishes(POD1),
+                        () -> running("backoffLimit: 0").podDeleted(POD1),
                         "Restarting WaitingForPods 1/0 +j-w-1-a1"),
                 row(
                         "nor the fault that they cause",
                         () -> running("backoffLimit: 0")
-                                .faultUnseen("SidecarLost", Effect.RETRY, null)
-                                .podVanishes(POD1),
+                                .faultNotYetObserved("SidecarLost", Effect.RETRY, null)
+                                .podDeleted(POD1),
                         "Restarting WaitingForPods 1/0 +j-w-1-a1"),
                 row(
-                        "they hide no earlier failure",
+                        "they do not hide an earlier failure",
                         () -> running("backoffLimit: 0")
-                                .faultUnseen("RankFailed", Effect.RETRY, 1)
-                                .podVanishes(POD1),
+                                .faultNotYetObserved("RankFailed", Effect.RETRY, 1)
+                                .podDeleted(POD1),
                         "Failed RankFailed 0/0 finish wake:60"),
                 row(
                         "the next attempt waits for the checkpoint",
@@ -195,7 +195,7 @@ class LifecycleTest {
     @TestFactory
     List<DynamicTest> suspension() {
         return List.of(
-                row("from birth", () -> created("suspend: true"), "Suspended Suspended 0/0"),
+                row("from creation", () -> created("suspend: true"), "Suspended Suspended 0/0"),
                 row(
                         "then resumed",
                         () -> created("suspend: true").policy(""),
@@ -213,9 +213,9 @@ class LifecycleTest {
                         () -> running("").policy("suspend: true").podsStart().policy(""),
                         "Pending WaitingForPods 1/0 +j-w-0-a1 +j-w-1-a1"),
                 row(
-                        "it hides no failure",
+                        "it does not hide a failure",
                         () -> running("backoffLimit: 0")
-                                .faultUnseen("RankFailed", Effect.RETRY, 1)
+                                .faultNotYetObserved("RankFailed", Effect.RETRY, 1)
                                 .policy("backoffLimit: 0, suspend: true"),
                         "Failed RankFailed 0/0 finish wake:60"),
                 row(
@@ -251,40 +251,40 @@ class LifecycleTest {
                         () -> running("startupDeadlineSeconds: 9").waits(99),
                         "Running RanksRunning 0/0 run:0@j-w-0"),
                 row(
-                        "start-up, anew for each attempt",
+                        "start-up, reset for each attempt",
                         () -> running("startupDeadlineSeconds: 9").waits(99).rankFails(1),
                         "Starting Rendezvous 1/1 run:1@j-w-0 wake:9"));
     }
 
     @TestFactory
-    List<DynamicTest> theEnd() {
+    List<DynamicTest> completion() {
         return List.of(
-                row("success", () -> running("").hears(State.SUCCEEDED), "Succeeded Completed 0/0 finish wake:60"),
+                row("success", () -> running("").receives(State.SUCCEEDED), "Succeeded Completed 0/0 finish wake:60"),
                 row(
                         "is final",
                         () -> running("")
-                                .hears(State.SUCCEEDED)
-                                .podVanishes(POD0)
+                                .receives(State.SUCCEEDED)
+                                .podDeleted(POD0)
                                 .podEnds(POD1, 1)
                                 .policy("suspend: true"),
                         "Succeeded Completed 0/0"),
                 row(
                         "helpers are stopped",
                         () -> running("")
-                                .hears(State.SUCCEEDED)
+                                .receives(State.SUCCEEDED)
                                 .podEnds(POD0, 0)
                                 .appEndsBesideHelper(POD1),
                         "Succeeded Completed 0/0 stop:j-w-1"),
                 row(
-                        "so is a deaf launcher",
+                        "so is a launcher that missed the order",
                         () -> running("")
-                                .hears(State.SUCCEEDED)
+                                .receives(State.SUCCEEDED)
                                 .podEnds(POD0, 0)
                                 .waits(60),
                         "Succeeded Completed 0/0 stop:j-w-1 finish"),
                 row(
                         "OnFailure after success",
-                        () -> running("keepPods: OnFailure").hears(State.SUCCEEDED),
+                        () -> running("keepPods: OnFailure").receives(State.SUCCEEDED),
                         "Succeeded Completed 0/0 -j-w-0 -j-w-1"),
                 row(
                         "OnFailure after failure",
@@ -296,23 +296,21 @@ class LifecycleTest {
                         "Failed RankFailed 0/0 -j-w-0 -j-w-1"),
                 row(
                         "time to live, ahead",
-                        () -> running("ttlSecondsAfterFinished: 5").hears(State.SUCCEEDED),
+                        () -> running("ttlSecondsAfterFinished: 5").receives(State.SUCCEEDED),
                         "Succeeded Completed 0/0 finish wake:5"),
                 row(
                         "time to live, over",
                         () -> running("ttlSecondsAfterFinished: 5")
-                                .hears(State.SUCCEEDED)
+                                .receives(State.SUCCEEDED)
                                 .waits(5),
                         "Succeeded Completed 0/0 deleteJob"));
     }
 
     @Test
     void keepsTheFirstCauseAndNotTheCascade() {
-        CommJobStatus status = running("backoffLimit: 0")
-                .rankFails(7)
-                .podEnds(POD0, 1)
-                .decision
-                .status();
+        Scenario scenario = running("backoffLimit: 0").rankFails(7);
+        assertThat(scenario.decision.stderr()).isEqualTo("last words\n");
+        CommJobStatus status = scenario.podEnds(POD0, 1).decision.status();
 
         assertThat(status.lastFailure())
                 .isEqualTo(new CommJobStatus.Failure(
@@ -322,29 +320,37 @@ class LifecycleTest {
     }
 
     @Test
-    void aStallIsAnnouncedOnceAndClears() {
-        World world = running("").hearsRunning(true, List.of("tcp/eth0"), null, "waits for rank 1");
-        assertThat(world.decision.events()).containsExactly(new Decision.Event(true, "Stalled", "waits for rank 1"));
-        assertThat(world.waits(1).decision.events()).isEmpty();
-        assertThat(world.decision.status().condition("Stalled").orElseThrow().holds())
+    void aStallGivesOneEventAndClears() {
+        Scenario scenario = running("").receivesRunning(true, List.of("tcp/eth0"), null, "waits for rank 1");
+        assertThat(scenario.decision.events()).containsExactly(new Decision.Event(true, "Stalled", "waits for rank 1"));
+        assertThat(scenario.waits(1).decision.events()).isEmpty();
+        assertThat(scenario.decision.status().condition("Stalled").orElseThrow().holds())
                 .isTrue();
 
-        world.hearsRunning(true, List.of("tcp/eth0"), null, null);
-        assertThat(world.decision.status().condition("Stalled").orElseThrow().holds())
+        scenario.receivesRunning(true, List.of("tcp/eth0"), null, null);
+        assertThat(scenario.decision.status().condition("Stalled").orElseThrow().holds())
                 .isFalse();
     }
 
     @Test
     void degradedOutlivesTheJobButNeedsAnAttachedRank() {
-        World world = running("").hearsRunning(false, List.of(), "no device", null);
-        assertThat(world.decision.status().condition("Degraded").orElseThrow().reason())
+        Scenario scenario = running("").receivesRunning(false, List.of(), "no device", null);
+        assertThat(scenario.decision
+                        .status()
+                        .condition("Degraded")
+                        .orElseThrow()
+                        .reason())
                 .isEqualTo("NoRankAttached");
 
-        world.hearsRunning(true, List.of("tcp/eth0"), "no device", null)
+        scenario.receivesRunning(true, List.of("tcp/eth0"), "no device", null)
                 .policy("activeDeadlineSeconds: 1")
                 .waits(1);
-        assertThat(world.decision.status().condition("Degraded").orElseThrow().holds())
+        assertThat(scenario.decision
+                        .status()
+                        .condition("Degraded")
+                        .orElseThrow()
+                        .holds())
                 .isTrue();
-        assertThat(world.decision.status().transport()).isEqualTo("tcp/eth0");
+        assertThat(scenario.decision.status().transport()).isEqualTo("tcp/eth0");
     }
 }

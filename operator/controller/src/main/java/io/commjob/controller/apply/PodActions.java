@@ -14,7 +14,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-/** Carries out a decision on the pods that exist. Each write is skipped where the pod already shows it. */
+/** Applies a decision to the existing pods. It skips each write whose result a pod already has. */
 public final class PodActions {
     private final ApiWriter api;
 

@@ -42,7 +42,7 @@ public final class Provisioner {
         this.settings = settings;
     }
 
-    /** Returns what stood in the way, if anything did. */
+    /** Returns why a pod or a supporting object could not be created, or null if all were. */
     @Nullable
     public Obstacle create(ObservedJob observed, CommJobStatus status, List<PodPlan> pods) {
         StoredJob job = observed.stored();
@@ -55,28 +55,28 @@ public final class Provisioner {
         }
         try {
             if (!templatesChecked) {
-                checkLaterRoles(job, plan, factory);
+                dryRunOtherRoles(job, plan, factory);
                 templatesChecked = true;
             }
             createSupport(observed, status);
-            // One first: what refuses it would mostly refuse them all.
+            // Create one pod first: if the API server refuses it, it would probably refuse all.
             Consumer<PodPlan> create = pod -> createPod(job, factory, pod, false);
             create.accept(pods.getFirst());
             ApiWriter.forEach(pods.subList(1, pods.size()), create);
             return null;
-        } catch (Refusal refusal) {
-            return new Obstacle(refusal.reason, String.valueOf(refusal.getMessage()));
+        } catch (CreateException e) {
+            return new Obstacle(e.reason, String.valueOf(e.getMessage()));
         }
     }
 
-    /** Finds a mistake in any role's template before the first pod exists. */
-    private void checkLaterRoles(StoredJob job, JobPlan plan, PodFactory factory) {
+    /** Finds an error in any role's template before the first pod exists. */
+    private void dryRunOtherRoles(StoredJob job, JobPlan plan, PodFactory factory) {
         for (RolePlan role : plan.roles().subList(1, plan.roles().size())) {
             try {
                 createPod(job, factory, plan.pod(role.firstPod()), true);
-            } catch (Refusal refusal) {
-                if (refusal.reason == Reason.INVALID_SPEC) {
-                    throw refusal;
+            } catch (CreateException e) {
+                if (e.reason == Reason.INVALID_SPEC) {
+                    throw e;
                 }
             }
         }
@@ -96,58 +96,56 @@ public final class Provisioner {
                 .volcanoPodGroup()
                 .ifPresent(group -> objects.put("podgroups", group));
 
-        boolean madeBefore = status.attempt() > 0 || !observed.pods().isEmpty();
+        boolean createdBefore = status.attempt() > 0 || !observed.pods().isEmpty();
         objects.keySet().removeAll(createdKinds);
         objects.forEach((plural, object) -> {
             try {
-                // The others have names that no one else uses.
+                // Only the Service has the job's plain name. The other objects' names are unique.
                 if (!api.create(plural, object, false) && plural.equals("services")) {
                     requireOwned(plural, object, job);
                 }
             } catch (KubernetesClientException e) {
                 // A full quota refuses an object before the API server sees that it exists.
-                if (!madeBefore || !isQuota(e)) {
-                    throw refusal(
-                            object.get("kind").asText() + " "
-                                    + object.at("/metadata/name").asText(),
-                            e);
+                if (!createdBefore || !isQuota(e)) {
+                    throw explain(object.get("kind").asText() + " " + name(object), e);
                 }
             }
             createdKinds.add(plural);
         });
     }
 
-    private void createPod(StoredJob job, PodFactory factory, PodPlan place, boolean dryRun) {
-        String template = "the template of role " + place.role().name() + " is invalid: ";
+    private void createPod(StoredJob job, PodFactory factory, PodPlan podPlan, boolean dryRun) {
+        String template = "the template of role " + podPlan.role().name() + " is invalid: ";
         try {
-            ObjectNode pod = factory.build(place);
+            ObjectNode pod = factory.build(podPlan);
             if (!api.create("pods", pod, dryRun)) {
                 requireOwned("pods", pod, job);
             }
         } catch (InvalidJobException e) {
-            throw new Refusal(Reason.INVALID_SPEC, template + e.getMessage());
+            throw new CreateException(Reason.INVALID_SPEC, template + e.getMessage());
         } catch (KubernetesClientException e) {
-            throw isMalformed(e)
-                    ? new Refusal(
-                            Reason.INVALID_SPEC,
-                            template
-                                    + message(e)
-                                            .replaceFirst("^Pod (in version .*? as a Pod|\".*?\" is invalid): ", ""))
-                    : refusal("pod " + place.name(attempt), e);
+            if (!isMalformed(e)) {
+                throw explain("pod " + podPlan.name(attempt), e);
+            }
+            String detail = message(e).replaceFirst("^Pod (in version .*? as a Pod|\".*?\" is invalid): ", "");
+            throw new CreateException(Reason.INVALID_SPEC, template + detail);
         }
     }
 
     private void requireOwned(String plural, ObjectNode object, StoredJob job) {
         if (!api.isOwned(plural, object, job)) {
-            throw new Refusal(
+            throw new CreateException(
                     Reason.NAME_CONFLICT,
-                    "a " + object.get("kind").asText() + " named "
-                            + object.at("/metadata/name").asText()
+                    "a " + object.get("kind").asText() + " named " + name(object)
                             + " exists and is not this job's: delete it, or rename the job");
         }
     }
 
-    // Webhooks and admission policies use the same codes as validation, but what they refuse may pass later.
+    private static String name(ObjectNode object) {
+        return object.at("/metadata/name").asText();
+    }
+
+    // Webhooks and admission policies use the same status codes as validation, but may accept the pod later.
     private static boolean isMalformed(KubernetesClientException e) {
         String message = message(e);
         return Set.of(400, 413, 422).contains(e.getCode())
@@ -155,16 +153,16 @@ public final class Provisioner {
                 && !message.contains("ValidatingAdmissionPolicy");
     }
 
-    private static RuntimeException refusal(String what, KubernetesClientException e) {
+    private static RuntimeException explain(String what, KubernetesClientException e) {
         String message = message(e);
-        boolean passing = e.getCode() < 400
+        boolean retriable = e.getCode() < 400
                 || e.getCode() == 409
                 || e.getCode() == 429
                 || (e.getCode() >= 500 && !message.contains("webhook"));
-        if (passing) {
+        if (retriable) {
             return e;
         }
-        return new Refusal(
+        return new CreateException(
                 isQuota(e) ? Reason.QUOTA_EXCEEDED : Reason.ADMISSION_REFUSED,
                 what + " cannot be created: " + message.replaceFirst("^\\S+ \".*?\" is forbidden: ", ""));
     }
@@ -178,11 +176,11 @@ public final class Provisioner {
                 e.getStatus() == null ? e.getMessage() : e.getStatus().getMessage());
     }
 
-    private static final class Refusal extends RuntimeException {
+    private static final class CreateException extends RuntimeException {
         private static final long serialVersionUID = 1;
         final Reason reason;
 
-        Refusal(Reason reason, String message) {
+        CreateException(Reason reason, String message) {
             super(message);
             this.reason = reason;
         }

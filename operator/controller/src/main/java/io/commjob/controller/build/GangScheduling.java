@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What Kueue and Volcano need in order to admit all of a job's pods or none. */
 public final class GangScheduling {
-    /** Kueue holds the quota of a group whose pods have failed until one of them carries this with the value false. */
+    /** Kueue keeps the quota of a group whose pods have failed until one of them has this annotation set to false. */
     public static final String KUEUE_RETRIABLE = "kueue.x-k8s.io/retriable-in-group";
 
     public static final String KUEUE_GROUP = "kueue.x-k8s.io/pod-group-name";
@@ -38,11 +38,11 @@ public final class GangScheduling {
         this.scheduling = plan.scheduling() == null && labelledQueue != null
                 ? new Scheduling(Scheduling.Gang.KUEUE, labelledQueue)
                 : plan.scheduling();
-        // A resumed job queues anew; a replacement pod joins the group that is already admitted.
+        // A resumed job gets a new group and queues again; a replacement pod joins the group already admitted.
         this.kueueGroup = Names.unique(job, String.valueOf(status.startTime()));
     }
 
-    void enrol(ObjectNode pod) {
+    void addToGroup(ObjectNode pod) {
         if (scheduling == null) {
             return;
         }
@@ -58,17 +58,17 @@ public final class GangScheduling {
     }
 
     /**
-     * Of the missing pods, those that may be created now. Kueue counts a placed pod until it has ended, and would delete
-     * an early replacement as one too many.
+     * The missing pods that may be created now. Kueue counts a scheduled pod until it has ended, and would delete an
+     * earlier replacement as surplus.
      */
-    public List<PodPlan> withRoomFor(List<PodPlan> missing, Collection<Pod> pods) {
+    public List<PodPlan> creatableNow(List<PodPlan> missing, Collection<Pod> pods) {
         Set<String> held = pods.stream()
                 .filter(pod -> kueueGroup.equals(pod.getMetadata().getLabels().get(KUEUE_GROUP)))
                 .filter(pod -> pod.getSpec().getNodeName() != null && !new PodObserver(pod).finished())
                 .map(pod -> pod.getMetadata().getLabels().get(Names.POD_INDEX))
                 .collect(Collectors.toSet());
         return missing.stream()
-                .filter(place -> !held.contains(Integer.toString(place.index())))
+                .filter(podPlan -> !held.contains(Integer.toString(podPlan.index())))
                 .toList();
     }
 
@@ -77,7 +77,7 @@ public final class GangScheduling {
             return Optional.empty();
         }
         ObjectNode group = Json.resource("scheduling.volcano.sh/v1beta1", "PodGroup");
-        Names.own(group, job, Names.unique(job, ""));
+        Names.setOwner(group, job, Names.unique(job, ""));
         ObjectNode spec = group.putObject("spec").put("minMember", plan.podCount());
         if (scheduling.queue() != null) {
             spec.put("queue", scheduling.queue());

@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Builds a job's pods from its templates. It works on raw JSON, so that whatever it does not touch passes unchanged. */
+/** Builds a job's pods from its templates. It edits raw JSON, so fields that it does not know pass unchanged. */
 public final class PodFactory {
     static final String SHARED_VOLUME = "commjob";
     static final String ORDER_VOLUME = "commjob-order";
@@ -48,41 +48,41 @@ public final class PodFactory {
     }
 
     /** Throws {@link InvalidJobException} if a field that must be extended has the wrong type. */
-    public ObjectNode build(PodPlan place) {
-        ObjectNode pod = ((ObjectNode) place.role().template())
+    public ObjectNode build(PodPlan podPlan) {
+        ObjectNode pod = ((ObjectNode) podPlan.role().template())
                 .deepCopy()
                 .put("apiVersion", "v1")
                 .put("kind", "Pod");
         ObjectNode spec = Json.object(pod, "spec");
 
-        Ports ports = HostPorts.of(place, assigned);
+        Ports ports = HostPorts.of(podPlan, assigned);
 
-        describe(pod, place);
-        configure(spec, place);
-        wrapApp((ObjectNode) spec.get("containers").get(0), place, ports);
-        ObjectNode sidecar = new SidecarContainer(settings, job, plan, place).build(assigned.sidecarImage(), ports);
-        SidecarResources.add(settings, place.role(), spec, sidecar);
+        setMetadata(pod, podPlan);
+        configureSpec(spec, podPlan);
+        wrapApp((ObjectNode) spec.get("containers").get(0), podPlan, ports);
+        ObjectNode sidecar = new SidecarContainer(settings, job, plan, podPlan).build(assigned.sidecarImage(), ports);
+        SidecarResources.add(settings, podPlan.role(), spec, sidecar);
         // Last, so that the user's init containers finish, and a mesh's proxy starts, before the arenas are allocated.
         Json.list(spec, "initContainers").add(sidecar);
-        gang.enrol(pod);
+        gang.addToGroup(pod);
         return pod;
     }
 
-    private void describe(ObjectNode pod, PodPlan place) {
-        Names.own(pod, job, place.name(attempt));
+    private void setMetadata(ObjectNode pod, PodPlan podPlan) {
+        Names.setOwner(pod, job, podPlan.name(attempt));
         ObjectNode metadata = Json.object(pod, "metadata").remove(List.of("generateName", "resourceVersion", "uid"));
-        String indexInRole = Integer.toString(place.indexInRole());
+        String indexInRole = Integer.toString(podPlan.indexInRole());
         Json.object(metadata, "labels")
-                .put(Names.ROLE, place.role().name())
+                .put(Names.ROLE, podPlan.role().name())
                 .put(Names.ROLE_INDEX, indexInRole)
-                .put(Names.POD_INDEX, Integer.toString(place.index()))
+                .put(Names.POD_INDEX, Integer.toString(podPlan.index()))
                 .put(Names.COMPLETION_INDEX, indexInRole);
-        String app = place.role().app().path("name").asText();
+        String app = podPlan.role().app().path("name").asText();
         ObjectNode annotations = Json.object(metadata, "annotations")
                 .put(Names.COMPLETION_INDEX, indexInRole)
                 .put(Names.CREATED_FOR_ATTEMPT, Integer.toString(attempt))
                 .put(Names.APP_CONTAINER, app)
-                .put(Names.TEMPLATE_HASH, Names.templateHash(place.role()));
+                .put(Names.TEMPLATE_HASH, Names.templateHash(podPlan.role()));
         annotations.remove(Order.ANNOTATION);
         Json.putDefault(annotations, "kubectl.kubernetes.io/default-container", app);
         if (!plan.transport().networks().isEmpty()) {
@@ -94,14 +94,14 @@ public final class PodFactory {
         }
     }
 
-    private void configure(ObjectNode spec, PodPlan place) {
-        spec.put("restartPolicy", "Never").put("hostname", place.hostName()).put("subdomain", job.name());
+    private void configureSpec(ObjectNode spec, PodPlan podPlan) {
+        spec.put("restartPolicy", "Never").put("hostname", podPlan.hostName()).put("subdomain", job.name());
         Json.putDefault(Json.object(spec, "nodeSelector"), "kubernetes.io/arch", "amd64");
         if (Stream.of("automountServiceAccountToken", "serviceAccountName", "serviceAccount")
                 .noneMatch(spec::hasNonNull)) {
             spec.put("automountServiceAccountToken", false);
         }
-        if (HostPorts.needed(place.role())) {
+        if (HostPorts.needed(podPlan.role())) {
             Json.putDefault(spec, "dnsPolicy", "ClusterFirstWithHostNet");
         }
         if (plan.transport().settings().sharedMemory()) {
@@ -117,7 +117,7 @@ public final class PodFactory {
                 .put("name", SHARED_VOLUME)
                 .putObject("emptyDir")
                 .put("medium", "Memory")
-                .put("sizeLimit", SidecarResources.bytes(place.role().volumeBytes()));
+                .put("sizeLimit", SidecarResources.bytes(podPlan.role().volumeBytes()));
         volumes.addObject()
                 .put("name", ORDER_VOLUME)
                 .putObject("downwardAPI")
@@ -128,12 +128,12 @@ public final class PodFactory {
                 .put("fieldPath", "metadata.annotations['" + Order.ANNOTATION + "']");
     }
 
-    private void wrapApp(ObjectNode app, PodPlan place, Ports ports) {
+    private void wrapApp(ObjectNode app, PodPlan podPlan, Ports ports) {
         String master = plan.pod(0).hostName() + "." + job.name() + "." + job.namespace() + ".svc";
         LauncherConfig launch = new LauncherConfig(
-                plan.shape(place),
+                plan.shape(podPlan),
                 PodDirectory.DEFAULT,
-                place.role().launch() == Role.Launch.PER_POD,
+                podPlan.role().launch() == Role.Launch.PER_POD,
                 master,
                 HostPorts.masterPort(plan, assigned));
 
@@ -144,40 +144,40 @@ public final class PodFactory {
         wrapped.addAll(command);
 
         Map<String, String> variables = new LinkedHashMap<>(launch.environment());
-        variables.put("JOB_COMPLETION_INDEX", Integer.toString(place.indexInRole()));
-        setAhead(app, variables);
+        variables.put("JOB_COMPLETION_INDEX", Integer.toString(podPlan.indexInRole()));
+        prependEnvironment(app, variables);
         Json.list(app, "volumeMounts")
                 .addObject()
                 .put("name", SHARED_VOLUME)
                 .put("mountPath", PodDirectory.DEFAULT.root().toString());
 
-        if (HostPorts.needed(place.role())) {
+        if (HostPorts.needed(podPlan.role())) {
             // Declared here, because older schedulers overlook the ports of native sidecars.
             declareHostPort(app, ports.control());
             declareHostPort(app, ports.data());
-            if (place.index() == 0) {
+            if (podPlan.index() == 0) {
                 declareHostPort(app, launch.masterPort());
             }
         }
     }
 
-    private static void setAhead(ObjectNode app, Map<String, String> variables) {
-        ArrayNode own = Json.list(app, "env");
+    private static void prependEnvironment(ObjectNode app, Map<String, String> variables) {
+        ArrayNode userEnv = Json.list(app, "env");
         ArrayNode env = app.putArray("env");
-        ArrayNode followers = app.arrayNode();
+        ArrayNode derived = app.arrayNode();
         variables.forEach((name, value) -> {
-            if (Json.named(own, name).isPresent()) {
+            if (Json.named(userEnv, name).isPresent()) {
                 return;
             }
-            // torchrun must meet where the user's own MASTER_ADDR and MASTER_PORT say.
-            String leader = name.replace("PET_MASTER_", "MASTER_");
-            if (Json.named(own, leader).isPresent()) {
-                followers.addObject().put("name", name).put("value", "$(" + leader + ")");
+            // torchrun's rendezvous must use the user's own MASTER_ADDR and MASTER_PORT.
+            String source = name.replace("PET_MASTER_", "MASTER_");
+            if (Json.named(userEnv, source).isPresent()) {
+                derived.addObject().put("name", name).put("value", "$(" + source + ")");
             } else {
                 env.addObject().put("name", name).put("value", value);
             }
         });
-        env.addAll(own).addAll(followers);
+        env.addAll(userEnv).addAll(derived);
     }
 
     private static void declareHostPort(ObjectNode app, int port) {

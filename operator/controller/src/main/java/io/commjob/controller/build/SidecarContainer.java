@@ -20,7 +20,10 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Builds the native sidecar of one pod. Unless the job asks for locked or same-node memory, it passes the restricted Pod Security level. */
+/**
+ * Builds the native sidecar of one pod. It passes the restricted Pod Security level, unless the job sets lockMemory or
+ * sameNodeMemory.
+ */
 final class SidecarContainer {
     static final String SECRET_KEY = "secret";
 
@@ -31,15 +34,15 @@ final class SidecarContainer {
     private final Settings settings;
     private final StoredJob job;
     private final JobPlan plan;
-    private final PodPlan place;
+    private final PodPlan podPlan;
     private final RolePlan role;
 
-    SidecarContainer(Settings settings, StoredJob job, JobPlan plan, PodPlan place) {
+    SidecarContainer(Settings settings, StoredJob job, JobPlan plan, PodPlan podPlan) {
         this.settings = settings;
         this.job = job;
         this.plan = plan;
-        this.place = place;
-        this.role = place.role();
+        this.podPlan = podPlan;
+        this.role = podPlan.role();
     }
 
     ObjectNode build(String image, Ports ports) {
@@ -66,12 +69,12 @@ final class SidecarContainer {
                         .put("name", claim));
 
         sidecar.set("startupProbe", probe(HttpApi.READY, ports, 1, 600));
-        // A frozen sidecar is restarted, but only after its peers have given it up.
+        // The kubelet restarts a frozen sidecar, but only after its peers' timeout has expired.
         long failures = Math.max(4, plan.peerTimeout().toSeconds() / LIVENESS_PERIOD_SECONDS + 1);
         sidecar.set(
                 "livenessProbe",
                 probe(HttpApi.LIVE, ports, LIVENESS_PERIOD_SECONDS, failures).put("terminationGracePeriodSeconds", 1));
-        restrict(sidecar.putObject("securityContext"));
+        setSecurityContext(sidecar.putObject("securityContext"));
         return sidecar;
     }
 
@@ -104,7 +107,7 @@ final class SidecarContainer {
         return new SidecarSettings(
                 job.uid(),
                 job.name(),
-                plan.shape(place),
+                plan.shape(podPlan),
                 PodDirectory.DEFAULT,
                 ORDER_DIRECTORY.resolve(PodFactory.ORDER_FILE),
                 ports,
@@ -114,7 +117,7 @@ final class SidecarContainer {
                 "");
     }
 
-    private void restrict(ObjectNode security) {
+    private void setSecurityContext(ObjectNode security) {
         security.put("allowPrivilegeEscalation", false).put("readOnlyRootFilesystem", true);
         // The default profile of containerd 1.6 forbids the system calls that copy from another sidecar's memory.
         security.putObject("seccompProfile")
@@ -128,7 +131,7 @@ final class SidecarContainer {
             return;
         }
         security.put("runAsNonRoot", true);
-        // Otherwise the user is left open, for platforms that assign one.
+        // Otherwise runAsUser stays unset, for platforms that assign a user.
         if (role.template().at("/spec/securityContext/runAsUser").asLong(-1) == 0) {
             security.put("runAsUser", IMAGE_USER);
         }

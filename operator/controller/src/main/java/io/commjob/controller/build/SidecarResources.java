@@ -13,8 +13,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Sizes the sidecar so that it changes nothing about how the pod is treated: it pays for the arenas itself, a
- * Guaranteed pod stays Guaranteed, and a quota that accepts the app's requests and limits finds them on the sidecar too.
+ * Sets the sidecar's requests and limits. Its memory includes the arenas, a Guaranteed pod stays Guaranteed, and it has
+ * a CPU limit if the app has one, since a quota may require that.
  */
 final class SidecarResources {
     private static final String CPU = "cpu";
@@ -26,37 +26,37 @@ final class SidecarResources {
 
     /** Call it before the sidecar is added to the pod's spec. */
     static void add(Settings settings, RolePlan role, ObjectNode spec, ObjectNode sidecar) {
-        Map<String, String> asked = role.sidecarResources();
+        Map<String, String> requested = role.sidecarResources();
         ObjectNode requests = Json.object(Json.object(sidecar, "resources"), "requests");
         ObjectNode limits = Json.object(Json.object(sidecar, "resources"), "limits");
-        asked.forEach(requests::put);
-        asked.forEach(limits::put);
+        requested.forEach(requests::put);
+        requested.forEach(limits::put);
 
-        BigDecimal own = Units.quantity(asked.getOrDefault(MEMORY, settings.sidecarMemory()))
+        BigDecimal sidecarMemory = Units.quantity(requested.getOrDefault(MEMORY, settings.sidecarMemory()))
                 .orElseThrow();
-        String memory = text(MEMORY, own.add(BigDecimal.valueOf(role.volumeBytes())));
+        String memory = text(MEMORY, sidecarMemory.add(BigDecimal.valueOf(role.volumeBytes())));
         requests.put(MEMORY, memory);
         limits.put(MEMORY, memory);
 
-        if (!asked.containsKey(CPU) && isGuaranteed(spec)) {
+        if (!requested.containsKey(CPU) && isGuaranteed(spec)) {
             String cpu = reservedCpu(settings, spec);
             requests.put(CPU, cpu);
             limits.put(CPU, cpu);
-        } else if (!asked.containsKey(CPU)) {
+        } else if (!requested.containsKey(CPU)) {
             requests.put(CPU, settings.sidecarCpuRequest());
             if (role.app().at("/resources/limits").has(CPU)) {
                 limits.put(CPU, settings.sidecarCpuLimit());
             }
         }
-        grow(spec.at("/resources/requests"), requests, requests);
-        grow(spec.at("/resources/limits"), limits, requests);
+        addToPodLevel(spec.at("/resources/requests"), requests, requests);
+        addToPodLevel(spec.at("/resources/limits"), limits, requests);
     }
 
     static String bytes(long count) {
         return text(MEMORY, BigDecimal.valueOf(count));
     }
 
-    /** In a Guaranteed pod the limit is reserved in full, which must not double the size of a small one. */
+    /** In a Guaranteed pod the request equals the limit, so scale it to the app's CPU to keep a small pod small. */
     private static String reservedCpu(Settings settings, JsonNode spec) {
         BigDecimal app = amount(spec.at("/resources/limits"), CPU)
                 .or(() -> amount(spec.at("/containers/0/resources/limits"), CPU))
@@ -71,27 +71,27 @@ final class SidecarResources {
     private static boolean isGuaranteed(JsonNode spec) {
         if (!spec.at("/resources/requests").isEmpty()
                 || !spec.at("/resources/limits").isEmpty()) {
-            return isFixed(spec);
+            return requestsEqualLimits(spec);
         }
         return Stream.of("initContainers", "containers")
                 .flatMap(list -> spec.path(list).valueStream())
-                .allMatch(SidecarResources::isFixed);
+                .allMatch(SidecarResources::requestsEqualLimits);
     }
 
-    private static boolean isFixed(JsonNode holder) {
+    private static boolean requestsEqualLimits(JsonNode owner) {
         return Stream.of(CPU, MEMORY).allMatch(name -> {
-            Optional<BigDecimal> limit = amount(holder.at("/resources/limits"), name);
+            Optional<BigDecimal> limit = amount(owner.at("/resources/limits"), name);
             Optional<BigDecimal> request =
-                    amount(holder.at("/resources/requests"), name).or(() -> limit);
+                    amount(owner.at("/resources/requests"), name).or(() -> limit);
             return limit.isPresent() && request.orElseThrow().compareTo(limit.get()) == 0;
         });
     }
 
     /** Adds the sidecar's share to each pod-level amount that the template sets. */
-    private static void grow(JsonNode podLevel, ObjectNode share, ObjectNode otherwise) {
+    private static void addToPodLevel(JsonNode podLevel, ObjectNode share, ObjectNode fallback) {
         if (podLevel instanceof ObjectNode amounts) {
             for (String name : amounts.propertyStream().map(Map.Entry::getKey).toList()) {
-                Optional<BigDecimal> extra = amount(share, name).or(() -> amount(otherwise, name));
+                Optional<BigDecimal> extra = amount(share, name).or(() -> amount(fallback, name));
                 amount(amounts, name)
                         .flatMap(old -> extra.map(old::add))
                         .ifPresent(sum -> amounts.put(name, text(name, sum)));

@@ -16,7 +16,7 @@ public final class SupportObjects {
     /** Gives each pod a DNS name, from the moment that it has an address. */
     public static ObjectNode service(StoredJob job) {
         ObjectNode service = Json.resource("v1", "Service");
-        Names.own(service, job, job.name());
+        Names.setOwner(service, job, job.name());
         service.putObject("spec")
                 .put("clusterIP", "None")
                 .put("publishNotReadyAddresses", true)
@@ -25,21 +25,23 @@ public final class SupportObjects {
         return service;
     }
 
-    /** What the sidecars prove to each other. The operator never reads it back. */
+    /** The secret with which the job's sidecars authenticate each other. The operator never reads it back. */
     public static ObjectNode secret(StoredJob job, byte[] randomBytes) {
         ObjectNode secret = Json.resource("v1", "Secret").put("immutable", true);
-        Names.own(secret, job, Names.secret(job));
+        Names.setOwner(secret, job, Names.secret(job));
         secret.putObject("stringData")
                 .put(SidecarContainer.SECRET_KEY, HexFormat.of().formatHex(randomBytes));
         return secret;
     }
 
-    /** Admits everything among the job's pods, since UCX and NCCL pick ports freely, and anyone to the read-only HTTP port. */
+    /**
+     * Allows all traffic among the job's pods, since UCX and NCCL pick any port, and anyone to the read-only HTTP port.
+     */
     public static ObjectNode networkPolicy(StoredJob job) {
         ObjectNode selector = Json.newObject();
         selector.putObject("matchLabels").put(Names.JOB_UID, job.uid());
         ObjectNode policy = Json.resource("networking.k8s.io/v1", "NetworkPolicy");
-        Names.own(policy, job, Names.unique(job, ""));
+        Names.setOwner(policy, job, Names.unique(job, ""));
         ObjectNode spec = policy.putObject("spec").set("podSelector", selector);
         spec.putArray("policyTypes").add("Ingress");
         ArrayNode ingress = spec.putArray("ingress");

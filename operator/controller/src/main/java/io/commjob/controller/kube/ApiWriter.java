@@ -31,12 +31,15 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jboss.logging.Logger;
 
-/** Every write but the status. Changes and deletions name the object's UID, so they never reach a namesake. */
+/**
+ * Makes every write except a job's status. Patches and deletions carry the object's UID, so they never affect a
+ * newer object of the same name.
+ */
 @Singleton
 public final class ApiWriter {
     private static final Logger LOG = Logger.getLogger(ApiWriter.class);
-    private static final int WRITES_AT_ONCE = 16;
-    private static final int EVENT_CHARS = 1024;
+    private static final int MAX_CONCURRENT_WRITES = 16;
+    private static final int MAX_EVENT_CHARS = 1024;
 
     private final KubernetesClient client;
     private final WriteLimiter limiter;
@@ -69,7 +72,7 @@ public final class ApiWriter {
         }
     }
 
-    /** Whether the stored object of this one's name is controlled by the job. */
+    /** Whether the job owns the stored object that has the given object's name. */
     public boolean isOwned(String plural, ObjectNode object, StoredJob job) {
         String stored = client.raw(
                 collection(plural, object) + "/" + object.at("/metadata/name").asText());
@@ -100,11 +103,11 @@ public final class ApiWriter {
         options.putObject("preconditions").put("uid", metadata.getUid());
         String path = collection(object.getApiVersion(), metadata.getNamespace(), object.getPlural()) + "/"
                 + metadata.getName();
-        unlessGone(() -> client.raw(path, "DELETE", options.toString()));
+        ignoringDeleted(() -> client.raw(path, "DELETE", options.toString()));
     }
 
-    /** Events are a courtesy, so a failure to write one is only logged. */
-    public void announce(StoredJob job, Decision.Event event) {
+    /** Events are best effort, so a failure to write one is only logged. */
+    public void recordEvent(StoredJob job, Decision.Event event) {
         LOG.infof(
                 "%s/%s: %s: %s",
                 job.namespace(), job.name(), event.reason(), event.message().replaceAll("\\p{Cntrl}", " "));
@@ -112,7 +115,7 @@ public final class ApiWriter {
         ObjectNode object = Json.resource("v1", "Event")
                 .put("type", event.warning() ? "Warning" : "Normal")
                 .put("reason", event.reason())
-                .put("message", Text.clip(event.message(), EVENT_CHARS))
+                .put("message", Text.clip(event.message(), MAX_EVENT_CHARS))
                 .put("firstTimestamp", now)
                 .put("lastTimestamp", now)
                 .put("count", 1);
@@ -136,7 +139,7 @@ public final class ApiWriter {
         Queue<T> pending = new ConcurrentLinkedQueue<>(objects);
         AtomicReference<RuntimeException> failure = new AtomicReference<>();
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            for (int thread = 0; thread < Math.min(WRITES_AT_ONCE, objects.size()); thread++) {
+            for (int thread = 0; thread < Math.min(MAX_CONCURRENT_WRITES, objects.size()); thread++) {
                 threads.execute(() -> {
                     try {
                         for (T next = pending.poll(); next != null && failure.get() == null; next = pending.poll()) {
@@ -162,10 +165,10 @@ public final class ApiWriter {
                 .withNamespace(metadata.getNamespace())
                 .withName(metadata.getName())
                 .build());
-        unlessGone(() -> client.resource(target).patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString()));
+        ignoringDeleted(() -> client.resource(target).patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString()));
     }
 
-    private void unlessGone(Runnable write) {
+    private void ignoringDeleted(Runnable write) {
         limiter.acquire();
         try {
             write.run();

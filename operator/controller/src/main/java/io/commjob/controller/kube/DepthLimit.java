@@ -2,19 +2,18 @@ package io.commjob.controller.kube;
 
 import com.fasterxml.jackson.core.io.IOContext;
 import com.fasterxml.jackson.core.io.InputDecorator;
-import io.commjob.controller.model.StoredJob;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Reader;
 
 /**
- * Empties the objects and lists of a JSON text that lie deeper than any real resource's. The API server stores
- * documents 10,000 levels deep, and one that overflowed the client's stack would stop the informer, and so every job.
+ * Empties the objects and arrays of a JSON text that are nested deeper than in any real resource. The API server stores
+ * documents 10,000 levels deep, and a stack overflow in the client would stop the informer for every job.
  */
 public final class DepthLimit extends InputDecorator {
-    /** Well above the depth at which {@link StoredJob} refuses a spec, so that nothing runs from a shortened one. */
-    static final int LEVELS = 128;
+    /** Well above the depth at which a job's spec is refused, so that no job runs from a pruned spec. */
+    static final int MAX_DEPTH = 128;
 
     private static final long serialVersionUID = 1;
 
@@ -30,13 +29,13 @@ public final class DepthLimit extends InputDecorator {
         return decorate(context, new ByteArrayInputStream(source, offset, length));
     }
 
-    /** The client hands over all that it receives as bytes. */
+    /** Not pruned, because the Kubernetes client parses every response from bytes. */
     @Override
     public Reader decorate(IOContext context, Reader reader) {
         return reader;
     }
 
-    /** Works in place. */
+    /** Overwrites the array. */
     static InputStream prune(byte[] json) {
         int length = 0;
         int depth = 0;
@@ -54,7 +53,7 @@ public final class DepthLimit extends InputDecorator {
             } else if (b == '}' || b == ']') {
                 depth--;
             }
-            if (Math.min(before, depth) <= LEVELS) {
+            if (Math.min(before, depth) <= MAX_DEPTH) {
                 json[length++] = b;
             }
         }

@@ -16,16 +16,16 @@ final class WriteLimiter {
     }
 
     void acquire() {
-        long turnNs = reserve(System.nanoTime());
-        while (turnNs - System.nanoTime() > 0 && !Thread.currentThread().isInterrupted()) {
-            LockSupport.parkNanos(turnNs - System.nanoTime());
+        long readyNs = reserve(System.nanoTime());
+        while (readyNs - System.nanoTime() > 0 && !Thread.currentThread().isInterrupted()) {
+            LockSupport.parkNanos(readyNs - System.nanoTime());
         }
     }
 
     /** Takes a token, and returns when it may be used. */
     synchronized long reserve(long nowNs) {
-        long turnNs = nowNs + Math.max(nextFreeNs - nowNs, -burstNs);
-        nextFreeNs = turnNs + intervalNs;
-        return turnNs;
+        long readyNs = nowNs + Math.max(nextFreeNs - nowNs, -burstNs);
+        nextFreeNs = readyNs + intervalNs;
+        return readyNs;
     }
 }

@@ -55,7 +55,7 @@ public final class JobMetrics {
         }
     }
 
-    JobMetrics(MeterRegistry registry) {
+    public JobMetrics(MeterRegistry registry) {
         this.registry = registry;
         for (Phase phase : Phase.values()) {
             Gauge.builder(
@@ -67,7 +67,7 @@ public final class JobMetrics {
                     .tag("phase", phase.text())
                     .register(registry);
         }
-        // From 0, since Prometheus cannot see the increase that creates a series.
+        // Register the counters at 0, since Prometheus misses an increase that creates a series.
         Stream.of(Reason.POD_FAILED, Reason.POD_DISRUPTED, Reason.NODE_LOST)
                 .map(Reason::text)
                 .forEach(this::restarts);
@@ -83,14 +83,9 @@ public final class JobMetrics {
                 .register(registry);
     }
 
-    /** Notes a status that the API server holds, and counts what changed since the one before. */
+    /** Records a status that the API server has stored, and counts the changes since the previous one. */
     public void observe(ResourceID id, @Nullable CommJobStatus before, CommJobStatus after, Instant now) {
-        Series series = jobs.get(id);
-        if (series == null) {
-            series = new Series(id, after);
-            jobs.put(id, series);
-        }
-        series.status = after;
+        jobs.computeIfAbsent(id, _ -> new Series(id, after)).status = after;
         if (before == null) {
             return;
         }

@@ -9,7 +9,7 @@ import jakarta.enterprise.event.Observes;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 
-/** Serves /metrics so that it passes {@code promtool check metrics}, which Quarkus's default of OpenMetrics does not. */
+/** Serves /metrics in Prometheus's text format, because Quarkus's default, OpenMetrics, fails promtool's check. */
 @Singleton
 final class MetricsEndpoint {
     void route(@Observes Router router, PrometheusMeterRegistry registry) {
@@ -22,7 +22,7 @@ final class MetricsEndpoint {
     /** java-operator-sdk's meters come with no help text. */
     @Produces
     @Singleton
-    static MeterFilter helpForAll() {
+    static MeterFilter defaultHelpText() {
         return new MeterFilter() {
             @Override
             public Meter.Id map(Meter.Id id) {

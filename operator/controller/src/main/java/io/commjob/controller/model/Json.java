@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.commjob.lifecycle.plan.InvalidJobException;
 import java.util.Optional;
 
-/** Editing JSON that a user wrote, where any field may have the wrong type. */
+/** Helpers for editing JSON that a user wrote, where any field may have the wrong type. */
 public final class Json {
     private Json() {}
 

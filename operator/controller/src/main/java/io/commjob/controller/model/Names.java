@@ -26,7 +26,7 @@ public final class Names {
 
     private Names() {}
 
-    /** A name that no other job, earlier or later, can have, so that the object's owner need never be looked up. */
+    /** A name derived from the job's UID. No other job can have it, so the object's owner need not be checked. */
     public static String unique(StoredJob job, String salt) {
         return job.name().substring(0, Math.min(job.name().length(), 52)) + "-" + hash(job.uid() + salt);
     }
@@ -35,8 +35,8 @@ public final class Names {
         return unique(job, "");
     }
 
-    /** Labels the object as the job's, and has it deleted with the job. */
-    public static void own(ObjectNode object, StoredJob job, String name) {
+    /** Names and labels the object, and makes the job its owner, so that it is deleted with the job. */
+    public static void setOwner(ObjectNode object, StoredJob job, String name) {
         ObjectNode metadata = Json.object(object, "metadata").put("name", name).put("namespace", job.namespace());
         Json.object(metadata, "labels").put(JOB_NAME, job.name()).put(JOB_UID, job.uid());
         metadata.putArray("ownerReferences")

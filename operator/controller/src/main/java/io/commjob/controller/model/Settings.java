@@ -19,11 +19,11 @@ public interface Settings {
     @WithDefault("100m")
     String sidecarCpuRequest();
 
-    /** Applies only beside an app that has a CPU limit itself. */
+    /** Applies only if the app has a CPU limit. */
     @WithDefault("1")
     String sidecarCpuLimit();
 
-    /** What the sidecar needs beside the shared volume. */
+    /** The sidecar's memory, not counting the shared volume. */
     @WithDefault("192Mi")
     String sidecarMemory();
 

@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @JsonDeserialize(using = StoredJob.Reader.class)
 public final class StoredJob implements HasMetadata, Namespaced {
-    private static final int SPEC_DEPTH = 64;
+    private static final int MAX_SPEC_DEPTH = 64;
 
     private ObjectMeta metadata;
     private final JsonNode spec;
@@ -90,7 +90,7 @@ public final class StoredJob implements HasMetadata, Namespaced {
         return JobReader.readStored(name(), spec);
     }
 
-    /** Reads any document that the API server can hold. A spec that is not safe to keep is replaced by the reason. */
+    /** Reads any document that the API server can store. A spec that is nested too deeply becomes an error message. */
     public static final class Reader extends JsonDeserializer<StoredJob> {
         @Override
         public StoredJob deserialize(JsonParser parser, DeserializationContext context) throws IOException {
@@ -100,8 +100,8 @@ public final class StoredJob implements HasMetadata, Namespaced {
             JsonNode spec = document.has("spec") ? document.get("spec") : JsonNodeFactory.instance.objectNode();
             return new StoredJob(
                     context.readTreeAsValue(metadata, ObjectMeta.class),
-                    deeperThan(SPEC_DEPTH, spec)
-                            ? new TextNode("spec is nested more than " + SPEC_DEPTH + " levels deep")
+                    deeperThan(MAX_SPEC_DEPTH, spec)
+                            ? new TextNode("spec is nested more than " + MAX_SPEC_DEPTH + " levels deep")
                             : spec,
                     status(document, context));
         }
@@ -113,7 +113,7 @@ public final class StoredJob implements HasMetadata, Namespaced {
                         ? context.readTreeAsValue(document.get("status"), CommJobStatus.class)
                         : null;
             } catch (JsonProcessingException e) {
-                // Starting over could run a finished job again.
+                // Fail the job: treating it as new could run a finished job again.
                 String why = "the status was edited and cannot be read: " + e.getOriginalMessage();
                 return Lifecycle.refuse(null, 0, why, Instant.EPOCH).status();
             }

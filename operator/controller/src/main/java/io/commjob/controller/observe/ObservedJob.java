@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** A valid job with the pods that it owns, by name and in the lifecycle's terms. */
+/** A valid job with the pods that it owns: the Kubernetes objects by name, and their lifecycle states. */
 public record ObservedJob(StoredJob stored, JobPlan plan, Map<String, Pod> pods, List<PodState> states) {
     public static ObservedJob of(StoredJob stored, JobPlan plan, List<Pod> pods) {
         Map<String, String> hashes =

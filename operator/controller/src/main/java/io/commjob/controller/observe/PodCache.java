@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The pods of all jobs. One that is missing here counts as lost, so none may ever be missing by accident. */
+/** The pods of all jobs. A pod that is missing here counts as lost, so a lookup must never miss one. */
 public final class PodCache {
     public final InformerEventSource<Pod, StoredJob> source;
 
@@ -31,11 +31,12 @@ public final class PodCache {
                                 .collect(Collectors.toSet()))
                         .build(),
                 context);
-        // Not an item store: the informers of several namespaces would share it, and each drop the others' pods.
-        source.addIndexers(Map.of("slim", PodCache::slim));
+        // An indexer that only trims. A custom item store would be shared by the informers of all namespaces, and each
+        // informer's list would remove the others' pods.
+        source.addIndexers(Map.of("trim", PodCache::trim));
     }
 
-    /** It scans them all: while fabric8 updates a pod, that pod is in none of its indexes. */
+    /** Scans all pods, because fabric8 removes a pod from its indexes while it updates that pod. */
     public List<Pod> of(StoredJob job) {
         String uid = job.uid();
         return source.list(pod -> job.namespace().equals(pod.getMetadata().getNamespace())
@@ -44,11 +45,11 @@ public final class PodCache {
     }
 
     /** Drops a pod's spec and managed fields, which are most of its size and never read. It indexes nothing. */
-    private static List<String> slim(Pod pod) {
-        PodSpec slim = new PodSpec();
-        slim.setNodeName(pod.getSpec().getNodeName());
-        slim.setActiveDeadlineSeconds(pod.getSpec().getActiveDeadlineSeconds());
-        pod.setSpec(slim);
+    private static List<String> trim(Pod pod) {
+        PodSpec spec = new PodSpec();
+        spec.setNodeName(pod.getSpec().getNodeName());
+        spec.setActiveDeadlineSeconds(pod.getSpec().getActiveDeadlineSeconds());
+        pod.setSpec(spec);
         pod.getMetadata().setManagedFields(List.of());
         return List.of();
     }

@@ -22,7 +22,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a pod's status into the terms of the lifecycle. */
+/** Translates a pod's status into a {@link PodState}. */
 public final class PodObserver {
     private static final Set<String> PULL_FAILURES =
             Set.of("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull");
@@ -48,14 +48,14 @@ public final class PodObserver {
                 .findFirst()
                 .orElseGet(ContainerState::new);
         PodState.End end = end(app.getTerminated());
-        Instant goneBy =
+        Instant deletionTimestamp =
                 metadata.getDeletionTimestamp() == null ? null : Instant.parse(metadata.getDeletionTimestamp());
-        // The condition alone proves nothing: the eviction that set it may have been given up.
-        String disruption = goneBy != null || end != null ? disruption() : null;
+        // The condition alone is not enough: the eviction that set it may have been cancelled.
+        String disruption = deletionTimestamp != null || end != null ? disruption() : null;
         if (!Objects.equals(
                 metadata.getAnnotations().get(Names.TEMPLATE_HASH),
                 templateHashes.get(metadata.getLabels().get(Names.ROLE)))) {
-            disruption = "was made from an earlier template";
+            disruption = "was created from an earlier template";
         }
         return new PodState(
                 number(metadata.getLabels().get(Names.POD_INDEX)),
@@ -64,7 +64,7 @@ public final class PodObserver {
                 requireNonNullElse(status.getPodIP(), ""),
                 app.getRunning() != null || app.getTerminated() != null,
                 end,
-                goneBy,
+                deletionTimestamp,
                 disruption,
                 nodeLost(),
                 !finished()
@@ -74,12 +74,13 @@ public final class PodObserver {
                 obstacle());
     }
 
-    /** Since when the pod has been on a node without its volumes or network, about which only Events tell. */
+    /** Since when the pod has been scheduled but lacks its volumes or network. Only its Events say why. */
     Optional<Instant> withoutSandboxSince() {
         boolean noSandbox = !finished() && metadata.getDeletionTimestamp() == null && status.getPodIP() == null;
-        boolean saidSo = condition("PodReadyToStartContainers", "False").isPresent() && !finished();
+        boolean notReadyToStart =
+                condition("PodReadyToStartContainers", "False").isPresent() && !finished();
         return condition("PodScheduled", "True")
-                .filter(_ -> noSandbox || saidSo)
+                .filter(_ -> noSandbox || notReadyToStart)
                 .map(scheduled -> time(scheduled.getLastTransitionTime()));
     }
 
@@ -89,7 +90,7 @@ public final class PodObserver {
 
     private PodState.@Nullable End end(@Nullable ContainerStateTerminated app) {
         if (app != null && status.getReason() == null) {
-            return new PodState.End(app.getExitCode(), how(app), time(app.getFinishedAt()));
+            return new PodState.End(app.getExitCode(), describeExit(app), time(app.getFinishedAt()));
         }
         if (app == null && !finished()) {
             return null;
@@ -106,14 +107,14 @@ public final class PodObserver {
             if (ended != null && ended.getExitCode() != 0 && !init.getName().equals(Names.SIDECAR)) {
                 return new PodState.End(
                         ended.getExitCode(),
-                        "failed in its init container " + init.getName() + ", which " + how(ended),
+                        "failed in its init container " + init.getName() + ", which " + describeExit(ended),
                         time);
             }
         }
         return new PodState.End(null, "ended before its app started", time);
     }
 
-    private static String how(ContainerStateTerminated ended) {
+    private static String describeExit(ContainerStateTerminated ended) {
         return "OOMKilled".equals(ended.getReason())
                 ? "was killed for exceeding its memory limit (OOMKilled)"
                 : "exited with code " + ended.getExitCode() + detail(ended.getMessage());
@@ -137,16 +138,16 @@ public final class PodObserver {
 
     private @Nullable Obstacle obstacle() {
         String name = "pod " + metadata.getName();
-        Optional<PodCondition> unplaced = condition("PodScheduled", "False");
-        if (unplaced.isPresent()) {
-            return "SchedulingGated".equals(unplaced.get().getReason())
+        Optional<PodCondition> unscheduled = condition("PodScheduled", "False");
+        if (unscheduled.isPresent()) {
+            return "SchedulingGated".equals(unscheduled.get().getReason())
                     ? new Obstacle(
                             Reason.SCHEDULING_GATED,
-                            name + " waits for its scheduling gates to be removed, as by a queue")
+                            name + " waits for its scheduling gates to be removed, for example by a queue")
                     : new Obstacle(
                             Reason.UNSCHEDULABLE,
                             name + " cannot be scheduled"
-                                    + detail(unplaced.get().getMessage()));
+                                    + detail(unscheduled.get().getMessage()));
         }
         for (ContainerStatus container : Stream.concat(
                         status.getInitContainerStatuses().stream(), status.getContainerStatuses().stream())
@@ -166,13 +167,14 @@ public final class PodObserver {
             ContainerStateTerminated last = lastCrash(container);
             if (last != null) {
                 return new Obstacle(
-                        Reason.SIDECAR_FAILING, "the sidecar " + container.getName() + " of " + name + " " + how(last));
+                        Reason.SIDECAR_FAILING,
+                        "the sidecar " + container.getName() + " of " + name + " " + describeExit(last));
             }
         }
         return null;
     }
 
-    /** How a native sidecar that is down last ended. Only those restart, since the pod's policy is Never. */
+    /** The last exit of a native sidecar that is not running. Other containers never restart in these pods. */
     private static @Nullable ContainerStateTerminated lastCrash(ContainerStatus container) {
         boolean restarts =
                 container.getName().equals(Names.SIDECAR) || requireNonNullElse(container.getRestartCount(), 0) > 0;
@@ -199,7 +201,7 @@ public final class PodObserver {
         return message == null || message.isBlank() ? "" : ": " + message.strip();
     }
 
-    /** An unknown time counts as the latest. */
+    /** A missing time is taken as now. */
     private static Instant time(@Nullable String text) {
         return text == null ? Instant.now() : Instant.parse(text);
     }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Explains a pod that has a node but no sandbox. A missing Secret volume or network shows only in the pod's Events. */
 public final class SandboxEvents {
-    public static final Duration PERIOD = Duration.ofSeconds(10);
+    public static final Duration READ_INTERVAL = Duration.ofSeconds(10);
 
     private static final Map<String, Reason> REASONS = Map.of(
             "FailedMount", Reason.VOLUME_MOUNT_FAILED,
@@ -46,13 +46,13 @@ public final class SandboxEvents {
                 pod -> new PodObserver(pod).withoutSandboxSince().ifPresent(since -> waiting.putIfAbsent(since, pod)));
         Optional<Pod> stuck = waiting.entrySet().stream()
                 .findFirst()
-                .filter(oldest -> now.isAfter(oldest.getKey().plus(PERIOD.dividedBy(2))))
+                .filter(oldest -> now.isAfter(oldest.getKey().plus(READ_INTERVAL.dividedBy(2))))
                 .map(Map.Entry::getValue);
         if (stuck.isEmpty()) {
             obstacle = null;
         } else if (!now.isBefore(nextRead)) {
             obstacle = latestWarning(stuck.get().getMetadata()).orElse(null);
-            nextRead = now.plus(PERIOD);
+            nextRead = now.plus(READ_INTERVAL);
         }
         return !waiting.isEmpty();
     }

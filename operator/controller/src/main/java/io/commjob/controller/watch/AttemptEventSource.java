@@ -22,7 +22,7 @@ import java.util.concurrent.Executors;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The event source that reconciles a job whenever its sidecars have news. */
+/** The event source that reconciles a job whenever its sidecars' report changes. */
 public final class AttemptEventSource extends AbstractEventSource<Report, StoredJob> {
     private final Map<ResourceID, AttemptWatch> watches = new ConcurrentHashMap<>();
     private final HttpClient http = HttpClient.newBuilder()
@@ -36,10 +36,9 @@ public final class AttemptEventSource extends AbstractEventSource<Report, Stored
     }
 
     /** Watches the job's attempt if it has been ordered to run, and otherwise stops watching. */
-    public Optional<AttemptWatch> follow(ResourceID id, ObservedJob job, @Nullable CommJobStatus status) {
+    public Optional<AttemptWatch> watch(ResourceID id, ObservedJob job, @Nullable CommJobStatus status) {
         AttemptWatch current = watches.get(id);
-        boolean ordered = status != null && (status.phase() == Phase.STARTING || status.phase() == Phase.RUNNING);
-        if (status == null || !ordered) {
+        if (status == null || (status.phase() != Phase.STARTING && status.phase() != Phase.RUNNING)) {
             forget(id);
             return Optional.empty();
         }
@@ -78,16 +77,16 @@ public final class AttemptEventSource extends AbstractEventSource<Report, Stored
                 .filter(pod -> pod.index() == 0)
                 .max(Comparator.comparingInt(PodState::attempt))
                 .map(coordinator -> {
-                    // Best on another node, which does not vanish with the coordinator's.
-                    Optional<PodState> witness = reachable.stream()
-                            .filter(pod -> pod.index() > 0 && pod.goneBy() == null)
+                    // Prefer a pod on another node, which survives the loss of the coordinator's node.
+                    Optional<PodState> backup = reachable.stream()
+                            .filter(pod -> pod.index() > 0 && pod.deletionTimestamp() == null)
                             .min(Comparator.comparing(pod -> job.node(pod).equals(job.node(coordinator))));
                     return new AttemptWatch.Target(
                             job.stored().uid(),
                             status.attempt(),
                             coordinator.name(),
                             address.apply(coordinator),
-                            witness.map(address).orElse(null));
+                            backup.map(address).orElse(null));
                 });
     }
 

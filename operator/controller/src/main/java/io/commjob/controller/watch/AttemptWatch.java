@@ -22,43 +22,42 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows one attempt by long polls, on threads of its own. The coordinator speaks for the attempt. A second pod, the
- * witness, is believed only when it reports a failure and the coordinator does not answer.
+ * Long-polls the coordinator for one attempt's status, on its own threads. It also polls a backup pod, whose status is
+ * used only when it reports a failure and the coordinator does not answer.
  */
 public final class AttemptWatch implements AutoCloseable {
-    private static final Duration QUICK = Duration.ofSeconds(3);
-    private static final Duration LONG = HttpApi.LONG_POLL.plusSeconds(5);
-    private static final Duration SILENT_AFTER = Duration.ofSeconds(10);
-    private static final Duration AFTER_ERROR = Duration.ofMillis(500);
-    /** Keeps a rendezvous of many pods, or a sidecar that answers at once, from flooding the API server with statuses. */
-    private static final Duration BETWEEN_POLLS = Duration.ofMillis(200);
+    private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(3);
+    private static final Duration LONG_POLL_TIMEOUT = HttpApi.LONG_POLL.plusSeconds(5);
+    private static final Duration SILENCE_TIMEOUT = Duration.ofSeconds(10);
+    private static final Duration RETRY_DELAY = Duration.ofMillis(500);
+    /** Limits how often a large rendezvous, or a sidecar that answers at once, makes us write the job's status. */
+    private static final Duration MIN_POLL_INTERVAL = Duration.ofMillis(200);
 
-    /** What is watched. */
     record Target(
             String jobUid,
             int attempt,
             String coordinatorPod,
             InetSocketAddress coordinator,
-            @Nullable InetSocketAddress witness) {}
+            @Nullable InetSocketAddress backup) {}
 
     private final HttpClient http;
     private final Target target;
-    private final Runnable onNews;
+    private final Runnable onChange;
     private final List<Thread> threads = new ArrayList<>();
-    private volatile boolean asked;
+    private volatile boolean polled;
     private volatile @Nullable Report report;
 
-    AttemptWatch(HttpClient http, Target target, Runnable onNews) {
+    AttemptWatch(HttpClient http, Target target, Runnable onChange) {
         this.http = http;
         this.target = target;
-        this.onNews = onNews;
+        this.onChange = onChange;
     }
 
     void start() {
-        threads.add(Thread.startVirtualThread(() -> untilInterrupted(this::followCoordinator)));
-        InetSocketAddress witness = target.witness();
-        if (witness != null) {
-            threads.add(Thread.startVirtualThread(() -> untilInterrupted(() -> followWitness(witness))));
+        threads.add(Thread.startVirtualThread(() -> untilInterrupted(this::pollCoordinator)));
+        InetSocketAddress backup = target.backup();
+        if (backup != null) {
+            threads.add(Thread.startVirtualThread(() -> untilInterrupted(() -> pollBackup(backup))));
         }
     }
 
@@ -67,8 +66,8 @@ public final class AttemptWatch implements AutoCloseable {
     }
 
     /** Whether the first poll has been answered or has failed. */
-    public boolean hasAsked() {
-        return asked;
+    public boolean hasPolled() {
+        return polled;
     }
 
     @Nullable
@@ -81,56 +80,46 @@ public final class AttemptWatch implements AutoCloseable {
         threads.forEach(Thread::interrupt);
     }
 
-    private void followCoordinator() throws InterruptedException {
+    private void pollCoordinator() throws InterruptedException {
         long revision = -1;
-        Instant lastHeard = Instant.now();
+        Instant lastAnswer = Instant.now();
         while (!ended()) {
             try {
                 AttemptStatus status = poll(target.coordinator(), revision);
                 revision = status.revision();
-                lastHeard = Instant.now();
+                lastAnswer = Instant.now();
                 publish(
                         status.attempt() == target.attempt()
-                                ? Report.of(status, lastHeard)
-                                : Report.of(target.attempt(), Report.State.JOINING, lastHeard, ""));
-                Thread.sleep(BETWEEN_POLLS);
+                                ? Report.of(status, lastAnswer)
+                                : Report.of(target.attempt(), Report.State.JOINING, lastAnswer, ""));
+                Thread.sleep(MIN_POLL_INTERVAL);
             } catch (IOException e) {
                 revision = -1;
                 Instant now = Instant.now();
-                boolean silent = now.isAfter(lastHeard.plus(SILENT_AFTER));
-                publish(
-                        silent
-                                ? Report.of(
-                                        target.attempt(),
-                                        Report.State.SILENT,
-                                        now,
-                                        "the operator cannot reach port "
-                                                + target.coordinator().getPort() + " of pod " + target.coordinatorPod()
-                                                + ", so it does not know how the attempt stands"
-                                                + (e.getCause() instanceof ControlException unreadable
-                                                        ? ": " + unreadable.getMessage()
-                                                        : ""))
-                                : report);
-                Thread.sleep(silent ? QUICK : AFTER_ERROR);
+                boolean silent = now.isAfter(lastAnswer.plus(SILENCE_TIMEOUT));
+                String detail = "the operator cannot reach port %d of pod %s, so the attempt's state is unknown"
+                        .formatted(target.coordinator().getPort(), target.coordinatorPod());
+                publish(silent ? Report.of(target.attempt(), Report.State.SILENT, now, detail) : report);
+                Thread.sleep(silent ? REQUEST_TIMEOUT : RETRY_DELAY);
             }
         }
     }
 
-    private void followWitness(InetSocketAddress witness) throws InterruptedException {
+    private void pollBackup(InetSocketAddress backup) throws InterruptedException {
         long revision = -1;
         while (!ended()) {
             try {
-                AttemptStatus status = poll(witness, revision);
+                AttemptStatus status = poll(backup, revision);
                 revision = status.revision();
                 if (status.attempt() == target.attempt()
                         && status.state() == AttemptStatus.State.FAILED
                         && !coordinatorAnswers()) {
                     publish(Report.of(status, Instant.now()));
                 }
-                Thread.sleep(BETWEEN_POLLS);
+                Thread.sleep(MIN_POLL_INTERVAL);
             } catch (IOException e) {
                 revision = -1;
-                Thread.sleep(QUICK);
+                Thread.sleep(REQUEST_TIMEOUT);
             }
         }
     }
@@ -149,20 +138,18 @@ public final class AttemptWatch implements AutoCloseable {
         return last != null && (last.state() == Report.State.SUCCEEDED || last.state() == Report.State.FAILED);
     }
 
-    private void publish(@Nullable Report news) {
+    private void publish(@Nullable Report next) {
         synchronized (this) {
             Report last = report;
-            if (ended()
-                    || (asked
-                            && (news == null
-                                    || (last != null
-                                            && news.receivedAt(last.received()).equals(last))))) {
+            boolean unchanged = next == null
+                    || (last != null && next.receivedAt(last.received()).equals(last));
+            if (ended() || (polled && unchanged)) {
                 return;
             }
-            report = news;
-            asked = true;
+            report = next;
+            polled = true;
         }
-        onNews.run();
+        onChange.run();
     }
 
     private AttemptStatus poll(InetSocketAddress pod, long revision) throws IOException, InterruptedException {
@@ -171,16 +158,16 @@ public final class AttemptWatch implements AutoCloseable {
                         URI.create("http://" + host + ":" + pod.getPort() + HttpApi.statusAfter(revision)))
                 .header(ApiVersion.HEADER, String.valueOf(ApiVersion.CURRENT))
                 .build();
-        // The request's own time-out would not cover a body that trickles.
+        // HttpRequest's own timeout would not cover a slow response body.
         CompletableFuture<HttpResponse<byte[]>> pending = http.sendAsync(
                 request,
                 HttpResponse.BodyHandlers.limiting(HttpResponse.BodyHandlers.ofByteArray(), AttemptStatus.MAX_BYTES));
         try {
-            AttemptStatus status =
-                    AttemptStatus.parse(pending.get((revision < 0 ? QUICK : LONG).toMillis(), TimeUnit.MILLISECONDS)
+            AttemptStatus status = AttemptStatus.parse(
+                    pending.get((revision < 0 ? REQUEST_TIMEOUT : LONG_POLL_TIMEOUT).toMillis(), TimeUnit.MILLISECONDS)
                             .body());
             if (!target.jobUid().equals(status.job())) {
-                throw new IOException("the address has passed to another job");
+                throw new IOException("the address now belongs to another job's pod");
             }
             return status;
         } catch (ExecutionException | TimeoutException | ControlException e) {

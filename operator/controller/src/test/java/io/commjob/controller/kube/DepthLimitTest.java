@@ -17,13 +17,13 @@ class DepthLimitTest {
 
     @Test
     void leavesAloneWhatIsWithinTheLimit() throws IOException {
-        String json = nest(DepthLimit.LEVELS, "\"é \\\\\", \"\\\"" + "{".repeat(500) + "\"");
+        String json = nest(DepthLimit.MAX_DEPTH, "\"é \\\\\", \"\\\"" + "{".repeat(500) + "\"");
         assertThat(prune(json)).isEqualTo(json);
     }
 
     @Test
     void emptiesWhatIsDeeperAndKeepsWhatFollows() throws IOException {
-        assertThat(prune(nest(DepthLimit.LEVELS, "1,{\"a\":" + nest(10_000, "\"]\"") + "},2")))
-                .isEqualTo(nest(DepthLimit.LEVELS, "1,{},2"));
+        assertThat(prune(nest(DepthLimit.MAX_DEPTH, "1,{\"a\":" + nest(10_000, "\"]\"") + "},2")))
+                .isEqualTo(nest(DepthLimit.MAX_DEPTH, "1,{},2"));
     }
 }

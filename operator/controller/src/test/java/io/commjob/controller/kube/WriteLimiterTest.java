@@ -16,7 +16,7 @@ class WriteLimiterTest {
     }
 
     @Test
-    void allowsOneBurstAndThenTheRateHoweverLongItRested() {
+    void allowsOneBurstAndThenTheRateEvenAfterALongIdleTime() {
         WriteLimiter limiter = new WriteLimiter(10, 3);
         long nowNs = System.nanoTime();
 

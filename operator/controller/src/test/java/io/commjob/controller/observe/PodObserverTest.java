@@ -39,7 +39,7 @@ class PodObserverTest {
     }
 
     @Test
-    void anEvictionThatWasGivenUpIsNone() {
+    void aCancelledEvictionIsNotADisruption() {
         String condition = "conditions: [{type: DisruptionTarget, status: 'True', reason: TerminationByKubelet}]";
 
         assertThat(observe(condition + ", phase: Running").disruption()).isNull();
@@ -48,7 +48,7 @@ class PodObserverTest {
     }
 
     @Test
-    void aFailingProbeIsNoLostNode() {
+    void aFailingProbeIsNotALostNode() {
         assertThat(observe("conditions: [{type: Ready, status: 'False', reason: ContainersNotReady}]")
                         .nodeLost())
                 .isFalse();
@@ -57,7 +57,7 @@ class PodObserverTest {
     }
 
     @Test
-    void aSidecarThatKeepsExitingIsQuoted() {
+    void reportsTheLastExitOfACrashingSidecar() {
         PodState pod = observe(
                 "initContainerStatuses: [{name: commjob, started: false, state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 2, message: no UCX}}}]");
 

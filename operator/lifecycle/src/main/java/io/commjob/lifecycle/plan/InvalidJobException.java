@@ -7,9 +7,4 @@ public final class InvalidJobException extends RuntimeException {
     public InvalidJobException(String message) {
         super(message);
     }
-
-    @Override
-    public String getMessage() {
-        return String.valueOf(super.getMessage());
-    }
 }

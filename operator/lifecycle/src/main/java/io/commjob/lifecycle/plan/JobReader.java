@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns JSON into a plan, naming the field when it cannot. */
+/** Reads a job's JSON into a plan. Each error names the field. */
 public final class JobReader {
     private static final Set<String> TOP_LEVEL = Set.of("apiVersion", "kind", "metadata", "spec", "status");
 
@@ -38,7 +38,7 @@ public final class JobReader {
 
     private JobReader() {}
 
-    /** Reads a whole manifest that no API server has checked. An unknown field is a mistake. */
+    /** Reads a whole manifest that no API server has checked. An unknown field is an error. */
     public static JobPlan readManifest(JsonNode document) {
         if (!document.path("kind").asText().equals(CommJob.KIND)
                 || !document.path("apiVersion").asText().equals(CommJob.API_VERSION)) {
@@ -53,7 +53,7 @@ public final class JobReader {
         return Validation.plan(document.at("/metadata/name").asText(), spec(STRICT, document.path("spec")));
     }
 
-    /** Reads a stored job's spec. Unknown fields pass, since the CRD is upgraded before the operator. */
+    /** Reads a stored job's spec. Unknown fields are ignored, since the CRD is upgraded before the operator. */
     public static JobPlan readStored(String name, JsonNode spec) {
         return Validation.plan(name, spec(TOLERANT, spec));
     }

@@ -1,7 +1,7 @@
 package io.commjob.lifecycle.plan;
 
 /**
- * One pod's place in a job.
+ * The role and index of one of a job's pods.
  *
  * @param index its index in the whole job; pod 0 holds the coordinator
  */
@@ -14,14 +14,14 @@ public record PodPlan(String job, RolePlan role, int index) {
         return role.firstRank() + indexInRole() * role.ranksPerPod();
     }
 
-    /** The same for a pod and for its replacements. */
+    /** The host name, which a pod shares with its replacements. */
     public String hostName() {
         return job + "-" + role.name() + "-" + indexInRole();
     }
 
     /**
-     * The name of the pod if it is created for this attempt. It depends on nothing else, so creating it twice is
-     * harmless, and it is new in each attempt, because a pod on a vanished node keeps its name while Terminating.
+     * The pod's name if it is created for this attempt. It is deterministic, so creating the pod twice is harmless. It
+     * differs between attempts, because a pod on a lost node keeps its name while it is Terminating.
      */
     public String name(int attempt) {
         return attempt == 0 ? hostName() : hostName() + "-a" + attempt;

@@ -36,7 +36,7 @@ public record RolePlan(
     /** How long ranks have between SIGTERM and SIGKILL. */
     public Duration gracePeriod() {
         return Duration.ofSeconds(
-                Math.clamp(template.at("/spec/terminationGracePeriodSeconds").asLong(30), 0, Limits.SECONDS));
+                Math.clamp(template.at("/spec/terminationGracePeriodSeconds").asLong(30), 0, Limits.MAX_SECONDS));
     }
 
     /** The size of a pod's shared volume: arenas, rings and staging space, and the injected launcher and clients. */

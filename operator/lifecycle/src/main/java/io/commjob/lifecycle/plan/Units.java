@@ -21,7 +21,7 @@ public final class Units {
 
     private Units() {}
 
-    /** A positive duration such as 1h30m, or nothing. */
+    /** Parses a positive duration such as 1h30m. Empty if the text is not one. */
     public static Optional<Duration> duration(String text) {
         if (!text.matches(Limits.DURATION_PATTERN)) {
             return Optional.empty();
@@ -39,7 +39,7 @@ public final class Units {
         return Optional.of(sum).filter(Duration::isPositive);
     }
 
-    /** The value of a non-negative Kubernetes quantity such as 256Mi or 500m, or nothing. */
+    /** Parses a non-negative Kubernetes quantity such as 256Mi or 500m. Empty if the text is not one. */
     public static Optional<BigDecimal> quantity(String text) {
         Matcher parts = QUANTITY.matcher(text);
         if (text.length() > 32 || !parts.matches()) {

@@ -27,9 +27,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks a spec and fills in its defaults. Each error names the field. The CRD's rules refuse the same mistakes. */
 final class Validation {
-    private static final int HOST_NAME_LENGTH = 63;
-    private static final BigDecimal SMALLEST_ARENA = BigDecimal.valueOf(Units.MIB);
-    private static final BigDecimal LARGEST_ARENA = BigDecimal.valueOf(1L << 40);
+    private static final int MAX_HOST_NAME_CHARS = 63;
+    private static final BigDecimal MIN_ARENA_BYTES = BigDecimal.valueOf(Units.MIB);
+    private static final BigDecimal MAX_ARENA_BYTES = BigDecimal.valueOf(1L << 40);
 
     private Validation() {}
 
@@ -51,7 +51,7 @@ final class Validation {
     }
 
     private static List<RolePlan> roles(String job, CommJobSpec spec, Transport transport) {
-        List<Role> roles = list("spec.roles", spec.roles(), Limits.ROLES);
+        List<Role> roles = list("spec.roles", spec.roles(), Limits.MAX_ROLES);
         require(!roles.isEmpty(), "spec.roles needs at least one role");
         long jobArena = arena(
                 "spec.sharedMemory",
@@ -70,14 +70,14 @@ final class Validation {
                     name.matches(Limits.LABEL_PATTERN),
                     path + ".name must be a word of lower-case letters, digits and dashes");
             require(names.add(name), "spec.roles must have different names, but " + name + " is used twice");
-            int pods = within(path + ".pods", requireNonNullElse(role.pods(), 0), 1, Limits.PODS);
-            int ranksPerPod =
-                    within(path + ".ranksPerPod", requireNonNullElse(role.ranksPerPod(), 1), 1, Limits.RANKS_PER_POD);
+            int pods = inRange(path + ".pods", requireNonNullElse(role.pods(), 0), 1, Limits.MAX_PODS);
+            int ranksPerPod = inRange(
+                    path + ".ranksPerPod", requireNonNullElse(role.ranksPerPod(), 1), 1, Limits.MAX_RANKS_PER_POD);
             String lastHost = job + "-" + name + "-" + (pods - 1);
             require(
-                    lastHost.length() <= HOST_NAME_LENGTH,
+                    lastHost.length() <= MAX_HOST_NAME_CHARS,
                     "shorten the job's name or the role's name: the host name " + lastHost + " must be at most "
-                            + HOST_NAME_LENGTH + " characters");
+                            + MAX_HOST_NAME_CHARS + " characters");
             Map<String, Quantity> ownResources =
                     role.transport() == null ? null : role.transport().resources();
             plans.add(new RolePlan(
@@ -93,10 +93,12 @@ final class Validation {
             firstPod += pods;
             firstRank += pods * ranksPerPod;
         }
-        require(firstPod <= Limits.PODS, "spec.roles has " + firstPod + " pods, but a job has at most " + Limits.PODS);
         require(
-                firstRank <= Limits.RANKS,
-                "spec.roles has " + firstRank + " ranks, but a job has at most " + Limits.RANKS);
+                firstPod <= Limits.MAX_PODS,
+                "spec.roles has " + firstPod + " pods, but a job has at most " + Limits.MAX_PODS);
+        require(
+                firstRank <= Limits.MAX_RANKS,
+                "spec.roles has " + firstRank + " ranks, but a job has at most " + Limits.MAX_RANKS);
         return List.copyOf(plans);
     }
 
@@ -157,28 +159,25 @@ final class Validation {
 
     private static JobPlan.Policy policy(RunPolicy policy) {
         List<Integer> codes = list("spec.runPolicy.fatalExitCodes", policy.fatalExitCodes(), 255);
-        codes.forEach(code -> within("each of spec.runPolicy.fatalExitCodes", code, 1, 255));
+        codes.forEach(code -> inRange("each of spec.runPolicy.fatalExitCodes", code, 1, 255));
+        int backoffLimit = requireNonNullElse(policy.backoffLimit(), Limits.DEFAULT_BACKOFF_LIMIT);
+        Integer ttl = policy.ttlSecondsAfterFinished();
         return new JobPlan.Policy(
-                within(
-                        "spec.runPolicy.backoffLimit",
-                        requireNonNullElse(policy.backoffLimit(), Limits.DEFAULT_BACKOFF_LIMIT),
-                        0,
-                        Integer.MAX_VALUE),
+                inRange("spec.runPolicy.backoffLimit", backoffLimit, 0, Integer.MAX_VALUE),
                 Set.copyOf(codes),
-                seconds("spec.runPolicy.activeDeadlineSeconds", policy.activeDeadlineSeconds(), 1, Limits.SECONDS),
-                seconds("spec.runPolicy.startupDeadlineSeconds", policy.startupDeadlineSeconds(), 1, Limits.SECONDS),
-                seconds(
-                        "spec.runPolicy.ttlSecondsAfterFinished",
-                        policy.ttlSecondsAfterFinished(),
-                        0,
-                        Integer.MAX_VALUE),
+                deadline("spec.runPolicy.activeDeadlineSeconds", policy.activeDeadlineSeconds()),
+                deadline("spec.runPolicy.startupDeadlineSeconds", policy.startupDeadlineSeconds()),
+                ttl == null
+                        ? null
+                        : Duration.ofSeconds(
+                                inRange("spec.runPolicy.ttlSecondsAfterFinished", ttl, 0, Integer.MAX_VALUE)),
                 requireNonNullElse(policy.keepPods(), KeepPods.ALWAYS),
                 requireNonNullElse(policy.suspend(), false));
     }
 
     private static long arena(String path, Quantity size) {
         return Units.quantity(size.toString())
-                .filter(bytes -> bytes.compareTo(SMALLEST_ARENA) >= 0 && bytes.compareTo(LARGEST_ARENA) <= 0)
+                .filter(bytes -> bytes.compareTo(MIN_ARENA_BYTES) >= 0 && bytes.compareTo(MAX_ARENA_BYTES) <= 0)
                 .orElseThrow(() -> new InvalidJobException(path + " " + Limits.SHARED_MEMORY_MESSAGE))
                 .setScale(0, RoundingMode.CEILING)
                 .longValueExact();
@@ -200,19 +199,19 @@ final class Validation {
                 .orElseThrow(() -> new InvalidJobException(path + " " + Limits.DURATION_MESSAGE));
     }
 
-    private static @Nullable Duration seconds(String path, @Nullable Integer value, int least, int most) {
-        return value == null ? null : Duration.ofSeconds(within(path, value, least, most));
+    private static @Nullable Duration deadline(String path, @Nullable Integer seconds) {
+        return seconds == null ? null : Duration.ofSeconds(inRange(path, seconds, 1, Limits.MAX_SECONDS));
     }
 
-    private static <T> List<T> list(String path, @Nullable List<T> given, int most) {
+    private static <T> List<T> list(String path, @Nullable List<T> given, int max) {
         List<T> items = requireNonNullElse(given, List.of());
-        require(items.size() <= most, path + " must have at most " + most + " entries");
+        require(items.size() <= max, path + " must have at most " + max + " entries");
         require(items.stream().allMatch(Objects::nonNull), path + " has an empty entry: remove it");
         return List.copyOf(items);
     }
 
-    private static int within(String path, int value, int least, int most) {
-        require(value >= least && value <= most, path + " must be from " + least + " to " + most);
+    private static int inRange(String path, int value, int min, int max) {
+        require(value >= min && value <= max, path + " must be from " + min + " to " + max);
         return value;
     }
 

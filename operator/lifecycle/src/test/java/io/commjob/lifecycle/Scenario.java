@@ -15,8 +15,11 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 
-/** A job of two pods, j-w-0 and j-w-1, whose snapshot a test changes step by step. Every step decides twice, as a crashed operator would. */
-final class World {
+/**
+ * A job of two pods, j-w-0 and j-w-1, whose snapshot a test changes step by step. Every step decides twice, as an
+ * operator that crashed and restarted would.
+ */
+final class Scenario {
     private final Map<String, PodState> pods = new TreeMap<>();
     private JobPlan job;
     private Report report;
@@ -24,26 +27,26 @@ final class World {
     private Instant now = Instant.parse("2026-01-01T00:00:00Z");
     Decision decision;
 
-    private World() {}
+    private Scenario() {}
 
-    static World created(String runPolicy) {
-        return new World().policy(runPolicy);
+    static Scenario created(String runPolicy) {
+        return new Scenario().policy(runPolicy);
     }
 
-    static World starting(String runPolicy) {
+    static Scenario starting(String runPolicy) {
         return created(runPolicy).podsStart();
     }
 
-    static World running(String runPolicy) {
-        return starting(runPolicy).hears(State.RUNNING);
+    static Scenario running(String runPolicy) {
+        return starting(runPolicy).receives(State.RUNNING);
     }
 
-    World policy(String runPolicy) {
+    Scenario policy(String runPolicy) {
         job = Jobs.read("j", "runPolicy: {" + runPolicy + "}, roles: [{name: w, pods: 2, T}]");
         return decide();
     }
 
-    World podsStart() {
+    Scenario podsStart() {
         decision.delete().forEach(pod -> pods.remove(pod.name()));
         int attempt = decision.status().attempt();
         decision.create()
@@ -55,47 +58,47 @@ final class World {
         return new PodState(index, name, attempt, "10.0.0.1", true, null, null, null, false, false, null);
     }
 
-    World waits(long seconds) {
+    Scenario waits(long seconds) {
         now = now.plusSeconds(seconds);
         return decide();
     }
 
-    World blockedBy(Reason reason) {
+    Scenario blockedBy(Reason reason) {
         obstacle = reason == null ? null : new Obstacle(reason, "in the way");
         return decide();
     }
 
-    World hears(State state) {
-        return hears(Report.of(decision.status().attempt(), state, now, "detail"));
+    Scenario receives(State state) {
+        return receives(Report.of(decision.status().attempt(), state, now, "detail"));
     }
 
-    World hears(Report news) {
-        report = news;
+    Scenario receives(Report next) {
+        report = next;
         return decide();
     }
 
-    World hearsRunning(boolean attached, List<String> lanes, String degraded, String stall) {
-        return hears(new Report(
+    Scenario receivesRunning(boolean attached, List<String> lanes, String degraded, String stall) {
+        return receives(new Report(
                 decision.status().attempt(), State.RUNNING, now, "", attached, lanes, degraded, stall, null));
     }
 
-    World rankFails(int exitCode) {
-        return faultUnseen("RankFailed", Effect.RETRY, exitCode).decide();
+    Scenario rankFails(int exitCode) {
+        return faultNotYetObserved("RankFailed", Effect.RETRY, exitCode).decide();
     }
 
-    World fault(String reason, Effect effect) {
-        return faultUnseen(reason, effect, null).decide();
+    Scenario fault(String reason, Effect effect) {
+        return faultNotYetObserved(reason, effect, null).decide();
     }
 
     /** A fault in pod 1 that the operator will see together with the next step. */
-    World faultUnseen(String reason, Effect effect, Integer exitCode) {
+    Scenario faultNotYetObserved(String reason, Effect effect, Integer exitCode) {
         var fault =
                 new Report.Fault(reason, effect, "it broke", 1, exitCode == null ? null : 1, exitCode, "last words\n");
         report = new Report(decision.status().attempt(), State.FAILED, now, "", true, List.of(), null, null, fault);
         return this;
     }
 
-    World podEnds(String name, int exitCode) {
+    Scenario podEnds(String name, int exitCode) {
         return change(
                 name,
                 p -> new PodState(
@@ -105,14 +108,14 @@ final class World {
                         p.address(),
                         p.appStarted(),
                         new PodState.End(exitCode, "ended", now),
-                        p.goneBy(),
+                        p.deletionTimestamp(),
                         p.disruption(),
                         p.nodeLost(),
                         p.helpersRunning(),
                         null));
     }
 
-    World appEndsBesideHelper(String name) {
+    Scenario appEndsBesideHelper(String name) {
         return change(
                 name,
                 p -> new PodState(
@@ -129,7 +132,7 @@ final class World {
                         null));
     }
 
-    World podEvicted(String name) {
+    Scenario podEvicted(String name) {
         return change(
                 name,
                 p -> new PodState(
@@ -146,18 +149,18 @@ final class World {
                         null));
     }
 
-    World nodeLost(String name) {
+    Scenario nodeLost(String name) {
         return change(
                 name,
                 p -> new PodState(
                         p.index(), name, p.attempt(), p.address(), true, null, null, null, true, false, null));
     }
 
-    World podVanishes(String name) {
+    Scenario podDeleted(String name) {
         return change(name, pod -> null);
     }
 
-    World podPending(int index, Reason reason) {
+    Scenario podPending(int index, Reason reason) {
         String name = job.pod(index).name(decision.status().attempt());
         pods.put(
                 name,
@@ -176,13 +179,13 @@ final class World {
         return decide();
     }
 
-    private World change(String name, UnaryOperator<PodState> how) {
+    private Scenario change(String name, UnaryOperator<PodState> how) {
         assertThat(pods).containsKey(name);
         pods.compute(name, (_, pod) -> how.apply(pod));
         return decide();
     }
 
-    private World decide() {
+    private Scenario decide() {
         decision = Lifecycle.decide(snapshot(decision == null ? null : decision.status()), now);
         CommJobStatus again = Lifecycle.decide(snapshot(decision.status()), now).status();
         assertThat(again).as("deciding again changes nothing").isEqualTo(decision.status());

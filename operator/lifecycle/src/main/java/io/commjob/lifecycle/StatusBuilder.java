@@ -14,9 +14,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The next status while it is being decided. It keeps the conditions in step with the phase, and notes the events. */
-final class StatusDraft {
-    private static final int MESSAGE_CHARS = 4096;
+/** Builds the next status. It keeps the conditions consistent with the phase, and collects the Events. */
+final class StatusBuilder {
+    private static final int MAX_MESSAGE_CHARS = 4096;
 
     private final Instant now;
     private final long generation;
@@ -44,7 +44,7 @@ final class StatusDraft {
     CommJobStatus.@Nullable Failure lastFailure;
     CommJobStatus.@Nullable Assignment assigned;
 
-    StatusDraft(@Nullable CommJobStatus recorded, long generation, Instant now) {
+    StatusBuilder(@Nullable CommJobStatus recorded, long generation, Instant now) {
         this.now = now;
         this.generation = generation;
         if (recorded != null) {
@@ -86,7 +86,7 @@ final class StatusDraft {
     }
 
     /** Enters a phase, with an event unless the job was already there for this reason. */
-    void announce(Phase next, Reason why, String text, boolean warning) {
+    void enterWithEvent(Phase next, Reason why, String text, boolean warning) {
         if (phase != next || !reason.equals(why.text())) {
             event(warning, why.text(), text);
         }
@@ -94,26 +94,32 @@ final class StatusDraft {
     }
 
     void fail(Reason why, String text) {
-        announce(Phase.FAILED, why, text, true);
+        enterWithEvent(Phase.FAILED, why, text, true);
     }
 
     void event(boolean warning, String why, String text) {
         events.add(new Decision.Event(warning, why, clip(text)));
     }
 
-    void recordFailure(Ending ending) {
-        String text = ending.stderr().isBlank()
-                ? ending.message()
-                : ending.message() + "\n" + ending.stderr().stripTrailing();
+    void recordFailure(AttemptFailure failure) {
+        String text = failure.stderr().isBlank()
+                ? failure.message()
+                : failure.message() + "\n" + failure.stderr().stripTrailing();
         lastFailure = new CommJobStatus.Failure(
-                attempt, ending.reason(), clip(text), now.toString(), ending.pod(), ending.rank(), ending.exitCode());
+                attempt,
+                failure.reason(),
+                clip(text),
+                now.toString(),
+                failure.pod(),
+                failure.rank(),
+                failure.exitCode());
     }
 
     void suspended(boolean holds) {
         set("Suspended", holds, (holds ? Reason.SUSPENDED : Reason.RESUMED).text(), "runPolicy.suspend is " + holds);
     }
 
-    /** Copies what the sidecars say of the wire and of waiting calls. */
+    /** Sets the transport and the Degraded and Stalled conditions from the sidecars' report. */
     void observe(Report report, boolean severalPods) {
         if (!report.lanes().isEmpty()) {
             transport = clip(String.join(",", report.lanes()));
@@ -129,7 +135,7 @@ final class StatusDraft {
         } else if (report.degraded() != null) {
             raise("Degraded", Reason.RDMA_UNAVAILABLE, report.degraded());
         } else {
-            set("Degraded", false, Reason.AS_REQUESTED.text(), "the transport is the one asked for");
+            set("Degraded", false, Reason.AS_REQUESTED.text(), "the requested transport is in use");
         }
         if (report.stall() != null && report.state() == Report.State.RUNNING) {
             raise("Stalled", Reason.CALL_WAITING, report.stall());
@@ -163,7 +169,7 @@ final class StatusDraft {
     }
 
     CommJobStatus build(int ranks, @Nullable List<CommJobStatus.RoleStatus> roles) {
-        // kubectl wait ignores a condition that answers an older generation.
+        // kubectl wait ignores a condition whose observedGeneration is out of date.
         List<Condition> current = conditions.values().stream()
                 .map(c -> new Condition(
                         c.type(), c.status(), c.reason(), c.message(), c.lastTransitionTime(), generation))
@@ -187,7 +193,7 @@ final class StatusDraft {
     }
 
     private static String clip(String text) {
-        return Text.clip(text, MESSAGE_CHARS);
+        return Text.clip(text, MAX_MESSAGE_CHARS);
     }
 
     private static @Nullable Instant instant(@Nullable String text) {

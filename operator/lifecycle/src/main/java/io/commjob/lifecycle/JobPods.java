@@ -12,13 +12,13 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A job's pods, sorted by index: the newest pod of each index is its member, and any others are leftovers. */
-final class Roster {
+/** A job's pods by index. The newest pod of each index is a member of the job, and any others are leftovers. */
+final class JobPods {
     private final JobPlan job;
     private final List<PodState> all;
     private final Map<Integer, PodState> members = new TreeMap<>();
 
-    Roster(JobPlan job, List<PodState> pods) {
+    JobPods(JobPlan job, List<PodState> pods) {
         this.job = job;
         this.all = pods;
         for (PodState pod : pods) {
@@ -45,8 +45,8 @@ final class Roster {
         return pod.equals(members.get(pod.index()));
     }
 
-    /** The places that no pod passing the test fills. */
-    List<PodPlan> placesWithout(Predicate<PodState> test) {
+    /** The plans of the indexes that have no member that passes the test. */
+    List<PodPlan> plansWithout(Predicate<PodState> test) {
         return IntStream.range(0, job.podCount())
                 .filter(index -> !members.containsKey(index) || !test.test(members.get(index)))
                 .mapToObj(job::pod)

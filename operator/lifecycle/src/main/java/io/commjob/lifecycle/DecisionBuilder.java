@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The part of a decision that is not its status, while it is being gathered. */
-final class Actions {
+/** Collects the actions of a {@link Decision}. */
+final class DecisionBuilder {
     private final Instant now;
     private final List<PodPlan> create = new ArrayList<>();
     private final Map<String, PodState> delete = new LinkedHashMap<>();
@@ -19,12 +19,13 @@ final class Actions {
     private Decision.@Nullable Command order;
     private boolean deleteJob;
     private @Nullable Instant wakeAt;
+    String stderr = "";
 
-    Actions(Instant now) {
+    DecisionBuilder(Instant now) {
         this.now = now;
     }
 
-    void tell(Decision.Command command, List<PodState> pods) {
+    void order(Decision.Command command, List<PodState> pods) {
         order = command;
         recipients = pods;
     }
@@ -45,8 +46,8 @@ final class Actions {
         deleteJob = true;
     }
 
-    /** Whether the time has come. If it has not, the job is looked at again when it does. */
-    boolean hasCome(Instant time) {
+    /** Whether the time has been reached. If not, the decision asks to be woken then. */
+    boolean isDue(Instant time) {
         wakeAt(time);
         return !now.isBefore(time);
     }
@@ -57,10 +58,11 @@ final class Actions {
         }
     }
 
-    Decision with(CommJobStatus status, List<Decision.Event> events) {
+    Decision build(CommJobStatus status, List<Decision.Event> events) {
         return new Decision(
                 status,
                 events,
+                stderr,
                 order,
                 recipients,
                 List.copyOf(create),
