@@ -10,7 +10,7 @@
 
 enum {
     STOPPING_TICK_MS = 20,
-    LEFTOVER_GRACE_MS = 2000, // for children that outlive ranks which ended by themselves
+    ORPHAN_GRACE_MS = 2000, // for children that outlive ranks which ended by themselves
     SIGNAL_EXIT_BASE = 128,
     NOT_FOUND_EXIT = 127,
     NOT_EXECUTABLE_EXIT = 126,
@@ -22,7 +22,7 @@ static void report_unstartable(struct attempt *attempt, int error) {
     attempt->exit_code = error == ENOENT ? NOT_FOUND_EXIT : NOT_EXECUTABLE_EXIT;
     attempt->failure = format("cannot run \"%.200s\": %s", program,
                               searched ? "there is no such command on the PATH" : strerror(error));
-    link_send(attempt->link, "unstartable", attempt->failure);
+    sidecar_send(attempt->sidecar, "unstartable", attempt->failure);
 }
 
 void attempt_start(struct attempt *attempt, int number, const char *master_address, int grace_ms) {
@@ -62,7 +62,7 @@ void attempt_terminate(struct attempt *attempt, int signal_number, int grace_ms)
     int64_t at_ms = now_ms() + grace_ms;
     if (attempt->kill_at_ms == 0) {
         attempt_signal(attempt, signal_number);
-        rank_signal_strays(attempt->ranks, attempt->count, signal_number);
+        rank_signal_orphans(attempt->ranks, attempt->count, signal_number);
         attempt_signal(attempt, SIGCONT); // a stopped process cannot act on the signal
     }
     if (attempt->kill_at_ms == 0 || at_ms < attempt->kill_at_ms) {
@@ -96,7 +96,7 @@ static void report_exit(struct attempt *attempt, int index) {
     int number = killed ? WTERMSIG(rank->status) : WEXITSTATUS(rank->status);
     const char *tail = number == 0 ? "" : stream_tail(&rank->err);
     char *words = format("exited %d %s %d", attempt->options->per_pod ? -1 : index, killed ? "signal" : "code", number);
-    link_send(attempt->link, words, tail);
+    sidecar_send(attempt->sidecar, words, tail);
     free(words);
     if (number != 0 && attempt->failure == NULL) {
         attempt->exit_code = killed ? SIGNAL_EXIT_BASE + number : number;
@@ -129,7 +129,7 @@ static void finish(struct attempt *attempt) {
     }
     attempt->count = 0;
     attempt->active = false;
-    link_send(attempt->link, "idle", NULL);
+    sidecar_send(attempt->sidecar, "idle", NULL);
 }
 
 int attempt_advance(struct attempt *attempt) {
@@ -146,10 +146,10 @@ int attempt_advance(struct attempt *attempt) {
     if (attempt->kill_at_ms != 0) {
         if (now >= attempt->kill_at_ms) {
             attempt_signal(attempt, SIGKILL);
-            rank_signal_strays(attempt->ranks, attempt->count, SIGKILL);
+            rank_signal_orphans(attempt->ranks, attempt->count, SIGKILL);
         }
     } else if (all_reported) {
-        attempt_terminate(attempt, SIGTERM, LEFTOVER_GRACE_MS);
+        attempt_terminate(attempt, SIGTERM, ORPHAN_GRACE_MS);
     } else if (attempt->term_at_ms == 0) {
         return -1;
     } else if (now >= attempt->term_at_ms) {

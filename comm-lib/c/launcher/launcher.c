@@ -10,28 +10,28 @@
 #include <unistd.h>
 
 #include "attempt.h"
-#include "link.h"
 #include "local.h"
 #include "output.h"
+#include "sidecar.h"
 #include "support.h"
 
 enum {
     RECONNECT_MS = 20,
-    ERROR_WINDOW_MS = 1000, // ranks get this long to report the loss of their sidecar before SIGTERM
-    ORPHAN_GRACE_MS = 1000,
+    SIDECAR_LOST_DELAY_MS = 1000, // ranks get this long to report the loss of their sidecar before SIGTERM
+    PARENT_DIED_GRACE_MS = 1000,
     FLUSH_TIMEOUT_MS = 30000,
     SIGNAL_EXIT_BASE = 128,
     PARENT_DIED = SIGPWR,
 };
 
-enum { SIGNALS_SLOT, LINK_SLOT, SINK_SLOT, FIRST_STREAM_SLOT };
+enum { SIGNALS_SLOT, SIDECAR_SLOT, SINK_SLOT, FIRST_STREAM_SLOT };
 enum { SLOTS = FIRST_STREAM_SLOT + (2 * MAX_RANKS) };
 
 struct launcher {
     int signals;
     int terminated_by; // a signal's number, or 0
     bool finishing;
-    struct link link;
+    struct sidecar sidecar;
     struct attempt attempt;
 };
 
@@ -53,7 +53,7 @@ static int catch_signals(void) {
 static void terminate(struct launcher *launcher, int signal_number, int grace_ms) {
     if (launcher->terminated_by == 0) {
         launcher->terminated_by = signal_number;
-        link_send(&launcher->link, "terminating", NULL); // before any exit, so that no rank is blamed
+        sidecar_send(&launcher->sidecar, "terminating", NULL); // before any exit, so that no rank is blamed
     }
     attempt_terminate(&launcher->attempt, signal_number, grace_ms);
 }
@@ -65,14 +65,14 @@ static void handle_signals(struct launcher *launcher) {
         if (number == SIGTERM || number == SIGINT) {
             terminate(launcher, number, launcher->attempt.grace_ms);
         } else if (number == PARENT_DIED) {
-            terminate(launcher, SIGTERM, ORPHAN_GRACE_MS);
+            terminate(launcher, SIGTERM, PARENT_DIED_GRACE_MS);
         } else if (number != SIGCHLD && number != SIGPIPE) {
             attempt_signal(&launcher->attempt, number);
         }
     }
 }
 
-static void obey(struct launcher *launcher, char *line) {
+static void handle_command(struct launcher *launcher, char *line) {
     const char *verb = strsep(&line, " ");
     int number = 0;
     bool numbered = parse_count(strsep(&line, " "), &number);
@@ -90,13 +90,13 @@ static void obey(struct launcher *launcher, char *line) {
     }
 }
 
-static void handle_link(struct launcher *launcher) {
-    if (!link_read(&launcher->link)) {
-        attempt_stop_after(&launcher->attempt, ERROR_WINDOW_MS);
+static void handle_sidecar(struct launcher *launcher) {
+    if (!sidecar_read(&launcher->sidecar)) {
+        attempt_stop_after(&launcher->attempt, SIDECAR_LOST_DELAY_MS);
     }
-    char line[LINK_LINE_BYTES];
-    while (link_next_line(&launcher->link, line)) {
-        obey(launcher, line);
+    char line[SIDECAR_LINE_BYTES];
+    while (sidecar_next_line(&launcher->sidecar, line)) {
+        handle_command(launcher, line);
     }
 }
 
@@ -108,7 +108,7 @@ static struct stream *stream_at(struct attempt *attempt, int index) {
 static void wait_and_handle(struct launcher *launcher, int timeout_ms) {
     struct pollfd slots[SLOTS] = {
         [SIGNALS_SLOT] = {.fd = launcher->signals, .events = POLLIN},
-        [LINK_SLOT] = {.fd = launcher->link.socket, .events = POLLIN},
+        [SIDECAR_SLOT] = {.fd = launcher->sidecar.socket, .events = POLLIN},
         [SINK_SLOT] = {.fd = output_next_sink(), .events = POLLOUT},
     };
     int streams = output_is_full() ? 0 : 2 * launcher->attempt.count;
@@ -130,8 +130,8 @@ static void wait_and_handle(struct launcher *launcher, int timeout_ms) {
     if (slots[SIGNALS_SLOT].revents != 0) {
         handle_signals(launcher);
     }
-    if (slots[LINK_SLOT].revents != 0) {
-        handle_link(launcher);
+    if (slots[SIDECAR_SLOT].revents != 0) {
+        handle_sidecar(launcher);
     }
 }
 
@@ -156,13 +156,13 @@ static void write_termination_message(const char *path, const char *message) {
 int launcher_run(const struct options *options) {
     static struct launcher launcher;
     launcher.signals = catch_signals();
-    launcher.link.socket = -1;
+    launcher.sidecar.socket = -1;
     launcher.attempt.options = options;
-    launcher.attempt.link = &launcher.link;
+    launcher.attempt.sidecar = &launcher.sidecar;
     if (options->local) {
         local_detach(PARENT_DIED);
     }
-    prctl(PR_SET_CHILD_SUBREAPER, 1); // the ranks' orphans come here, so that they can be ended too
+    prctl(PR_SET_CHILD_SUBREAPER, 1); // adopts the ranks' orphans, so that they can be terminated too
 
     for (;;) {
         int timeout_ms = attempt_advance(&launcher.attempt);
@@ -170,11 +170,11 @@ int launcher_run(const struct options *options) {
             if (launcher.finishing || launcher.terminated_by != 0) {
                 break;
             }
-            // Only now, so that a restarted sidecar never meets ranks of an earlier attempt.
-            if (launcher.link.socket < 0) {
-                link_connect(&launcher.link, options->directory);
+            // Connects only while no rank runs, so that a restarted sidecar never sees ranks of an earlier attempt.
+            if (launcher.sidecar.socket < 0) {
+                sidecar_connect(&launcher.sidecar, options->directory);
             }
-            timeout_ms = launcher.link.socket < 0 ? RECONNECT_MS : -1;
+            timeout_ms = launcher.sidecar.socket < 0 ? RECONNECT_MS : -1;
         }
         wait_and_handle(&launcher, timeout_ms);
     }

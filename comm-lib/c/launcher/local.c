@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -13,7 +12,7 @@
 
 #include "support.h"
 
-enum { SWEEP_TRIES = 50, SWEEP_PAUSE_MS = 100, OPEN_DIRECTORIES = 16 };
+enum { MAX_SWEEP_TRIES = 50, SWEEP_PAUSE_MS = 100, MAX_OPEN_DIRECTORIES = 16 };
 
 void local_detach(int death_signal) {
     // Not setsid: Linux may schedule each session as a group, and a rank's yield would then not reach its sidecar.
@@ -44,8 +43,8 @@ int local_sweep(const char *directory) {
     while (read(STDIN_FILENO, &ignored, 1) > 0) {
     }
     // A sidecar that is just being killed may still add a file.
-    for (int tries = 0; tries < SWEEP_TRIES; tries++) {
-        nftw(directory, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    for (int tries = 0; tries < MAX_SWEEP_TRIES; tries++) {
+        nftw(directory, remove_entry, MAX_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
         if (access(directory, F_OK) != 0) {
             return EXIT_SUCCESS;
         }

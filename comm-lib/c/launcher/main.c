@@ -1,7 +1,6 @@
 // commjob-launch wraps an app's command. It starts the pod's ranks when the sidecar says so, once for each attempt.
 #include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

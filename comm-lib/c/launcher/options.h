@@ -1,5 +1,4 @@
-#ifndef COMMJOB_LAUNCHER_OPTIONS_H
-#define COMMJOB_LAUNCHER_OPTIONS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -20,5 +19,3 @@ struct options {
 
 // Exits with a usage message if the command line is wrong.
 struct options options_parse(int argc, char **argv);
-
-#endif

@@ -9,7 +9,7 @@
 
 #include "support.h"
 
-enum { READ_BYTES = 64 * 1024, MAX_LINE_BYTES = 1024 * 1024, MAX_QUEUED_BYTES = 1024 * 1024, DRAIN_READS = 16 };
+enum { READ_BYTES = 64 * 1024, MAX_LINE_BYTES = 1024 * 1024, MAX_QUEUED_BYTES = 1024 * 1024, MAX_DRAIN_READS = 16 };
 
 // Whole lines for one sink. One queue serves both sinks, since they may be the same pipe.
 struct chunk {
@@ -70,8 +70,8 @@ static void end_partial_line(struct stream *stream) {
 }
 
 static void remember_tail(struct stream *stream, const char *bytes, size_t length) {
-    size_t added = length < TAIL_BYTES ? length : TAIL_BYTES;
-    size_t room = TAIL_BYTES - added;
+    size_t added = length < MAX_TAIL_BYTES ? length : MAX_TAIL_BYTES;
+    size_t room = MAX_TAIL_BYTES - added;
     size_t kept = stream->tail_bytes < room ? stream->tail_bytes : room;
     memmove(stream->tail, stream->tail + stream->tail_bytes - kept, kept);
     for (size_t i = 0; i < added; i++) {
@@ -115,7 +115,7 @@ bool stream_read(struct stream *stream) {
 
 void stream_drain(struct stream *stream) {
     // Bounded, because a child that the rank left behind may go on writing.
-    for (int reads = 0; reads < DRAIN_READS && stream_read(stream); reads++) {
+    for (int reads = 0; reads < MAX_DRAIN_READS && stream_read(stream); reads++) {
     }
 }
 
@@ -134,14 +134,14 @@ const char *stream_tail(const struct stream *stream) {
     while (start > 0 && stream->tail[start - 1] == '\n') {
         start--;
     }
-    static char text[TAIL_BYTES + 1];
+    static char text[MAX_TAIL_BYTES + 1];
     memcpy(text, stream->tail, start);
     text[start] = '\0';
     for (int lines = 0; start > 0; start--) {
         if (text[start - 1] == '\n') {
             lines++;
         }
-        if (lines == TAIL_LINES) {
+        if (lines == MAX_TAIL_LINES) {
             break;
         }
     }
@@ -163,7 +163,7 @@ void output_write(void) {
     if (written >= 0) {
         chunk->written += (size_t)written;
     } else if (errno != EAGAIN) {
-        chunk->written = chunk->length; // no one reads any more
+        chunk->written = chunk->length; // the reader has gone, so the output is dropped
     }
     if (chunk->written == chunk->length) {
         queue.first = chunk->next;

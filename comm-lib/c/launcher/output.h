@@ -1,11 +1,10 @@
-// Passes the ranks' output on in whole lines. A slow reader holds the ranks up, but never the launcher.
-#ifndef COMMJOB_LAUNCHER_OUTPUT_H
-#define COMMJOB_LAUNCHER_OUTPUT_H
+// Forwards the ranks' output in whole lines. A slow reader blocks the ranks, but never the launcher.
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { TAIL_BYTES = 2048, TAIL_LINES = 12, PREFIX_BYTES = 32 };
+enum { MAX_TAIL_BYTES = 2048, MAX_TAIL_LINES = 12, PREFIX_BYTES = 32 };
 
 // One of a rank's two pipes.
 struct stream {
@@ -14,7 +13,7 @@ struct stream {
     char prefix[PREFIX_BYTES];
     char *partial; // the line that has not ended yet
     size_t partial_bytes;
-    char tail[TAIL_BYTES];
+    char tail[MAX_TAIL_BYTES];
     size_t tail_bytes;
 };
 
@@ -31,13 +30,11 @@ void stream_close(struct stream *stream);
 // The last lines read, without the final line end. The text is valid until the next call.
 const char *stream_tail(const struct stream *stream);
 
-// Whether so much waits to be written that no more should be read.
+// Whether the write queue is full, so that reading should pause.
 bool output_is_full(void);
 
-// The descriptor that the next write goes to, or -1 if nothing waits.
+// The descriptor that the next write goes to, or -1 if the queue is empty.
 int output_next_sink(void);
 
-// Writes as much as a writable pipe is sure to take without blocking.
+// Writes at most PIPE_BUF bytes, which a writable pipe accepts without blocking.
 void output_write(void);
-
-#endif

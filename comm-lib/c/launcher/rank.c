@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -15,7 +14,7 @@
 
 enum { READ_END, WRITE_END };
 
-static void become_rank(pid_t launcher, int out, int err) {
+static void prepare_child(pid_t launcher, int out, int err) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != launcher) {
@@ -39,7 +38,7 @@ static void open_pipe(int ends[2]) {
     }
 }
 
-static void follow(struct stream *stream, const int ends[2], int sink, const char *prefix) {
+static void capture(struct stream *stream, const int ends[2], int sink, const char *prefix) {
     close(ends[WRITE_END]);
     fcntl(ends[READ_END], F_SETFL, O_NONBLOCK);
     stream_open(stream, ends[READ_END], sink, prefix);
@@ -58,28 +57,28 @@ static char *prefix_for(const struct options *options, int index) {
 int rank_start(struct rank *rank, const struct options *options, int attempt, const char *master_address, int index) {
     int out[2];
     int err[2];
-    int verdict[2]; // closed by a successful exec; otherwise it carries errno
+    int exec_error[2]; // closed by a successful exec; otherwise it carries errno
     open_pipe(out);
     open_pipe(err);
-    open_pipe(verdict);
+    open_pipe(exec_error);
     pid_t launcher = getpid();
     *rank = (struct rank){.pid = fork()};
     int error = rank->pid < 0 ? errno : 0;
     if (rank->pid == 0) {
-        become_rank(launcher, out[WRITE_END], err[WRITE_END]);
+        prepare_child(launcher, out[WRITE_END], err[WRITE_END]);
         environment_prepare(options, attempt, master_address, index);
         execvp(options->command[0], options->command);
         error = errno;
-        _exit(write(verdict[WRITE_END], &error, sizeof error) < 0 ? EXIT_FAILURE : 127);
+        _exit(write(exec_error[WRITE_END], &error, sizeof error) < 0 ? EXIT_FAILURE : 127);
     }
-    close(verdict[WRITE_END]);
-    if (rank->pid > 0 && read(verdict[READ_END], &error, sizeof error) > 0) {
+    close(exec_error[WRITE_END]);
+    if (rank->pid > 0 && read(exec_error[READ_END], &error, sizeof error) > 0) {
         waitpid(rank->pid, NULL, 0);
     }
-    close(verdict[READ_END]);
+    close(exec_error[READ_END]);
     char *prefix = prefix_for(options, index);
-    follow(&rank->out, out, STDOUT_FILENO, prefix);
-    follow(&rank->err, err, STDERR_FILENO, prefix);
+    capture(&rank->out, out, STDOUT_FILENO, prefix);
+    capture(&rank->err, err, STDERR_FILENO, prefix);
     free(prefix);
     if (error != 0) {
         stream_close(&rank->out);
@@ -89,7 +88,7 @@ int rank_start(struct rank *rank, const struct options *options, int attempt, co
 }
 
 bool rank_is_gone(struct rank *rank) {
-    // Remembered, because the group's number may be given to someone else afterwards.
+    // Remembered, because the group's id may be reused afterwards.
     if (rank->exited && !rank->group_gone && kill(-rank->pid, 0) != 0) {
         rank->group_gone = true;
     }
@@ -116,7 +115,7 @@ static bool belongs_to_a_rank(const struct rank *ranks, int count, pid_t pid) {
     return false;
 }
 
-void rank_signal_strays(const struct rank *ranks, int count, int signal_number) {
+void rank_signal_orphans(const struct rank *ranks, int count, int signal_number) {
     DIR *processes = opendir("/proc");
     if (processes == NULL) {
         return;

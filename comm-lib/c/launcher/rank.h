@@ -1,6 +1,5 @@
 // One process that the launcher starts, with the process group that it leads.
-#ifndef COMMJOB_LAUNCHER_RANK_H
-#define COMMJOB_LAUNCHER_RANK_H
+#pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -27,6 +26,4 @@ void rank_signal(struct rank *rank, int signal_number);
 bool rank_is_gone(struct rank *rank);
 
 // Signals the launcher's children that are in no rank's group: orphans that had moved to a group of their own.
-void rank_signal_strays(const struct rank *ranks, int count, int signal_number);
-
-#endif
+void rank_signal_orphans(const struct rank *ranks, int count, int signal_number);

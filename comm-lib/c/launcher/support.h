@@ -1,5 +1,4 @@
-#ifndef COMMJOB_LAUNCHER_SUPPORT_H
-#define COMMJOB_LAUNCHER_SUPPORT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,5 +15,3 @@ char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 bool parse_count(const char *word, int *value);
 
 int64_t now_ms(void);
-
-#endif

@@ -1,4 +1,4 @@
-// The line protocol with the sidecar, on launcher.sock. Texts travel in hexadecimal.
+// The line protocol with the sidecar, on launcher.sock. STDERR and REASON are hex-encoded.
 // The INDEX of a process is its local rank, or -1 if it starts all the ranks itself.
 //
 //   to the sidecar                               from the sidecar
@@ -7,29 +7,26 @@
 //   unstartable REASON                           finish
 //   terminating          (it got SIGTERM)
 //   idle                 (all processes gone)
-#ifndef COMMJOB_LAUNCHER_LINK_H
-#define COMMJOB_LAUNCHER_LINK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { LINK_LINE_BYTES = 256 };
+enum { SIDECAR_LINE_BYTES = 256 };
 
-struct link {
+struct sidecar {
     int socket; // -1 while there is no sidecar
-    char input[LINK_LINE_BYTES];
+    char input[SIDECAR_LINE_BYTES];
     size_t input_bytes;
 };
 
-void link_connect(struct link *link, const char *directory);
+void sidecar_connect(struct sidecar *sidecar, const char *directory);
 
 // Sends the words, then the text if there is one. Without a sidecar it does nothing.
-void link_send(struct link *link, const char *words, const char *text);
+void sidecar_send(struct sidecar *sidecar, const char *words, const char *text);
 
-// Reads what has arrived. Returns false, and closes the link, if the sidecar is gone.
-bool link_read(struct link *link);
+// Reads what has arrived. Returns false, and closes the socket, if the sidecar is gone.
+bool sidecar_read(struct sidecar *sidecar);
 
 // Takes the next whole line, if there is one.
-bool link_next_line(struct link *link, char line[LINK_LINE_BYTES]);
-
-#endif
+bool sidecar_next_line(struct sidecar *sidecar, char line[SIDECAR_LINE_BYTES]);
