@@ -1,9 +1,10 @@
 # libcommjob, with its header and pkg-config file. dist/inject is their prefix.
 C_LIBRARY := dist/inject/lib/libcommjob.so.0
-C_SOURCES := $(wildcard comm-lib/c/src/*.c)
-C_HEADERS := comm-lib/c/include/commjob.h $(wildcard comm-lib/c/src/*.h) build/c/channel.h
+C_SOURCES := $(wildcard comm-lib/c/src/*/*.c)
+C_HEADERS := comm-lib/c/include/commjob.h $(wildcard comm-lib/c/src/*/*.h) build/c/channel.h
 # glibc's string inlines call functions that musl lacks.
-C_FLAGS := -std=c11 -D_GNU_SOURCE -D__NO_STRING_INLINES -Wall -Wextra -Wshadow -Werror -pthread -Icomm-lib/c/include -Ibuild/c
+C_FLAGS := -std=c11 -D_GNU_SOURCE -D__NO_STRING_INLINES -Wall -Wextra -Wshadow -Werror -pthread \
+  -Icomm-lib/c/include -Icomm-lib/c/src -Ibuild/c
 CHANNEL_SOURCES := $(wildcard comm-lib/channel/src/main/java/io/commjob/channel/[A-Z]*.java)
 
 INJECTED += $(C_LIBRARY) dist/inject/include/commjob.h dist/inject/lib/pkgconfig/commjob.pc
@@ -14,7 +15,7 @@ build/c/channel.h: comm-lib/c/ChannelHeader.java $(CHANNEL_SOURCES) | tools-buil
 	@javac -Xlint:all -Werror -d build/c/classes $^
 	@java -cp build/c/classes ChannelHeader >$@
 
-# It is never unloaded, since its thread and its fork handlers may outlive the caller's dlclose().
+# The library is never unloaded (nodelete), since its thread and its fork handlers may outlive the caller's dlclose().
 # GCC's own specs replace conda's, which would write the toolchain's path into it.
 $(C_LIBRARY): $(C_SOURCES) $(C_HEADERS) make/c.mk | tools-build
 	@mkdir -p $(@D)

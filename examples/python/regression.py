@@ -1,4 +1,4 @@
-"""Fits a line to samples that no rank has all of, with NumPy.
+"""Fits a linear model with NumPy, to samples that are spread over the ranks.
 
 commjob run --pods 2 --ranks-per-pod 2 -- python examples/python/regression.py
 """
@@ -15,7 +15,7 @@ def main() -> None:
     samples = random.normal(size=(10_000, 3))
     targets = samples @ [2.0, -1.0, 0.5] + random.normal(scale=0.01, size=len(samples))
 
-    # Any array works. One from commjob.empty lies in shared memory, and is never copied.
+    # Any array works. One from commjob.empty is in shared memory, and is never copied.
     moments = samples.T @ targets
     gram = commjob.empty((3, 3), "float64")
     request = world.start.allreduce(moments)

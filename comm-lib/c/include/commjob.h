@@ -1,19 +1,26 @@
 /*
  * libcommjob: collectives and messages between the ranks of a CommJob, through the pod's sidecar.
  *
- * Errors     A function that returns int gives COMMJOB_OK or an error code, which commjob_error_message() explains.
- * Handles    are plain values. One that is closed, or that came through fork(), gives COMMJOB_CLOSED.
+ * Errors     An int result is COMMJOB_OK or an error code, which commjob_error_message() explains.
+ * Handles    are plain values. Using one that is closed, or inherited through fork(), returns COMMJOB_CLOSED.
  * Threads    Any thread may call any function at any time.
- * Memory     Any memory works, at any size. That from commjob_alloc() is never copied.
+ * Memory     Any memory works, at any size. Memory from commjob_alloc() is never copied.
  * Counts     are in elements. Where a buffer has a block for each rank, the count is that of one block.
- * Requests   With request NULL, a call returns when it has ended. Otherwise it only starts, moves on by itself, and
- *            owns its buffers until it ends. Free the request with commjob_request_free().
+ * Requests   With request NULL, a call blocks until it completes. Otherwise it runs in the background, and owns its
+ *            buffers until it completes. Free the request with commjob_request_free().
  */
 #ifndef COMMJOB_H
 #define COMMJOB_H
 
 #include <stddef.h>
 #include <stdint.h>
+
+/* The release of this header. Compare it like this: #if COMMJOB_VERSION >= COMMJOB_MAKE_VERSION(0, 1, 0) */
+#define COMMJOB_VERSION_MAJOR 0
+#define COMMJOB_VERSION_MINOR 1
+#define COMMJOB_VERSION_PATCH 0
+#define COMMJOB_MAKE_VERSION(major, minor, patch) ((major) * 1000000 + (minor) * 1000 + (patch))
+#define COMMJOB_VERSION COMMJOB_MAKE_VERSION(COMMJOB_VERSION_MAJOR, COMMJOB_VERSION_MINOR, COMMJOB_VERSION_PATCH)
 
 #ifdef __cplusplus
 extern "C" {
@@ -24,12 +31,12 @@ extern "C" {
 /* ---- Codes. Later releases may add more. ---- */
 
 enum {
-    COMMJOB_PENDING = -1, /* No error: the wait is over, and the call goes on. */
+    COMMJOB_PENDING = -1, /* No error: the wait timed out, and the call is still in flight. */
     COMMJOB_OK = 0,
     COMMJOB_INVALID_ARGUMENT = 1, /* The call was refused at this rank and had no effect. */
     COMMJOB_NO_SIDECAR = 2,       /* No sidecar answers, or it has gone. */
-    COMMJOB_OUT_OF_MEMORY = 3,    /* The arena, or this process, has no room. */
-    COMMJOB_MISMATCH = 4,         /* Two ranks made calls that do not fit together. */
+    COMMJOB_OUT_OF_MEMORY = 3,    /* The arena is full, or this process is out of memory. */
+    COMMJOB_MISMATCH = 4,         /* Two ranks made calls that do not match. */
     COMMJOB_TRUNCATED = 5,        /* A message was longer than the buffer that matched it, and is dropped. */
     COMMJOB_TIMEOUT = 6,          /* A call on the communicator waited too long. */
     COMMJOB_PEER_GONE = 7,        /* A rank that the call needs has exited or closed the communicator. */
@@ -102,13 +109,13 @@ typedef struct {
     const char *const *process_sets; /* The names that commjob_process_set() knows. */
 } commjob_job;
 
-/* Attaches as the rank that the environment names. */
+/* Connects as the rank that the environment names. */
 int commjob_open(commjob_session *session);
 
-/* Attaches as a given rank of the job, which must be of this pod: for programs that start the ranks themselves. */
+/* Connects as a given job rank, which must belong to this pod. For programs that start the ranks themselves. */
 int commjob_open_rank(int rank, commjob_session *session);
 
-/* Frees the session and all that it owns, without waiting for other ranks. Calls under way fail. */
+/* Frees the session and all that it owns, without waiting for other ranks. Calls in flight fail. */
 int commjob_close(commjob_session session);
 
 /* Describes the job. The description lasts until the session is closed. */
@@ -117,7 +124,7 @@ int commjob_describe(commjob_session session, const commjob_job **job);
 /* Zeroed memory in this rank's arena, aligned to 64 bytes. Any part of it can be a buffer. */
 int commjob_alloc(commjob_session session, size_t bytes, void **memory);
 
-/* Frees what commjob_alloc() gave. NULL is ignored. */
+/* Frees memory from commjob_alloc(). NULL is ignored. */
 int commjob_free(void *memory);
 
 /* ---- Groups ---- */
@@ -142,7 +149,7 @@ int commjob_group_difference(commjob_group a, commjob_group b, commjob_group *re
 int commjob_group_include(commjob_group group, int count, const int *ranks, commjob_group *result);
 int commjob_group_exclude(commjob_group group, int count, const int *ranks, commjob_group *result);
 
-/* The position of a rank of the job, or -1 if it is no member. */
+/* The position of a rank of the job, or -1 if it is not a member. */
 int commjob_group_rank_of(commjob_group group, int job_rank);
 
 /* Frees a group that this library made, and leaves it empty. */
@@ -151,9 +158,9 @@ void commjob_group_free(commjob_group *group);
 /* ---- Communicators ---- */
 
 /*
- * A group with a message space of its own; the ranks in its calls are the group's. All members must make the same
- * collective calls in the same order. After a mismatch, a time-out, or the loss of a rank that a collective needs,
- * every call on it fails with the same error. Other communicators go on.
+ * A group whose calls match only each other. Ranks in its calls are group ranks. All members must make the same
+ * collective calls in the same order. After a mismatch, a timeout, or the loss of a rank that a collective needs,
+ * every call on it fails with the same error. Other communicators are not affected.
  */
 typedef struct {
     uint64_t id;
@@ -163,8 +170,8 @@ typedef struct {
 int commjob_world(commjob_session session, commjob_comm *comm);
 
 /*
- * Makes a communicator, without waiting for anyone. Only the members take part. Each one's first with this group and
- * tag (at most 255 bytes) meets the others' first, its second their second, and so on.
+ * Makes a communicator, without waiting for anyone. Only the members take part. Their calls with the same group and
+ * tag (at most 255 bytes) are matched in the order they were made.
  */
 int commjob_comm_create(commjob_session session, commjob_group group, const char *tag, commjob_comm *comm);
 
@@ -172,7 +179,7 @@ int commjob_comm_create(commjob_session session, commjob_group group, const char
 int commjob_comm_duplicate(commjob_comm comm, commjob_comm *result);
 int commjob_comm_split(commjob_comm comm, int color, int key, commjob_comm *result);
 
-/* Leaves without waiting for anyone. Unmatched receives are cancelled; other calls fail, at the other ranks too. */
+/* Closes without waiting for anyone. Unmatched receives are cancelled; other calls fail, at the other ranks too. */
 int commjob_comm_close(commjob_comm comm);
 
 int commjob_comm_rank(commjob_comm comm, int *rank);
@@ -196,25 +203,25 @@ typedef struct {
     int64_t count;
 } commjob_status;
 
-/* Gives the call's result, again and again, or COMMJOB_PENDING. A receive fills in status, unless that is NULL. */
+/* Returns the call's result, as often as asked, or COMMJOB_PENDING. A receive fills in status, unless that is NULL. */
 int commjob_wait(commjob_request request, int64_t timeout_ms, commjob_status *status);
 int commjob_test(commjob_request request, commjob_status *status);
 
-/* Waits until all have ended, then gives the first failure in the list, if there is one. */
+/* Waits until all have completed, then returns the first failure in the list, if there is one. */
 int commjob_wait_all(int count, const commjob_request *requests, int64_t timeout_ms);
 
-/* Waits until one has ended, well or badly; commjob_test() then tells which. */
+/* Waits until one has succeeded or failed, and sets index. commjob_test() then returns its result. */
 int commjob_wait_any(int count, const commjob_request *requests, int64_t timeout_ms, int *index);
 
-/* Cancels a receive that no message has matched, and sets cancelled to 1. Any other call goes on: 0. */
+/* Cancels an unmatched receive, and sets cancelled to 1. Any other call continues, and cancelled is set to 0. */
 int commjob_cancel(commjob_request request, int *cancelled);
 
-/* A watched request comes out of commjob_wait_watched() once, when it has ended: for a thread that runs callbacks. */
+/* commjob_wait_watched() returns each watched request once, when it completes. For a thread that runs callbacks. */
 int commjob_watch(commjob_request request);
 int commjob_wait_watched(commjob_session session, int64_t timeout_ms, commjob_request *request);
 
 /*
- * Frees a request. If its call has not ended, it is abandoned: its ordinary memory is touched no more, an unmatched
+ * Frees a request. A call in flight is abandoned: its memory outside the arena is no longer accessed, an unmatched
  * receive is cancelled, and a call that still needs that memory fails its communicator.
  */
 int commjob_request_free(commjob_request request);
@@ -222,10 +229,10 @@ int commjob_request_free(commjob_request request);
 /* ---- Collectives ----
  *
  * A call works in place if input and output are the same memory, or if the smaller of the two is exactly this rank's
- * block of the larger. Any other overlap is refused. What only the root uses may be NULL elsewhere.
+ * block of the larger. Any other overlap is refused. A buffer that only the root uses may be NULL elsewhere.
  */
 
-/* Each rank's block of a buffer, in elements. With offsets NULL, the blocks follow one another. Gaps are kept. */
+/* Each rank's block of a buffer, in elements. With offsets NULL, the blocks are contiguous. Gaps are not written. */
 typedef struct {
     const int64_t *counts;
     const int64_t *offsets;
@@ -280,14 +287,16 @@ int commjob_scan(commjob_comm comm, const void *input, void *output, int64_t cou
 int commjob_exclusive_scan(commjob_comm comm, const void *input, void *output, int64_t count, commjob_type type,
                            commjob_op op, commjob_request *request);
 
-/* ---- Messages. Those between two ranks keep their order. A status may be NULL; with a request, waiting gives it. ----
+/* ---- Messages ----
+ *
+ * Messages between two ranks keep their order. A status may be NULL. With a request, commjob_wait() fills it in.
  */
 
 /* Sends with a tag of 0 or more. It may wait for the matching receive; a small message usually does not. */
 int commjob_send(commjob_comm comm, const void *buffer, int64_t count, commjob_type type, int destination, int tag,
                  commjob_request *request);
 
-/* Receives the oldest message that fits source and tag. Unless empty, it must be of this type, and no longer. */
+/* Receives the oldest message that matches source and tag. Unless empty, it must have this type and fit the buffer. */
 int commjob_receive(commjob_comm comm, void *buffer, int64_t count, commjob_type type, int source, int tag,
                     commjob_status *status, commjob_request *request);
 
@@ -296,21 +305,21 @@ int commjob_send_receive(commjob_comm comm, const void *input, int64_t input_cou
                          int destination, int send_tag, void *output, int64_t output_count, commjob_type output_type,
                          int source, int receive_tag, commjob_status *status, commjob_request *request);
 
-/* Waits for a message that fits source and tag, and leaves it to be received. */
+/* Waits for a message that matches source and tag, and leaves it to be received. */
 int commjob_probe(commjob_comm comm, int source, int tag, commjob_status *status);
 
-/* The same, but gives COMMJOB_PENDING if no such message has come. */
+/* The same, but returns COMMJOB_PENDING if no such message has arrived. */
 int commjob_try_probe(commjob_comm comm, int source, int tag, commjob_status *status);
 
 /* ---- One-sided transfers. The region's owner takes no part in them. ---- */
 
 /*
  * Lets the communicator's ranks put to and get from memory of commjob_alloc(). Send them the handle in any way; it is
- * good for this attempt only. Freeing the memory or closing the communicator revokes it too, but without waiting.
+ * valid for this attempt only. Freeing the memory or closing the communicator revokes it too, but without waiting.
  */
 int commjob_expose(commjob_comm comm, void *memory, int64_t count, commjob_type type, int64_t *handle);
 
-/* Ends when the transfers that had begun have ended. From then on nothing touches the memory, and transfers fail. */
+/* Completes after the transfers in flight. After that, new transfers fail and none accesses the memory. */
 int commjob_revoke(commjob_comm comm, int64_t handle, commjob_request *request);
 
 /* Access to a region. Its owner is a rank of the communicator. */
@@ -324,13 +333,13 @@ typedef struct {
 
 int commjob_attach(commjob_comm comm, int64_t handle, commjob_remote *remote);
 
-/* Flushes, and gives up the access. */
+/* Flushes, and detaches from the region. */
 int commjob_detach(commjob_remote remote);
 
 /*
- * These move a whole buffer, of the region's type, to or from an offset in the region. One that is out of range moves
- * nothing. A put has ended when its data is in the region. Transfers end in order but move side by side: of two that
- * touch the same elements, wait for the first.
+ * These move a whole buffer, of the region's type, to or from an offset in the region. A transfer out of range moves
+ * nothing. A put completes when its data is in the region. Transfers complete in order but run concurrently. If two
+ * access the same elements, wait for the first.
  */
 int commjob_put(commjob_remote remote, const void *buffer, int64_t count, commjob_type type, int64_t offset,
                 commjob_request *request);
@@ -356,7 +365,7 @@ int commjob_put_batch(commjob_remote remote, const void *buffer, int64_t count, 
 int commjob_get_batch(commjob_remote remote, void *buffer, int64_t count, commjob_type type, commjob_batch batch,
                       commjob_request *request);
 
-/* Ends after all earlier transfers, with the first failure among the async ones since the last flush. */
+/* Completes after all earlier transfers. It fails with the first async failure since the last flush. */
 int commjob_flush(commjob_remote remote, commjob_request *request);
 
 #pragma GCC visibility pop

@@ -113,13 +113,13 @@ static void refused_calls_have_no_effect(struct fixture f) {
     CHECK(x[0] == RANKS);
 }
 
-static void a_mismatch_ruins_the_communicator(struct fixture f) {
+static void a_mismatch_fails_the_communicator(struct fixture f) {
     int32_t x[RANKS] = {0};
     FAILS(commjob_allreduce(f.comm, x, x, f.rank + 1, COMMJOB_INT32, COMMJOB_SUM, NULL), COMMJOB_MISMATCH, "allreduce");
     FAILS(commjob_barrier(f.comm, NULL), COMMJOB_MISMATCH, "allreduce");
 }
 
-static void a_missing_rank_is_a_time_out(struct fixture f) {
+static void a_missing_rank_is_a_timeout(struct fixture f) {
     OK(commjob_comm_set_timeout(f.comm, 200));
     if (f.rank == 0) {
         FAILS(commjob_barrier(f.comm, NULL), COMMJOB_TIMEOUT, "barrier");
@@ -129,6 +129,6 @@ static void a_missing_rank_is_a_time_out(struct fixture f) {
 const struct test COLLECTIVE_TESTS[] = {TEST(equal_blocks),
                                         TEST(listed_blocks),
                                         TEST(refused_calls_have_no_effect),
-                                        TEST(a_mismatch_ruins_the_communicator),
-                                        TEST(a_missing_rank_is_a_time_out),
+                                        TEST(a_mismatch_fails_the_communicator),
+                                        TEST(a_missing_rank_is_a_timeout),
                                         {0}};

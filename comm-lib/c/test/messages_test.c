@@ -51,7 +51,7 @@ static void waits_across_sessions(struct fixture f) {
     FAILS(commjob_test(requests[1], NULL), COMMJOB_CLOSED, "request");
 }
 
-static void a_watched_call_ends_unattended(struct fixture f) {
+static void a_watched_call_completes_in_the_background(struct fixture f) {
     int32_t *data = series(LARGE, 0, 1);
     commjob_request started;
     commjob_request ended;
@@ -64,7 +64,7 @@ static void a_watched_call_ends_unattended(struct fixture f) {
     free(data);
 }
 
-// The address sanitizer sees it if the freed buffer is touched.
+// The address sanitizer reports any access to the freed buffer.
 static void an_abandoned_call_gives_no_wrong_result(struct fixture f) {
     commjob_comm other;
     OK(commjob_comm_duplicate(f.comm, &other));
@@ -105,7 +105,7 @@ static void many_requests_keep_their_order(struct fixture f) {
     free(out);
 }
 
-static void *reduce_again_and_again(void *argument) {
+static void *reduce_repeatedly(void *argument) {
     const commjob_comm *comm = argument;
     for (int32_t step = 0; step < 40; step++) {
         int64_t count = step % 4 == 0 ? 40000 : step;
@@ -128,7 +128,7 @@ static void threads_share_a_session(struct fixture f) {
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++) {
         OK(commjob_comm_duplicate(f.comm, &comms[i]));
-        CHECK(pthread_create(&threads[i], NULL, reduce_again_and_again, &comms[i]) == 0);
+        CHECK(pthread_create(&threads[i], NULL, reduce_repeatedly, &comms[i]) == 0);
     }
     for (int i = 0; i < THREADS; i++) {
         pthread_join(threads[i], NULL);
@@ -139,7 +139,7 @@ static void threads_share_a_session(struct fixture f) {
 const struct test MESSAGE_TESTS[] = {TEST(a_ring),
                                      TEST(probes_and_truncation),
                                      TEST(waits_across_sessions),
-                                     TEST(a_watched_call_ends_unattended),
+                                     TEST(a_watched_call_completes_in_the_background),
                                      TEST(an_abandoned_call_gives_no_wrong_result),
                                      TEST(many_requests_keep_their_order),
                                      TEST(threads_share_a_session),

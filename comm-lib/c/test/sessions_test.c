@@ -9,8 +9,8 @@
 
 #define GROUP(...) ((commjob_group){sizeof((int[]){__VA_ARGS__}) / sizeof(int), (int[]){__VA_ARGS__}})
 
-// It frees the actual one.
-static bool was(commjob_group *actual, commjob_group expected) {
+// Frees the actual group.
+static bool equals(commjob_group *actual, commjob_group expected) {
     bool same = actual->size == expected.size &&
                 memcmp(actual->job_ranks, expected.job_ranks, (size_t)expected.size * sizeof(int)) == 0;
     commjob_group_free(actual);
@@ -25,7 +25,7 @@ static void the_job_and_its_sets(struct fixture f) {
     CHECK(job->pod_count == 2 && job->pods[1]->first_rank == 2 && strcmp(job->pods[1]->role, "single") == 0);
     CHECK(job->process_set_count == 6);
     OK(commjob_process_set(f.session, job->process_sets[4], &set));
-    CHECK(was(&set, GROUP(0, 1)));
+    CHECK(equals(&set, GROUP(0, 1)));
     FAILS(commjob_process_set(f.session, "nope", &set), COMMJOB_INVALID_ARGUMENT, "commjob://role/single.");
 }
 
@@ -33,11 +33,11 @@ static void groups(struct fixture f) {
     const commjob_group a = GROUP(4, 1, 3);
     const commjob_group b = GROUP(3, 0, 4);
     commjob_group result;
-    CHECK(commjob_group_union(a, b, &result) == COMMJOB_OK && was(&result, GROUP(4, 1, 3, 0)));
-    CHECK(commjob_group_intersection(a, b, &result) == COMMJOB_OK && was(&result, GROUP(4, 3)));
-    CHECK(commjob_group_difference(a, b, &result) == COMMJOB_OK && was(&result, GROUP(1)));
-    CHECK(commjob_group_include(a, 2, (int[]){2, 0}, &result) == COMMJOB_OK && was(&result, GROUP(3, 4)));
-    CHECK(commjob_group_exclude(a, 1, (int[]){0}, &result) == COMMJOB_OK && was(&result, GROUP(1, 3)));
+    CHECK(commjob_group_union(a, b, &result) == COMMJOB_OK && equals(&result, GROUP(4, 1, 3, 0)));
+    CHECK(commjob_group_intersection(a, b, &result) == COMMJOB_OK && equals(&result, GROUP(4, 3)));
+    CHECK(commjob_group_difference(a, b, &result) == COMMJOB_OK && equals(&result, GROUP(1)));
+    CHECK(commjob_group_include(a, 2, (int[]){2, 0}, &result) == COMMJOB_OK && equals(&result, GROUP(3, 4)));
+    CHECK(commjob_group_exclude(a, 1, (int[]){0}, &result) == COMMJOB_OK && equals(&result, GROUP(1, 3)));
     CHECK(commjob_group_rank_of(a, 3) == 2 && commjob_group_rank_of(a, 0) == -1);
     FAILS(commjob_group_include(a, 2, (int[]){1, 1}, &result), COMMJOB_INVALID_ARGUMENT, "twice");
     FAILS(commjob_group_include(a, 1, (int[]){3}, &result), COMMJOB_INVALID_ARGUMENT, "out of range");
@@ -50,7 +50,7 @@ static void split(struct fixture f) {
     int32_t sum = f.rank;
     OK(commjob_comm_split(f.comm, f.rank % 2, -f.rank, &half));
     OK(commjob_comm_group(half, &group));
-    CHECK(was(&group, f.rank == 1 ? GROUP(1) : GROUP(2, 0)));
+    CHECK(equals(&group, f.rank == 1 ? GROUP(1) : GROUP(2, 0)));
     OK(commjob_allreduce(half, &sum, &sum, 1, COMMJOB_INT32, COMMJOB_SUM, NULL));
     CHECK(sum == (f.rank == 1 ? 1 : 2));
     OK(commjob_comm_close(half));
@@ -84,7 +84,7 @@ static void *receive_nothing(void *comm) {
     return NULL;
 }
 
-// The leak sanitizer looks at the heap.
+// The leak sanitizer checks the heap. Two large allocations fit the arena only if closing has freed the first.
 static void closing_frees_everything_and_ends_waits(struct fixture f) {
     (void)f;
     const int before = open_descriptors();
@@ -96,7 +96,7 @@ static void closing_frees_everything_and_ends_waits(struct fixture f) {
         OK(commjob_open(&session));
         commjob_comm alone = alone_in(session);
         CHECK(pthread_create(&thread, NULL, receive_nothing, &alone) == 0);
-        OK(commjob_alloc(session, 10 << 20, &arena));
+        OK(commjob_alloc(session, cycle < 3 ? 10 << 20 : 64, &arena));
         OK(commjob_receive(alone, arena, 1, COMMJOB_INT8, 0, 1, NULL, &request));
         OK(commjob_watch(request));
         OK(commjob_close(session));

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import PYTHON, ROOT, TESTS, run
+from jobs import PYTHON, ROOT, TESTS, SharedJob, run
 
 DDP = ROOT / "examples/python/ddp.py"
 PROGRAMS = TESTS / "programs"
@@ -13,30 +13,14 @@ TORCHRUN = Path(PYTHON).with_name("torchrun")
 PER_POD = "--launch per-pod --pods 2"
 
 
-def losses(output: str, ranks: int) -> list[float]:
-    found = [float(loss) for loss in re.findall(rf"loss (\S+) over {ranks} ranks", output)]
-    assert len(found) == 5, output
-    return found
+def test_the_numpy_example(job: SharedJob) -> None:
+    assert job.run(PYTHON, ROOT / "examples/python/regression.py").count("the weights are [2.0, -1.0, 0.5]") == 3
 
 
-def test_the_numpy_example() -> None:
-    output = run("--pods 2 --ranks-per-pod 2", PYTHON, ROOT / "examples/python/regression.py")
-    assert output.count("the weights are [2.0, -1.0, 0.5]") == 4
-
-
-def test_the_ddp_example_beside_an_unchanged_gloo_script() -> None:
-    ours, gloo = (losses(run("--pods 2", PYTHON, DDP, "--backend", backend), 2) for backend in ("commjob", "gloo"))
-    assert ours == pytest.approx(gloo, abs=2e-4)
-    assert ours[-1] < ours[0] / 2
-
-
-def test_torchrun_forms_one_world() -> None:
-    losses(run(f"{PER_POD} --ranks-per-pod 2", TORCHRUN, DDP), 4)
-
-
-def test_torchrun_may_number_the_pods_in_its_own_order() -> None:
-    swapped = 'PET_NODE_RANK=$((1 - NODE_RANK)) exec "$@"'
-    losses(run(PER_POD, "sh", "-c", swapped, "sh", TORCHRUN, DDP), 2)
+def test_torchrun_forms_one_world_in_its_own_order_of_pods() -> None:
+    swapped = 'test "$PET_NODE_RANK" = "$NODE_RANK" && PET_NODE_RANK=$((1 - NODE_RANK)) exec "$@"'
+    output = run(f"{PER_POD} --ranks-per-pod 2", "sh", "-c", swapped, "sh", TORCHRUN, DDP)
+    assert len(re.findall(r"loss \S+ over 4 ranks", output)) == 5, output
 
 
 def test_torchrun_with_another_world_size() -> None:
@@ -49,13 +33,13 @@ def test_children_of_spawn_are_the_pods_ranks() -> None:
     assert sorted(re.findall(r"rank (\d) has 1111", output)) == list("0123")
 
 
-def test_a_forked_worker_keeps_no_dead_rank_alive() -> None:
+def test_a_forked_worker_does_not_hide_its_ranks_death() -> None:
     output = run(f"{PER_POD} --timeout 2m", PYTHON, PROGRAMS / "killed_parent.py")
     assert re.search("PEER_GONE Rank 1 .* vanished with its session open", output), output
 
 
-def test_an_untidy_exit_is_quiet() -> None:
-    output = run("--pods 2", PYTHON, PROGRAMS / "untidy_exit.py")
+def test_an_exit_with_calls_in_flight_is_quiet() -> None:
+    output = run("--pods 2", PYTHON, PROGRAMS / "exit_in_flight.py")
     assert [line for line in output.splitlines() if not line.startswith("commjob:")] == ["leaving"] * 2
 
 

@@ -1,5 +1,6 @@
 """The wheel, and the package outside a job."""
 
+import importlib.metadata
 import re
 import shutil
 from pathlib import Path
@@ -7,9 +8,10 @@ from pathlib import Path
 import pytest
 
 import commjob
-from commjob import _elements, _orders
-from jobs import DIST, INJECT, OLDEST_PYTHON, PYTHON, ROOT, execute, run
+from commjob import _elements, _operations
+from jobs import DIST, INJECT, OLDEST_PYTHON, PYTHON, ROOT, channel_constants, compile_c, execute, run
 
+VERSION = re.findall(r"^  <version>(.*)<", (ROOT / "pom.xml").read_text(), re.MULTILINE)[0]
 OPEN = """
 import commjob
 try:
@@ -20,23 +22,39 @@ except commjob.Error as error:
 
 
 def test_the_codes_are_the_channels() -> None:
-    defines = re.findall(r"#define (\w+) \((-?\d+)\)", (ROOT / "build/c/channel.h").read_text())
+    constants = channel_constants()
 
     def family(prefix: str) -> dict[str, int]:
-        return {name.removeprefix(prefix): int(value) for name, value in defines if name.startswith(prefix)}
+        return {name.removeprefix(prefix): value for name, value in constants.items() if name.startswith(prefix)}
 
-    assert family("CODES_KIND_") == _orders.Kind.__members__
+    assert family("CODES_KIND_") == _operations.Kind.__members__
     assert family("CODES_ELEMENT_") == {name.upper(): code for code, name in enumerate(_elements.TYPES)}
     assert family("CODES_OPERATOR_") == {name.upper(): code for code, name in enumerate(_elements.OPS)}
     assert family("ERRORS_") == {"NONE": 0, **commjob.Reason.__members__}
-    numbers = {name: value for name, value in vars(_orders).items() if isinstance(value, int)}
+    numbers = {name: value for name, value in vars(_operations).items() if isinstance(value, int)}
     numbers |= {"ANY_SOURCE": commjob.ANY_SOURCE, "ANY_TAG": commjob.ANY_TAG}
     assert numbers.items() <= family("SUBMISSION_").items()
 
 
+def test_the_header_and_the_wheel_have_the_projects_version(tmp_path: Path) -> None:
+    (source := tmp_path / "version.c").write_text(r"""
+#include <commjob.h>
+#include <stdio.h>
+#if COMMJOB_VERSION >= COMMJOB_MAKE_VERSION(0, 1, 0)
+int main(void) {
+    printf("%d.%d.%d %d", COMMJOB_VERSION_MAJOR, COMMJOB_VERSION_MINOR, COMMJOB_VERSION_PATCH, COMMJOB_VERSION);
+}
+#endif
+""")
+    major, minor, patch = map(int, VERSION.split("."))
+    printed = execute(compile_c(tmp_path / "version", source, f"-I{INJECT}/include"))
+    assert printed == f"{VERSION} {major * 1_000_000 + minor * 1_000 + patch}"
+    (wheel,) = importlib.metadata.distributions(path=[str(path) for path in DIST.glob("wheel/*.whl")])
+    assert wheel.version == VERSION
+
+
 def test_an_installed_wheel_wins_over_the_injected_package(tmp_path: Path) -> None:
-    version = re.findall(r"^  <version>(.*)<", (ROOT / "pom.xml").read_text(), re.MULTILINE)[0]
-    wheel = DIST / f"wheel/commjob-{version}-py3-none-manylinux_2_17_x86_64.whl"
+    wheel = DIST / f"wheel/commjob-{VERSION}-py3-none-manylinux_2_17_x86_64.whl"
     execute(OLDEST_PYTHON, "-m", "pip", "install", "--no-index", "--no-cache-dir", "--target", tmp_path, wheel)
     script = "import commjob; commjob.world().barrier(); print(commjob.__file__)"
     assert f"{tmp_path}/commjob/__init__.py" in run("", OLDEST_PYTHON, "-c", script, PYTHONPATH=str(tmp_path))
@@ -46,7 +64,7 @@ def test_an_installed_wheel_wins_over_the_injected_package(tmp_path: Path) -> No
     ("variables", "sentence"),
     [
         ({}, "NO_SIDECAR This program has no CommJob sidecar: "),
-        ({"COMMJOB_ATTEMPT": "0", "RANK": "0"}, "NO_SIDECAR No CommJob sidecar answers at "),
+        ({"COMMJOB_ATTEMPT": "0", "RANK": "0", "LOCAL_RANK": "-1"}, "NO_SIDECAR No CommJob sidecar answers at "),
         ({"COMMJOB_ATTEMPT": "0"}, "INVALID_ARGUMENT Neither RANK nor LOCAL_RANK is set: "),
         ({"COMMJOB_ATTEMPT": "0", "RANK": "one"}, 'INVALID_ARGUMENT RANK must be a whole number, but is "one".'),
     ],

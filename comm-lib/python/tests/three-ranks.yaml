@@ -1,4 +1,4 @@
-# Uneven pods of two roles. The tests put their command in place of COMMAND.
+# Uneven pods of two roles. SharedJob in jobs.py fills in the command.
 apiVersion: commjob.io/v1alpha1
 kind: CommJob
 metadata: {name: test}

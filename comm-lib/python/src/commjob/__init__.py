@@ -42,6 +42,6 @@ __all__ = [
     "world",
 ]
 
-# For a PyTorch that is loaded already and has not run our entry point.
+# Registers the backend with a PyTorch that is already loaded and did not run the torch.backends entry point.
 if "torch.distributed" in _sys.modules:
     __import__("commjob.torch")

@@ -23,7 +23,7 @@ _FAMILIES = {
 _ANY_LAYOUT = 0x11C  # PyBUF_FULL_RO
 
 
-class _Export(ctypes.Structure):
+class _PyBuffer(ctypes.Structure):
     """Py_buffer, which is part of the stable ABI."""
 
     _fields_ = (("address", c_void_p), ("rest", c_void_p * 9))
@@ -34,11 +34,11 @@ def _python_function(name: str, result: Any, *arguments: Any) -> Any:
 
 
 @functools.cache
-def _exporting() -> tuple[Any, Any, Any]:
+def _buffer_api() -> tuple[Any, Any, Any]:
     return (
-        _python_function("PyObject_GetBuffer", c_int, py_object, POINTER(_Export), c_int),
-        _python_function("PyBuffer_Release", None, POINTER(_Export)),
-        _python_function("PyBuffer_FromContiguous", c_int, POINTER(_Export), c_void_p, c_ssize_t, c_char),
+        _python_function("PyObject_GetBuffer", c_int, py_object, POINTER(_PyBuffer), c_int),
+        _python_function("PyBuffer_Release", None, POINTER(_PyBuffer)),
+        _python_function("PyBuffer_FromContiguous", c_int, POINTER(_PyBuffer), c_void_p, c_ssize_t, c_char),
     )
 
 
@@ -47,17 +47,17 @@ def _address(view: memoryview) -> int:
         return 0
     if not view.readonly:
         return ctypes.addressof(c_char.from_buffer(view))
-    get, release, _ = _exporting()
-    export = _Export()
+    get, release, _ = _buffer_api()
+    export = _PyBuffer()
     get(view, export, _ANY_LAYOUT)
     address: int = export.address
     release(export)
     return address
 
 
-def _spread(packed: memoryview, view: memoryview) -> None:
-    get, release, from_contiguous = _exporting()
-    export = _Export()
+def _unpack(packed: memoryview, view: memoryview) -> None:
+    get, release, from_contiguous = _buffer_api()
+    export = _PyBuffer()
     get(view, export, _ANY_LAYOUT)
     try:
         from_contiguous(export, _address(packed), packed.nbytes, b"C")
@@ -68,7 +68,7 @@ def _spread(packed: memoryview, view: memoryview) -> None:
 @functools.cache
 def _element_of(code: str, size: int) -> Element:
     if "O" in re.sub(":[^:]*:", "", code):
-        raise invalid("A buffer of Python objects (dtype object) means nothing in another process: pickle them first.")
+        raise invalid("A buffer of Python objects (dtype object) cannot be sent to another process: pickle them first.")
     plain = code.lstrip("@=<")
     if plain in _FAMILIES:
         return element(f"{_FAMILIES[plain]}{8 * size}", size)
@@ -91,14 +91,14 @@ def _view(buffer: Buffer, role: str) -> tuple[Buffer, memoryview, Element]:
         # NumPy exports no dates, and no dtype from another package, such as bfloat16.
         dtype = buffer.dtype
         if dtype.hasobject:
-            raise invalid(f"The {role} has dtype {dtype}, which means nothing in another process.") from None
+            raise invalid(f"The {role} has dtype {dtype}, which cannot be sent to another process.") from None
         raw = buffer.view(f"V{dtype.itemsize}")
         return raw, memoryview(raw), element(dtype.name, dtype.itemsize)
     return buffer, view, _element_of(view.format, view.itemsize)
 
 
 class Operand:
-    """A buffer as one run of bytes in C order. While this lives, the buffer can be neither freed nor resized."""
+    """A buffer as contiguous bytes in C order. While it exists, the buffer cannot be freed or resized."""
 
     __slots__ = ("_buffer", "_copy", "_view", "address", "element", "nbytes")
 
@@ -119,14 +119,14 @@ class Operand:
 
     @property
     def count(self) -> int:
-        """In elements of the wire's type."""
-        return self.nbytes // self._view.itemsize * self.element.parts if self.nbytes else 0
+        """In elements of the type that the sidecar sees."""
+        return self.nbytes // self._view.itemsize * self.element.components if self.nbytes else 0
 
     def copy_back(self) -> None:
-        """Call it on an output once the call has succeeded."""
+        """Updates a non-contiguous output from its copy, once the call has succeeded."""
         if self._copy is None:
             return
         if _is_array(self._buffer):
             self._buffer[...] = self._copy.obj
         else:
-            _spread(self._copy, self._view)
+            _unpack(self._copy, self._view)

@@ -8,12 +8,14 @@ from array import array
 from collections.abc import Callable, Sequence
 from typing import Generic, Optional, TypeVar
 
-from commjob import _orders
+from commjob import _operations
 from commjob._buffers import Buffer, Operand
+from commjob._dispatcher import Dispatcher
 from commjob._elements import Op
 from commjob._errors import invalid
-from commjob._link import Link
-from commjob._orders import Kind
+from commjob._native import SIGNAL_CHECK_MS
+from commjob._operations import RECEIVE, SEND, Kind, side, transfer
+from commjob._request import Request, Status, status_of
 
 ANY_SOURCE = -1
 ANY_TAG = -1
@@ -32,36 +34,27 @@ def _blocks(counts: _Numbers, offsets: _Numbers) -> _Blocks:
     return None if counts is None else (counts, offsets)
 
 
-def _fields(operand: Operand | None, table: array[int] | None = None) -> tuple[int, int, int]:
-    return (0, 0, 0) if operand is None else (operand.address, operand.nbytes, _orders.address(table))
-
-
-def _message(kind: int, operand: Operand, peer: int, tag: int) -> tuple[int, ...]:
-    source, target = (operand, None) if kind == _orders.SEND else (None, operand)
-    return (kind, 0, operand.element.code, 0, peer, tag, 0, 0, *_fields(source), *_fields(target))
-
-
 class Calls(abc.ABC, Generic[_Done, _Received]):
     """Ranks here are the communicator's, and counts and offsets are in elements.
 
-    All ranks must make the same collective calls in the same order. Without an output, a reduction works in place. So
-    does a call whose smaller buffer is exactly this rank's block of the larger; any other overlap is refused. What
-    only the root uses may be None elsewhere. With counts, which all ranks give, each rank's block has its own length;
-    without offsets, the blocks follow one another.
+    All ranks must make the same collective calls in the same order. A reduction without an output works in place. So
+    does a call whose smaller buffer is exactly this rank's block of the larger; any other overlap is refused. A buffer
+    that only the root uses may be None at other ranks. Counts, which all ranks must pass, set the length of each
+    rank's block. Without offsets, the blocks are contiguous.
     """
 
     __module__ = "commjob"
-    _patience_ms: int
+    _wait_ms: int
 
-    def __init__(self, link: Link, handle: int, rank: int, size: int) -> None:
-        self._link = link
+    def __init__(self, dispatcher: Dispatcher, handle: int, rank: int, size: int) -> None:
+        self._dispatcher = dispatcher
         self._handle = handle
         self._rank = rank
         self._size = size
 
     def barrier(self) -> _Done:
-        """Ends once every rank has called it."""
-        return self._run(self._pack((_orders.COLLECTIVE, Kind.BARRIER, *[0] * 12)), None, None)
+        """Completes once every rank has called it."""
+        return self._run(self._pack((_operations.COLLECTIVE, Kind.BARRIER, *[0] * 12)), None, None)
 
     def broadcast(self, buffer: Buffer, *, root: int = 0) -> _Done:
         """Copies the root's buffer into every other rank's."""
@@ -70,7 +63,7 @@ class Calls(abc.ABC, Generic[_Done, _Received]):
 
     def reduce(self, input: Buffer, output: Buffer = None, *, op: Op = "sum", root: int = 0) -> _Done:
         """Combines all inputs into the root's output."""
-        output = self._at(root, input if output is None else output)
+        output = self._at_root(root, input if output is None else output)
         return self._collective(Kind.REDUCE, input, output, op=op, root=root)
 
     def allreduce(self, input: Buffer, output: Buffer = None, *, op: Op = "sum") -> _Done:
@@ -82,14 +75,18 @@ class Calls(abc.ABC, Generic[_Done, _Received]):
     ) -> _Done:
         """Puts each rank's input into its block of the root's output."""
         kind = Kind.GATHER if counts is None else Kind.GATHERV
-        return self._collective(kind, input, self._at(root, output), root=root, output_blocks=_blocks(counts, offsets))
+        return self._collective(
+            kind, input, self._at_root(root, output), root=root, output_blocks=_blocks(counts, offsets)
+        )
 
     def scatter(
         self, input: Buffer, output: Buffer, *, root: int = 0, counts: _Numbers = None, offsets: _Numbers = None
     ) -> _Done:
         """Gives each rank its block of the root's input."""
         kind = Kind.SCATTER if counts is None else Kind.SCATTERV
-        return self._collective(kind, self._at(root, input), output, root=root, input_blocks=_blocks(counts, offsets))
+        return self._collective(
+            kind, self._at_root(root, input), output, root=root, input_blocks=_blocks(counts, offsets)
+        )
 
     def allgather(self, input: Buffer, output: Buffer, *, counts: _Numbers = None, offsets: _Numbers = None) -> _Done:
         """Puts each rank's input into its block of every output."""
@@ -133,12 +130,12 @@ class Calls(abc.ABC, Generic[_Done, _Received]):
     def send(self, buffer: Buffer, destination: int, *, tag: int = 0) -> _Done:
         """Sends with a tag of 0 or more. It may wait for the matching receive; a small message usually does not."""
         source = Operand(buffer, written=False)
-        return self._run(self._pack(_message(_orders.SEND, source, destination, tag)), source, None)
+        return self._run(self._pack(transfer(SEND, source.element.code, source, destination, tag)), source, None)
 
     def receive(self, buffer: Buffer, source: int = ANY_SOURCE, *, tag: int = ANY_TAG) -> _Received:
-        """Receives the oldest message that fits source and tag. Unless empty, it must be of the buffer's dtype."""
+        """Receives the oldest message that matches source and tag. Unless empty, it must have the buffer's dtype."""
         target = Operand(buffer, written=True)
-        return self._receive(self._pack(_message(_orders.RECEIVE, target, source, tag)), target, target)
+        return self._receive(self._pack(transfer(RECEIVE, target.element.code, target, source, tag)), target, target)
 
     def send_receive(
         self,
@@ -152,29 +149,31 @@ class Calls(abc.ABC, Generic[_Done, _Received]):
     ) -> _Received:
         """Sends and receives at once, so that a ring of such calls cannot deadlock."""
         sent, target = Operand(input, written=False), Operand(output, written=True)
-        receiving = _message(_orders.RECEIVE, target, source, receive_tag)
-        order = self._pack(receiving, _message(_orders.SEND, sent, destination, send_tag))
-        return self._receive(order, (sent, target), target)
+        receiving = transfer(RECEIVE, target.element.code, target, source, receive_tag)
+        operation = self._pack(receiving, transfer(SEND, sent.element.code, sent, destination, send_tag))
+        return self._receive(operation, (sent, target), target)
 
     @abc.abstractmethod
-    def _run(self, order: bytes, buffers: object, finish: Callable[[], None] | None) -> _Done: ...
+    def _run(self, operation: bytes, buffers: object, finish: Callable[[], None] | None) -> _Done: ...
 
     @abc.abstractmethod
-    def _receive(self, order: bytes, buffers: object, target: Operand) -> _Received: ...
+    def _receive(self, operation: bytes, buffers: object, target: Operand) -> _Received: ...
 
-    def _at(self, root: int, buffer: Buffer) -> Buffer:
+    def _at_root(self, root: int, buffer: Buffer) -> Buffer:
         return buffer if root == self._rank else _UNUSED
 
-    def _pack(self, order: tuple[int, ...], second: tuple[int, ...] | None = None) -> bytes:
+    def _pack(self, operation: tuple[int, ...], second: tuple[int, ...] | None = None) -> bytes:
         try:
             if second is None:
-                return _orders.pack(self._handle, self._patience_ms, 1, *order)
-            return _orders.pack_pair(self._handle, self._patience_ms, 2, *order, *second)
+                return _operations.pack(self._handle, self._wait_ms, 1, *operation)
+            return _operations.pack_pair(self._handle, self._wait_ms, 2, *operation, *second)
         except struct.error:
             raise invalid("A rank or a tag must be a whole number of 32 bits.") from None
 
     def _table(self, operand: Operand | None, blocks: _Blocks) -> array[int] | None:
-        return None if operand is None or blocks is None else _orders.table(self._size, operand.element.parts, *blocks)
+        if operand is None or blocks is None:
+            return None
+        return _operations.table(self._size, operand.element.components, *blocks)
 
     def _collective(
         self,
@@ -192,8 +191,47 @@ class Calls(abc.ABC, Generic[_Done, _Received]):
         elements = [operand.element for operand in (source, target) if operand is not None]
         if elements[0] != elements[-1]:
             raise invalid(f"The input holds {elements[0].name} but the output {elements[-1].name}.")
-        op_code = elements[0].op_code(op) if kind in _orders.REDUCING else 0
+        op_code = elements[0].op_code(op) if kind in _operations.REDUCING else 0
         tables = self._table(source, input_blocks), self._table(target, output_blocks)
-        head = (_orders.COLLECTIVE, kind, elements[0].code, op_code, root, 0, 0, 0)
-        order = self._pack((*head, *_fields(source, tables[0]), *_fields(target, tables[1])))
-        return self._run(order, (source, target), None if target is None else target.copy_back)
+        head = (_operations.COLLECTIVE, kind, elements[0].code, op_code, root, 0, 0, 0)
+        operation = self._pack((*head, *side(source, tables[0]), *side(target, tables[1])))
+        return self._run(operation, (source, target), None if target is None else target.copy_back)
+
+
+class AsyncCalls(Calls[Request, Request]):
+    _wait_ms = 0
+
+    def _run(self, operation: bytes, buffers: object, finish: Callable[[], None] | None) -> Request:
+        return self._dispatcher.start(operation, buffers, finish)
+
+    def _receive(self, operation: bytes, buffers: object, target: Operand) -> Request:
+        request = self._dispatcher.start(operation, buffers, target.copy_back)
+        request._received = target.element
+        return request
+
+
+class BlockingCalls(Calls[None, Status]):
+    _wait_ms = SIGNAL_CHECK_MS
+
+    def __init__(self, dispatcher: Dispatcher, handle: int, rank: int, size: int) -> None:
+        super().__init__(dispatcher, handle, rank, size)
+        self._async_calls = AsyncCalls(dispatcher, handle, rank, size)
+
+    @property
+    def closed(self) -> bool:
+        return self._handle not in self._dispatcher.communicators
+
+    @property
+    def start(self) -> Calls[Request, Request]:
+        """The async form of each call: `request = world.start.allreduce(array)`."""
+        return self._async_calls
+
+    def _run(self, operation: bytes, buffers: object, finish: Callable[[], None] | None) -> None:
+        self._dispatcher.run(operation)
+        if finish is not None:
+            finish()
+
+    def _receive(self, operation: bytes, buffers: object, target: Operand) -> Status:
+        message = self._dispatcher.run(operation).message
+        target.copy_back()
+        return status_of(message, target.element)

@@ -1,4 +1,4 @@
-"""Who is where in the job."""
+"""The job's pods, with their roles, nodes and ranks."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ class Cluster:
         return ranks
 
 
-def _pod(line: _native.RosterLine) -> Pod:
+def _pod(line: _native.Pod) -> Pod:
     name, role, node, address = map(_native.text, (line.name, line.role, line.node, line.address))
     return Pod(name, role, node, address, range(line.first_rank, line.first_rank + line.ranks))
 

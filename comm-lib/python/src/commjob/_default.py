@@ -1,4 +1,4 @@
-"""The session that a program gets without opening one. It lasts until the process exits."""
+"""The default session, which opens on first use and lasts until the process exits."""
 
 from __future__ import annotations
 
@@ -62,6 +62,6 @@ def cluster() -> Cluster:
     current = _default.session
     if current is not None:
         return current.cluster()
-    # A worker process that only asks must not be taken for the rank when it ends.
-    with Session(_default.rank) as brief:
-        return brief.cluster()
+    # Closed at once: a worker process that exited with a session open would be reported as a lost rank.
+    with Session(_default.rank) as temporary:
+        return temporary.cluster()

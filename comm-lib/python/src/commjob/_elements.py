@@ -1,4 +1,4 @@
-"""How the dtypes of NumPy and PyTorch travel, and which reductions they allow."""
+"""Maps the dtypes of NumPy and PyTorch to the sidecar's element types and reductions."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ _REAL = {"complex32": "float16", "complex64": "float32", "complex128": "float64"
 
 
 class Element(NamedTuple):
-    """One element of the caller's is so many parts of the wire's type."""
+    """A dtype. Each element is sent as `components` elements of the sidecar's type `code`: two for a complex one."""
 
     name: str
     code: int
-    parts: int
+    components: int
     ops: dict[str, int]
 
     def op_code(self, op: str) -> int:
@@ -41,7 +41,7 @@ def _only(*ops: Op) -> dict[str, int]:
 
 @functools.cache
 def element(name: str, size: int) -> Element:
-    """A dtype that the sidecar lacks is reduced as another where the bits come out the same, and else only moved."""
+    """A dtype that the sidecar lacks is reduced as another type where that gives the same bits, or sent as bytes."""
     if name in TYPES:
         return Element(name, TYPES.index(name), 1, _ALL_OPS)
     if name in _SIGNED:

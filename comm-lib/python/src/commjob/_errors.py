@@ -1,4 +1,4 @@
-"""How a call fails."""
+"""The exception that calls raise, and its reasons."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ class Reason(enum.IntEnum):
     NO_SIDECAR = 2
     """No sidecar answers, or it has gone."""
     OUT_OF_MEMORY = 3
-    """The arena has no room."""
+    """The arena is full."""
     MISMATCH = 4
-    """Two ranks made calls that do not fit together."""
+    """Two ranks made calls that do not match."""
     TRUNCATED = 5
     """A message was longer than the buffer that matched it, and is dropped."""
     TIMEOUT = 6
@@ -27,7 +27,7 @@ class Reason(enum.IntEnum):
     CANCELLED = 9
     """The receive was cancelled."""
     CLOSED = 10
-    """The session or communicator was closed or came through fork(), or the region was revoked."""
+    """The session or communicator was closed or inherited through fork(), or the region was revoked."""
     LIMIT = 11
     """A stated limit was reached."""
 
@@ -50,7 +50,7 @@ def invalid(message: str) -> Error:
 
 
 def int32(value: int, name: str) -> int:
-    """Returns the value, which ctypes would otherwise wrap around without a word."""
+    """Checks the range, because ctypes would silently wrap the value around."""
     if not -(1 << 31) <= value < 1 << 31:
         raise invalid(f"The {name} {value} does not fit into 32 bits.")
     return int(value)

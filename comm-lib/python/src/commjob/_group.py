@@ -9,7 +9,7 @@ from commjob._errors import int32, invalid
 
 
 class Group:
-    """Ranks of the job in order, and an immutable value. A member's rank in the group is its position."""
+    """An immutable, ordered set of job ranks. A member's rank in the group is its position."""
 
     __module__ = "commjob"
     __slots__ = ("_job_ranks",)

@@ -15,8 +15,8 @@ from commjob._errors import Error, Reason
 OK = 0
 PENDING = -1
 
-# The longest that one call into the library waits, and so how soon Python sees Ctrl-C.
-PATIENCE_MS = 100
+# The library returns from a wait this often, so that Python can handle Ctrl-C.
+SIGNAL_CHECK_MS = 100
 
 _PATH = os.path.join(os.path.dirname(os.path.abspath(__file__)), "libcommjob.so.0")
 
@@ -55,7 +55,7 @@ class Remote(ctypes.Structure):
     _fields_ = (("comm", c_uint64), ("id", c_int64), ("owner", c_int), ("type", c_int), ("count", c_int64))
 
 
-class RosterLine(ctypes.Structure):
+class Pod(ctypes.Structure):
     """commjob_pod"""
 
     _fields_ = (
@@ -78,7 +78,7 @@ class Job(ctypes.Structure):
         ("attempt", c_int),
         ("pod_count", c_int),
         ("process_set_count", c_int),
-        ("pods", POINTER(POINTER(RosterLine))),
+        ("pods", POINTER(POINTER(Pod))),
         ("process_sets", POINTER(c_char_p)),
     )
 
@@ -111,7 +111,7 @@ _ARGUMENTS: dict[str, list[Any]] = {
 
 @functools.cache
 def library() -> ctypes.CDLL:
-    """Loads it on first use, so that a program that never opens a session cannot be hurt by it."""
+    """Loads libcommjob on first use, so that it cannot break a program that never opens a session."""
     try:
         loaded = ctypes.CDLL(_PATH)
     except OSError as error:

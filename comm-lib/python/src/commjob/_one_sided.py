@@ -7,54 +7,51 @@ import ctypes
 import struct
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from commjob import _native, _orders
+from commjob import _native, _operations
 from commjob._buffers import Buffer, Operand
-from commjob._calls import Calls
+from commjob._calls import BlockingCalls, Calls
 from commjob._elements import TYPES
 from commjob._errors import invalid
 from commjob._request import Request
-
-if TYPE_CHECKING:
-    from commjob._communicator import Communicator
 
 _Done = TypeVar("_Done")
 Pieces = Iterable[Sequence[int]]
 
 
 @contextlib.contextmanager
-def _whole_numbers() -> Iterator[None]:
+def _integer_check() -> Iterator[None]:
     try:
         yield
     except (OverflowError, TypeError, struct.error):
         raise invalid("Handles, offsets and counts must be whole numbers of 64 bits, and tags of 32.") from None
 
 
-def _run_naming(calls: Calls[_Done, Any], kind: int, number: int) -> _Done:
-    order = _orders.pack_one_sided(calls._handle, calls._patience_ms, 1, kind, *[0] * 13, number, 0, 0)
-    # The gets that have ended by then may have a copy to spread.
-    return calls._run(order, None, calls._link.collect_copies)
+def _run_region_call(calls: Calls[_Done, Any], kind: int, number: int) -> _Done:
+    operation = _operations.pack_one_sided(calls._handle, calls._wait_ms, 1, kind, *[0] * 13, number, 0, 0)
+    # These calls wait for earlier gets, whose results must then be in the caller's buffers.
+    return calls._run(operation, None, calls._dispatcher.finish_copying_gets)
 
 
 def _table(operand: Operand, offset: int, pieces: Pieces | None) -> array[int]:
-    parts = operand.element.parts
+    components = operand.element.components
     if pieces is None:
-        return array("q", [0, offset * parts, operand.count])
+        return array("q", [0, offset * components, operand.count])
     table = array("q")
     for piece in pieces:
         if len(piece) != 3:
             raise invalid(f"A piece is a buffer offset, a region offset and a count, not {piece}.")
-        table.extend((piece[0] * parts, (offset + piece[1]) * parts, piece[2] * parts))
+        table.extend((piece[0] * components, (offset + piece[1]) * components, piece[2] * components))
     return table
 
 
 class Region:
-    """Arena memory that a communicator's ranks may put to and get from, while its owner does something else."""
+    """Arena memory that a communicator's ranks may put to and get from. Its owner takes no part in that."""
 
     __module__ = "commjob"
 
-    def __init__(self, communicator: Communicator, buffer: Buffer) -> None:
+    def __init__(self, communicator: BlockingCalls, buffer: Buffer) -> None:
         operand = Operand(buffer, written=True)
         if operand.is_copy:
             raise invalid("Only a contiguous array can be exposed.")
@@ -67,14 +64,14 @@ class Region:
 
     @property
     def handle(self) -> int:
-        """What other ranks give to Communicator.attach. It fits an int64, and is good for this attempt only."""
+        """Other ranks pass this to Communicator.attach. It fits an int64, and is valid for this attempt only."""
         return self._handle
 
     def close(self) -> None:
-        """Revokes it, and waits for the transfers that had begun. From then on nothing touches the memory."""
+        """Revokes the region, and waits for the transfers in flight. After that, no transfer accesses the memory."""
         operand, self._operand = self._operand, None
         if operand is not None and not self._communicator.closed:
-            _run_naming(self._communicator, _orders.REVOKE, self._handle)
+            _run_region_call(self._communicator, _operations.REVOKE, self._handle)
 
     def __enter__(self) -> Region:
         return self
@@ -84,11 +81,11 @@ class Region:
 
 
 class Transfers(Generic[_Done]):
-    """Offsets are in elements, and buffers must be of the region's dtype. One that is out of range moves nothing.
+    """Offsets are in elements, and buffers must have the region's dtype. A transfer out of range moves nothing.
 
-    With pieces, at most 2,048 of (buffer offset, region offset, count), only those move; their region offsets count
-    from offset. With notify, the owner is sent an empty message with that tag after this and all earlier transfers.
-    Transfers end in order but move side by side: of two that touch the same elements, wait for the first.
+    `pieces` limits a transfer to at most 2,048 ranges of (buffer offset, region offset from `offset`, count).
+    `notify` sends the owner an empty message with that tag, after this and all earlier transfers.
+    Transfers complete in order but run concurrently. If two access the same elements, wait for the first.
     """
 
     __module__ = "commjob"
@@ -98,28 +95,27 @@ class Transfers(Generic[_Done]):
         self._attachment = attachment
 
     def put(self, buffer: Buffer, offset: int = 0, *, pieces: Pieces | None = None, notify: int | None = None) -> _Done:
-        """Writes the buffer into the region. It has ended when the data is there."""
-        return self._transfer(_orders.PUT, Operand(buffer, written=False), offset, pieces, notify)
+        """Writes the buffer into the region. It completes when the data is there."""
+        return self._transfer(_operations.PUT, Operand(buffer, written=False), offset, pieces, notify)
 
     def get(self, buffer: Buffer, offset: int = 0, *, pieces: Pieces | None = None, notify: int | None = None) -> _Done:
         """Fills the buffer from the region."""
-        return self._transfer(_orders.GET, Operand(buffer, written=True), offset, pieces, notify)
+        return self._transfer(_operations.GET, Operand(buffer, written=True), offset, pieces, notify)
 
     def flush(self) -> _Done:
-        """Ends after all earlier transfers, with the first failure among the async ones since the last flush."""
-        return _run_naming(self._calls, _orders.FLUSH, self._attachment)
+        """Completes after all earlier transfers. It fails with the first async failure since the last flush."""
+        return _run_region_call(self._calls, _operations.FLUSH, self._attachment)
 
     def _transfer(self, kind: int, operand: Operand, offset: int, pieces: Pieces | None, notify: int | None) -> _Done:
-        calls, memory = self._calls, (operand.address, operand.nbytes, 0)
-        sides = (*memory, 0, 0, 0) if kind == _orders.PUT else (0, 0, 0, *memory)
-        head = (kind, 0, operand.element.code, 0, 0, notify or 0, 0 if notify is None else _orders.FLAG_NOTIFY, 0)
-        with _whole_numbers():
+        calls, flags = self._calls, 0 if notify is None else _operations.FLAG_NOTIFY
+        fields = _operations.transfer(kind, operand.element.code, operand, 0, notify or 0, flags)
+        with _integer_check():
             table = _table(operand, offset, pieces)
-            region = (self._attachment, _orders.address(table), len(table) // 3)
-            order = _orders.pack_one_sided(calls._handle, calls._patience_ms, 1, *head, *sides, *region)
-        spreads = kind == _orders.GET and operand.is_copy
-        started = calls._run(order, operand, operand.copy_back if spreads else None)
-        if spreads and isinstance(started, Request):
+            region = (self._attachment, table.buffer_info()[0], len(table) // 3)
+            operation = _operations.pack_one_sided(calls._handle, calls._wait_ms, 1, *fields, *region)
+        copies_back = kind == _operations.GET and operand.is_copy
+        started = calls._run(operation, operand, operand.copy_back if copies_back else None)
+        if copies_back and isinstance(started, Request):
             started._is_copying_get = True
         return started
 
@@ -129,8 +125,8 @@ class RemoteRegion(Transfers[None]):
 
     __module__ = "commjob"
 
-    def __init__(self, communicator: Communicator, handle: int) -> None:
-        with _whole_numbers():
+    def __init__(self, communicator: BlockingCalls, handle: int) -> None:
+        with _integer_check():
             (checked,) = array("q", [handle])
         self._remote = _native.Remote()
         _native.check(_native.library().commjob_attach(communicator._handle, checked, self._remote))
@@ -157,10 +153,10 @@ class RemoteRegion(Transfers[None]):
         return Transfers(self._communicator.start, self._attachment)
 
     def close(self) -> None:
-        """Flushes, and gives up the access."""
+        """Flushes, and detaches from the region."""
         closed, self._closed = self._closed, True
         if not closed and not self._communicator.closed:
-            _run_naming(self._communicator, _orders.DETACH, self._attachment)
+            _run_region_call(self._communicator, _operations.DETACH, self._attachment)
 
     def __enter__(self) -> RemoteRegion:
         return self

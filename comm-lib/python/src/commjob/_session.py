@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any
 from commjob import _native
 from commjob._cluster import Cluster, describe
 from commjob._communicator import Communicator
+from commjob._dispatcher import Dispatcher
 from commjob._errors import Error, Reason, int32, invalid
 from commjob._group import Group
-from commjob._link import Link
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -31,26 +31,26 @@ def _closed() -> Error:
 
 
 def _when_collected(subject: object, action: Callable[..., object], *arguments: object) -> None:
-    """Never at exit, when the subject may still be in use."""
+    """The action does not run at exit, when the subject may still be in use."""
     weakref.finalize(subject, action, *arguments).atexit = False  # type: ignore[misc]
 
 
-class _Attachment:
-    """Closing the library's session unmaps its memory, so that waits for the last array."""
+class _NativeSession:
+    """Closing libcommjob's session unmaps the arena, so it is closed only when the last array has been collected."""
 
     def __init__(self, handle: int) -> None:
         self.handle = handle
         _when_collected(self, _native.library().commjob_close, handle)
 
 
-def _free(address: int, _: _Attachment) -> None:
+def _free(address: int, _: _NativeSession) -> None:
     _native.library().commjob_free(address)
 
 
 class Session:
     """Owns communicators and arena memory. A process may have several, and use each from any thread.
 
-    It attaches as the rank that the environment names, or as the given rank of the job, which must be of this pod.
+    It connects as the rank that the environment names, or as the given job rank, which must belong to this pod.
     """
 
     __module__ = "commjob"
@@ -62,12 +62,12 @@ class Session:
             _native.check(library.commjob_open(handle))
         else:
             _native.check(library.commjob_open_rank(int32(rank, "rank"), handle))
-        self._attachment: _Attachment | None = _Attachment(handle.value)
+        self._native_session: _NativeSession | None = _NativeSession(handle.value)
         job = ctypes.POINTER(_native.Job)()
         _native.check(library.commjob_describe(handle, job))
         self._cluster = describe(job.contents)
         self._process_sets = tuple(map(_native.text, job.contents.process_sets[: job.contents.process_set_count]))
-        self._link = Link(handle.value)
+        self._dispatcher = Dispatcher(handle.value)
         self._world: Communicator | None = None
         self._world_lock = threading.Lock()
         _open.add(self)
@@ -82,7 +82,7 @@ class Session:
 
     @property
     def closed(self) -> bool:
-        return self._attachment is None
+        return self._native_session is None
 
     def cluster(self) -> Cluster:
         return self._cluster
@@ -102,32 +102,34 @@ class Session:
         """The group called mpi://WORLD, mpi://SELF, commjob://pod, commjob://node or commjob://role/NAME."""
         members = _native.Members()
         encoded = _native.c_string(name, "name")
-        _native.check(self._link.library.commjob_process_set(self._attached().handle, encoded, members))
+        _native.check(self._dispatcher.library.commjob_process_set(self._require_open().handle, encoded, members))
         return Group(members.take())
 
     def communicator(self, group: Group, tag: str) -> Communicator:
         """Makes a communicator, without waiting for anyone. Only the group's members take part.
 
-        Each member's first with this group and tag (at most 255 bytes) meets the others' first, and so on.
+        Members' calls with the same group and tag (at most 255 bytes) are matched in the order they were made.
         """
         handle = ctypes.c_uint64()
         members, encoded = _native.Members.of(group.job_ranks), _native.c_string(tag, "tag")
-        _native.check(self._link.library.commjob_comm_create(self._attached().handle, members, encoded, handle))
-        return Communicator(self._link, handle.value, group, self.rank)
+        _native.check(
+            self._dispatcher.library.commjob_comm_create(self._require_open().handle, members, encoded, handle)
+        )
+        return Communicator(self._dispatcher, handle.value, group, self.rank)
 
     def allocate(self, nbytes: int) -> memoryview:
         """Zeroed bytes in this rank's arena, which calls never copy. They are freed with their last reference."""
         if not 0 <= nbytes < 1 << 62:
             raise invalid(f"A buffer cannot have {nbytes} bytes.")
-        attachment = self._attached()
+        native = self._require_open()
         address = ctypes.c_void_p()
-        _native.check(self._link.library.commjob_alloc(attachment.handle, nbytes, address))
+        _native.check(self._dispatcher.library.commjob_alloc(native.handle, nbytes, address))
         memory = (ctypes.c_ubyte * nbytes).from_address(address.value or 0)
-        _when_collected(memory, _free, address.value, attachment)
+        _when_collected(memory, _free, address.value, native)
         return memoryview(memory).cast("B") if nbytes else memoryview(bytearray())
 
     def empty(self, shape: int | Sequence[int], dtype: DTypeLike = "float32") -> NDArray[Any]:
-        """A NumPy array on such memory."""
+        """A NumPy array in this rank's arena; see allocate."""
         numpy = importlib.import_module("numpy")
         lengths = [operator.index(length) for length in numpy.atleast_1d(shape).tolist()]
         element = numpy.dtype(dtype)
@@ -139,12 +141,12 @@ class Session:
 
     def close(self) -> None:
         """Closes its communicators, without waiting for other ranks. Its arrays stay valid until they are dropped."""
-        attachment, self._attachment = self._attachment, None
+        native, self._native_session = self._native_session, None
         if self in _open:
             _open.discard(self)
-            self._link.close(_closed())
-            del attachment
-            self._link.completer.join()
+            self._dispatcher.close(_closed())
+            del native
+            self._dispatcher.completer.join()
 
     def __enter__(self) -> Session:
         return self
@@ -152,11 +154,11 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _attached(self) -> _Attachment:
-        attachment = self._attachment
-        if attachment is None:
+    def _require_open(self) -> _NativeSession:
+        native = self._native_session
+        if native is None:
             raise _closed()
-        return attachment
+        return native
 
 
 @atexit.register

@@ -16,7 +16,7 @@ with socket.socket(socket.AF_UNIX) as channel:
     sidecar, _, _ = struct.unpack("3i", channel.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
 
 request = commjob.world().start.receive(bytearray(1 << 20))
-# `commjob run` is held too, or it might kill a frozen sidecar before the library has given it up.
+# `commjob run` is stopped too, or it might kill a frozen sidecar before the library's heartbeat timeout.
 runner = int(Path(f"/proc/{sidecar}/stat").read_text().rpartition(")")[2].split()[1])
 os.kill(runner, signal.SIGSTOP)
 atexit.register(os.kill, runner, signal.SIGCONT)

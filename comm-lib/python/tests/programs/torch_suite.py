@@ -68,7 +68,7 @@ def define_case(suite: Any, directories: list[str]) -> type[unittest.TestCase]:
     return Case
 
 
-def attempt(suite: Any, case: type[unittest.TestCase], name: str, backend: str) -> tuple[str, str]:
+def run_case(suite: Any, case: type[unittest.TestCase], name: str, backend: str) -> tuple[str, str]:
     os.environ["BACKEND"] = backend
     suite.BACKEND = AlsoGloo(backend)
     result = unittest.TestResult()
@@ -79,11 +79,11 @@ def attempt(suite: Any, case: type[unittest.TestCase], name: str, backend: str) 
     return "passed", ""
 
 
-def judge(suite: Any, case: type[unittest.TestCase], name: str, excepted: bool) -> str:
-    outcome, report = attempt(suite, case, name, "commjob")
+def verdict_of(suite: Any, case: type[unittest.TestCase], name: str, excepted: bool) -> str:
+    outcome, report = run_case(suite, case, name, "commjob")
     if outcome == "passed":
         return "FAILED to need its exception" if excepted else "passed"
-    on_gloo, _ = attempt(suite, case, name, "gloo")
+    on_gloo, _ = run_case(suite, case, name, "gloo")
     if outcome == "skipped":
         print(f"The suite skips {name}: {report}")
     if on_gloo != "passed":
@@ -101,7 +101,7 @@ def run_suite(directories: list[str], pattern: str) -> int:
     verdicts: collections.Counter[str] = collections.Counter()
     for name in unittest.TestLoader().getTestCaseNames(case):
         if re.search(pattern, name):
-            verdict = judge(suite, case, name, name in exceptions)
+            verdict = verdict_of(suite, case, name, name in exceptions)
             verdicts[verdict] += 1
             print(f"{name}: {verdict}")
     print("PyTorch's suite:", "; ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()))
@@ -109,7 +109,7 @@ def run_suite(directories: list[str], pattern: str) -> int:
 
 
 def main() -> int:
-    """The suite starts all its ranks itself, so pod 0 runs it, and the other pods lend their sidecars."""
+    """The suite starts all its ranks itself, so pod 0 runs it, and the other pods only provide their sidecars."""
     with commjob.Session() as session:
         world = session.world()
         everyone = bytearray(RANKS * 256)

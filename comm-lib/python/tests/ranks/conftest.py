@@ -7,7 +7,7 @@ import commjob
 
 @pytest.fixture
 def comm(request: pytest.FixtureRequest) -> Iterator[commjob.Communicator]:
-    """All three ranks, on a communicator that the test may ruin."""
+    """All three ranks, on a communicator that the test may leave failed."""
     session = commjob.session()
     with session.communicator(session.process_set("mpi://WORLD"), request.node.name) as communicator:
         yield communicator

@@ -144,7 +144,7 @@ def test_ranks_may_differ_in_memory_order(comm: Communicator) -> None:
     assert_array_equal(own, 3 * matrix)
 
 
-def test_buffers_that_are_no_arrays(comm: Communicator) -> None:
+def test_buffers_that_are_not_arrays(comm: Communicator) -> None:
     comm.allgather(b"%d!" % comm.rank, text := bytearray(6))
     assert text == b"0!1!2!"
     comm.allreduce(numbers := array.array("d", [comm.rank, 1]))

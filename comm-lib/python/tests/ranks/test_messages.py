@@ -15,7 +15,7 @@ import commjob
 from commjob import Communicator, Status
 
 LARGE = 300_000
-PATIENCE = 120
+TIMEOUT_SECONDS = 120
 
 
 @pytest.mark.parametrize("count", [0, 5, LARGE])
@@ -36,7 +36,7 @@ def test_probes_and_any_source(comm: Communicator) -> None:
     assert {comm.receive(np.empty(9)) for _ in range(2)} == {Status(rank, rank, "float64", rank) for rank in (1, 2)}
 
 
-def test_a_long_message_is_an_error_and_no_overrun(comm: Communicator) -> None:
+def test_a_long_message_is_an_error_and_does_not_overrun(comm: Communicator) -> None:
     comm.start.send(b"too long", comm.rank)
     room = bytearray(8)
     with fails("TRUNCATED"):
@@ -58,7 +58,7 @@ def test_waits_and_cancel(comm: Communicator) -> None:
     assert second.status() == Status(comm.rank, 2, "uint8", 1)
 
 
-def test_forgotten_requests_go_on_and_are_let_go(comm: Communicator) -> None:
+def test_dropped_requests_complete_and_are_freed(comm: Communicator) -> None:
     first = np.arange(LARGE)
     watched = weakref.ref(first)
     comm.start.send(first, (comm.rank + 1) % 3)
@@ -74,7 +74,7 @@ def test_forgotten_requests_go_on_and_are_let_go(comm: Communicator) -> None:
     assert watched() is None
 
 
-def test_a_call_moves_on_while_nobody_waits(comm: Communicator) -> None:
+def test_a_call_progresses_without_a_wait(comm: Communicator) -> None:
     request = comm.start.allreduce(data := np.ones(LARGE))
     eventually(lambda: data.min() == 3)
     request.wait()
@@ -84,15 +84,17 @@ def test_a_callback_may_wait_for_another_future(comm: Communicator) -> None:
     data = np.ones(LARGE)[::2]
     done = concurrent.futures.Future()
     trigger = comm.start.receive(bytearray(1), comm.rank)
-    trigger.future().add_done_callback(lambda _: done.set_result(comm.start.allreduce(data).future().result(PATIENCE)))
+    trigger.future().add_done_callback(
+        lambda _: done.set_result(comm.start.allreduce(data).future().result(TIMEOUT_SECONDS))
+    )
     comm.send(b"x", comm.rank)
-    assert done.result(PATIENCE).test()
+    assert done.result(TIMEOUT_SECONDS).test()
     assert (data == 3).all()
 
 
 def test_a_future_carries_the_error(comm: Communicator) -> None:
     with fails("MISMATCH"):
-        comm.start.allreduce(np.ones(comm.rank + 1)).future().result(PATIENCE)
+        comm.start.allreduce(np.ones(comm.rank + 1)).future().result(TIMEOUT_SECONDS)
 
 
 def test_threads_run_while_one_waits(comm: Communicator) -> None:
@@ -104,9 +106,9 @@ def test_threads_run_while_one_waits(comm: Communicator) -> None:
     with concurrent.futures.ThreadPoolExecutor(5) as pool:
         blocked = pool.submit(comm.receive, bytearray(1), comm.rank)
         for job in [pool.submit(work, comm.duplicate(), count) for count in (1, 100, 9000, 40_000)]:
-            job.result(PATIENCE)
+            job.result(TIMEOUT_SECONDS)
         comm.send(b"x", comm.rank)
-        assert blocked.result(PATIENCE).size == 1
+        assert blocked.result(TIMEOUT_SECONDS).size == 1
 
 
 @pytest.mark.parametrize("count", [1, LARGE])

@@ -42,7 +42,7 @@ def test_put_flush_get(comm: Communicator, ring: Ring) -> None:
     assert_array_equal(ring.own, [0, *(data + (comm.rank - 1) % 3)])
 
 
-def test_a_flush_shows_what_was_got(ring: Ring) -> None:
+def test_a_flush_completes_a_strided_get(ring: Ring) -> None:
     ring.remote.start.get(spaced := np.ones(6, "int32")[::2])
     ring.remote.flush()
     assert not spaced.any()

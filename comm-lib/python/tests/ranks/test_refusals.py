@@ -30,7 +30,7 @@ REFUSED: dict[str, Callable[[Communicator], object]] = {
     "32 bits": lambda comm: comm.send(DATA, 0, tag=1 << 32),
     "2 counts, but the communicator has 3": lambda comm: comm.allgather(b"", bytearray(), counts=[0, 0]),
     "rank 1 cannot have count -1": lambda comm: comm.allgather(b"", bytearray(), counts=[0, -1, 0]),
-    "time-out must be positive": lambda comm: comm.set_timeout(0),
+    "timeout must be positive": lambda comm: comm.set_timeout(0),
     "no request": lambda _: commjob.wait_any([]),
     "shape -1": lambda _: commjob.empty(-1),
     "is not of this pod": lambda _: commjob.Session(7),

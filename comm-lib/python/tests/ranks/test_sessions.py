@@ -69,7 +69,7 @@ def test_split(comm: Communicator) -> None:
         assert total == sum(half.group)
 
 
-def test_arena_memory_comes_back_with_its_last_view() -> None:
+def test_arena_memory_is_freed_with_its_last_view() -> None:
     for _ in range(4):
         view = commjob.empty((10, 1 << 20), "uint8")[3]
         with fails("OUT_OF_MEMORY", "raise sharedMemory"):
@@ -78,7 +78,7 @@ def test_arena_memory_comes_back_with_its_last_view() -> None:
     assert (commjob.empty(()).shape, commjob.empty((0, 2)).shape) == ((), (0, 2))
 
 
-def test_closing_ends_calls_and_spares_arrays() -> None:
+def test_closing_cancels_calls_and_keeps_arrays_valid() -> None:
     session = commjob.Session()
     alone = session.communicator(session.process_set("mpi://SELF"), "alone")
     kept = session.empty(1000)
@@ -100,17 +100,17 @@ def test_sessions_leave_nothing_behind() -> None:
             alone = session.communicator(session.process_set("mpi://SELF"), "cycle")
             alone.start.allreduce(np.ones(20_000), session.empty(20_000, "float64")).future().result(120)
 
-    def holdings() -> tuple[int, int, int]:
+    def resources() -> tuple[int, int, int]:
         mappings = Path("/proc/self/maps").read_text().count("/attempt-")
         return len(os.listdir("/proc/self/fd")), mappings, len(os.listdir("/proc/self/task"))
 
     eventually(lambda: threading.active_count() == 1)
     gc.collect()
-    before = holdings()
+    before = resources()
     for _ in range(30):
         cycle()
-    assert holdings()[:2] == before[:2]
-    eventually(lambda: holdings()[2] <= before[2])
+    assert resources()[:2] == before[:2]
+    eventually(lambda: resources()[2] <= before[2])
 
 
 def test_a_forked_child_is_refused_and_does_no_harm(comm: Communicator) -> None:

@@ -148,7 +148,7 @@ def test_each_dtype() -> None:
     assert tensor == 3
 
 
-def test_tensors_with_a_history(call: Callable[..., None]) -> None:
+def test_autograd_inference_and_conjugate_tensors(call: Callable[..., None]) -> None:
     call(dist.all_reduce, leaf := torch.ones(2, 3).t().requires_grad_())
     assert (leaf == 3).all()
     with torch.inference_mode():

@@ -29,7 +29,7 @@ def _destroy_afterwards() -> Iterator[None]:
 
 @pytest.fixture
 def own_store(tmp_path: Path) -> dict[str, Any]:
-    """The store at MASTER_PORT can outlive a destroy, and Gloo would then dial the addresses of an earlier test."""
+    """The store at MASTER_PORT can outlive a destroy, and Gloo would then connect to an earlier test's addresses."""
     commjob.world().broadcast(path := bytearray(str(tmp_path / "store").encode().ljust(4096)))
     return {"init_method": "file://" + path.decode().rstrip(), "rank": RANK, "world_size": 3}
 
@@ -62,7 +62,7 @@ def test_subgroups_beside_gloo(own_store: dict[str, Any]) -> None:
     assert total(gloo) == total() == 111
 
 
-def test_gloo_is_as_it_was_and_can_have_a_commjob_subgroup(own_store: dict[str, Any]) -> None:
+def test_gloo_still_works_and_can_have_a_commjob_subgroup(own_store: dict[str, Any]) -> None:
     dist.init_process_group("gloo", **own_store)
     assert (dist.group.WORLD.name(), total()) == ("gloo", 111)
     torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(1, 1))(torch.ones(1)).backward()
@@ -79,16 +79,16 @@ def test_device_mesh() -> None:
     assert torch.equal((sharded.t() @ sharded).full_tensor(), whole.t() @ whole)
 
 
-def test_a_time_out_is_the_groups_own() -> None:
+def test_each_group_has_its_own_timeout() -> None:
     dist.init_process_group("commjob")
-    hasty = dist.new_group(timeout=dt.timedelta(seconds=0.3))
+    short_timeout = dist.new_group(timeout=dt.timedelta(seconds=0.3))
     if RANK == 0:
         with fails("TIMEOUT", "rank"):
-            dist.barrier(hasty)
+            dist.barrier(short_timeout)
     assert total() == 111
 
 
-def test_a_wait_with_a_time_out_leaves_the_call() -> None:
+def test_a_wait_with_a_timeout_leaves_the_call_pending() -> None:
     dist.init_process_group("commjob")
     work = dist.irecv(tensor := torch.zeros(1), (RANK - 1) % 3)
     with fails("TIMEOUT"):

@@ -1,4 +1,4 @@
-"""Training on the commjob backend, held against the same on Gloo."""
+"""Training on the commjob backend, compared with the same on Gloo."""
 
 from __future__ import annotations
 
@@ -150,9 +150,9 @@ def test_distributed_checkpoint(in_background: bool) -> None:
 def test_a_data_loader_with_forked_workers() -> None:
     loader = torch.utils.data.DataLoader(torch.arange(8.0), 2, num_workers=2, multiprocessing_context="fork")
     for _ in range(2):
-        under_way = dist.all_reduce(large := torch.ones(1_000_000), async_op=True)
+        in_flight = dist.all_reduce(large := torch.ones(1_000_000), async_op=True)
         for step, batch in enumerate(loader):
             dist.all_reduce(batch)
             assert batch.tolist() == [6 * step, 6 * step + 3]
-        under_way.wait()
+        in_flight.wait()
         assert (large == 3).all()

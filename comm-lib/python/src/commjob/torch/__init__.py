@@ -11,14 +11,14 @@ __all__: list[str] = []
 
 
 def _create(options: Any, _: object) -> dist.ProcessGroup:
-    from commjob.torch._joining import create_group  # noqa: PLC0415
+    from commjob.torch._factory import create_group  # noqa: PLC0415
 
-    # PyTorch tells a backend nothing about the others that were asked for, and would drop them without a word.
+    # PyTorch does not tell a backend which others were requested, and would silently drop them.
     return create_group(options, sys._getframe(1).f_locals.get("backend_config"))
 
 
 class _Plugins(dict[str, Any]):
-    """Once keys() shows a plugin, PyTorch leaves a "cpu:gloo" group with no default backend. So ours is hidden."""
+    """Hides our plugin: if keys() lists any, PyTorch leaves a "cpu:gloo" group without a default backend."""
 
     def keys(self) -> Any:
         return [name for name in self if name != "COMMJOB"]

@@ -19,7 +19,7 @@ class Options:
 
 
 def options_of(rest: tuple[Any, ...], named: dict[str, Any]) -> Any:
-    """After the tensors come either options, or some of a root, a reduction and a time-out."""
+    """After the tensors come either options, or some of a root, a reduction and a timeout."""
     if len(rest) == 1 and not named and hasattr(rest[0], "timeout"):
         return rest[0]
     if "opts" in named:

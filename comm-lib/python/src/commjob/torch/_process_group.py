@@ -14,11 +14,10 @@ from torch import Tensor
 from commjob._calls import ANY_SOURCE
 from commjob._communicator import Communicator
 from commjob._errors import int32, invalid
-from commjob._orders import Kind
-from commjob._request import Request
-from commjob.torch._channel import Channel
+from commjob._operations import Kind
 from commjob.torch._options import options_of
 from commjob.torch._sparse import allreduce_sparse
+from commjob.torch._tensor_calls import TensorCalls
 from commjob.torch._tensors import Packed
 from commjob.torch._work import Work
 
@@ -43,18 +42,12 @@ def _counts(tensors: Sequence[Tensor]) -> list[int]:
     return [tensor.numel() for tensor in tensors]
 
 
-def _pairs(outputs: Sequence[_Item], inputs: Sequence[Tensor]) -> list[tuple[_Item, Tensor]]:
-    if len(outputs) != len(inputs):
-        raise invalid(f"There are {len(inputs)} inputs but {len(outputs)} outputs.")
-    return list(zip(outputs, inputs))
-
-
 class ProcessGroup(dist.ProcessGroup):
     def __init__(self, store: Any, communicator: Communicator) -> None:
         super().__init__(communicator.rank, communicator.size)  # type: ignore[arg-type, call-arg]
         self._store = store
         self._register_backend(torch.device("cpu"), dist.ProcessGroup.BackendType.CUSTOM, None)
-        self._channel = Channel(communicator)
+        self._calls = TensorCalls(communicator)
         self._rank, self._size = communicator.rank, communicator.size
         self._name = self._description = ""
 
@@ -62,17 +55,17 @@ class ProcessGroup(dist.ProcessGroup):
         opts = options_of(rest, named)
         tensors = _listed(tensors)
         if tensors[0].is_sparse:
-            allreduce_sparse(self._channel, tensors[0], opts)
+            allreduce_sparse(self._calls, tensors[0], opts)
             return Work((), tensors)
         packed = Packed(tensors)
-        return Work(self._channel.collective(Kind.ALLREDUCE, packed, packed, opts), tensors)
+        return Work(self._calls.collective(Kind.ALLREDUCE, packed, packed, opts), tensors)
 
     def allreduce_coalesced(self, tensors: list[Tensor], *rest: Any, **named: Any) -> Work:
         opts = options_of(rest, named)
         requests = []
-        for _, alike in itertools.groupby(tensors, lambda tensor: tensor.dtype):
-            packed = Packed(list(alike))
-            requests += self._channel.collective(Kind.ALLREDUCE, packed, packed, opts)
+        for _, same_dtype in itertools.groupby(tensors, lambda tensor: tensor.dtype):
+            packed = Packed(list(same_dtype))
+            requests += self._calls.collective(Kind.ALLREDUCE, packed, packed, opts)
         return Work(requests, tensors)
 
     def broadcast(self, tensors: Any, *rest: Any, **named: Any) -> Work:
@@ -80,19 +73,22 @@ class ProcessGroup(dist.ProcessGroup):
         tensors = _listed(tensors)
         root = int32(opts.rootRank, "root")
         source, target = (Packed(tensors), None) if root == self._rank else (None, Packed(tensors, read=False))
-        return Work(self._channel.collective(Kind.BROADCAST, source, target, opts, root=root), tensors)
+        return Work(self._calls.collective(Kind.BROADCAST, source, target, opts, root=root), tensors)
 
     def reduce(self, tensors: Any, *rest: Any, **named: Any) -> Work:
         opts = options_of(rest, named)
         tensors = _listed(tensors)
         packed, root = Packed(tensors), int32(opts.rootRank, "root")
         target = packed if root == self._rank else None
-        return Work(self._channel.collective(Kind.REDUCE, packed, target, opts, root=root), tensors)
+        return Work(self._calls.collective(Kind.REDUCE, packed, target, opts, root=root), tensors)
 
     def allgather(self, output_tensors: Any, input_tensors: Any, *rest: Any, **named: Any) -> Work:
         opts = options_of(rest, named)
-        outputs = _flat(output_tensors)
-        return Work(self._allgather(outputs, _listed(input_tensors)[0], opts), outputs)
+        outputs = self._one_for_each_rank(_flat(output_tensors))
+        source, target, counts = Packed(_listed(input_tensors)), Packed(outputs, read=False), _counts(outputs)
+        if len(set(counts)) == 1:
+            return Work(self._calls.collective(Kind.ALLGATHER, source, target, opts), outputs)
+        return Work(self._calls.collective(Kind.ALLGATHERV, source, target, opts, target_counts=counts), outputs)
 
     def allgather_coalesced(
         self, output_lists: list[list[Tensor]], input_list: list[Tensor], *rest: Any, **named: Any
@@ -101,10 +97,10 @@ class ProcessGroup(dist.ProcessGroup):
         if len(output_lists) != self._size:
             raise invalid(f"The output lists should be equal to world size, {self._size}, not {len(output_lists)}.")
         for outputs in output_lists:
-            self._check_alike(outputs, input_list)
+            self._check_sizes(outputs, input_list)
         outputs = [tensor for of_rank in output_lists for tensor in of_rank]
         target = Packed(outputs, read=False)
-        return Work(self._channel.collective(Kind.ALLGATHER, Packed(input_list), target, opts), outputs)
+        return Work(self._calls.collective(Kind.ALLGATHER, Packed(input_list), target, opts), outputs)
 
     def all_gather_single(self, output: Tensor, input: Tensor, *rest: Any, **named: Any) -> Work:
         return self._each(Kind.ALLGATHER, [output], [input], options_of(rest, named))
@@ -120,28 +116,26 @@ class ProcessGroup(dist.ProcessGroup):
         outputs = _flat(output_tensors) if root == self._rank else []
         target = None
         if root == self._rank:
-            self._check_alike(outputs, inputs * self._size)
+            self._check_sizes(outputs, inputs * self._size)
             target = Packed(outputs, read=False)
-        return Work(self._channel.collective(Kind.GATHER, Packed(inputs), target, opts, root=root), outputs)
+        return Work(self._calls.collective(Kind.GATHER, Packed(inputs), target, opts, root=root), outputs)
 
     def scatter(self, output_tensors: Any, input_tensors: Any, *rest: Any, **named: Any) -> Work:
         opts = options_of(rest, named)
         outputs, root = _listed(output_tensors), int32(opts.rootRank, "root")
         source = None
         if root == self._rank:
-            self._check_alike(_flat(input_tensors), outputs * self._size)
+            self._check_sizes(_flat(input_tensors), outputs * self._size)
             source = Packed(_flat(input_tensors))
-        return Work(
-            self._channel.collective(Kind.SCATTER, source, Packed(outputs, read=False), opts, root=root), outputs
-        )
+        return Work(self._calls.collective(Kind.SCATTER, source, Packed(outputs, read=False), opts, root=root), outputs)
 
     def reduce_scatter(self, output_tensors: Any, input_tensors: Any, *rest: Any, **named: Any) -> Work:
         opts = options_of(rest, named)
         outputs, inputs = _listed(output_tensors), self._one_for_each_rank(_flat(input_tensors))
         source, target, counts = Packed(inputs), Packed(outputs, read=False), _counts(inputs)
         if len(set(counts)) == 1:
-            return Work(self._channel.collective(Kind.REDUCESCATTER, source, target, opts), outputs)
-        return Work(self._channel.collective(Kind.REDUCESCATTERV, source, target, opts, source_counts=counts), outputs)
+            return Work(self._calls.collective(Kind.REDUCESCATTER, source, target, opts), outputs)
+        return Work(self._calls.collective(Kind.REDUCESCATTERV, source, target, opts, source_counts=counts), outputs)
 
     def reduce_scatter_single(self, output: Tensor, input: Tensor, *rest: Any, **named: Any) -> Work:
         return self._each(Kind.REDUCESCATTER, [output], [input], options_of(rest, named))
@@ -169,30 +163,30 @@ class ProcessGroup(dist.ProcessGroup):
     def barrier(self, *rest: Any, **named: Any) -> Work:
         """As in Gloo, it also waits for this rank's earlier collectives."""
         opts = options_of(rest, named)
-        earlier = self._channel.unfinished_collectives()
-        return Work(earlier + self._channel.collective(Kind.BARRIER, None, None, opts), [])
+        earlier = self._calls.pending_collectives()
+        return Work(earlier + self._calls.collective(Kind.BARRIER, None, None, opts), [])
 
     def send(self, tensors: list[Tensor], dst: int, tag: int) -> Work:
-        return Work([self._channel.send(Packed(_listed(tensors)), dst, tag)], tensors)
+        return Work([self._calls.send(Packed(_listed(tensors)), dst, tag)], tensors)
 
     def recv(self, tensors: list[Tensor], src: int, tag: int) -> Work:
-        return Work([self._channel.receive(Packed(_listed(tensors)), src, tag)], tensors)
+        return Work([self._calls.receive(Packed(_listed(tensors)), src, tag)], tensors)
 
     def recv_anysource(self, tensors: list[Tensor], tag: int) -> Work:
         return self.recv(tensors, ANY_SOURCE, tag)
 
     def set_timeout(self, timeout: dt.timedelta) -> None:
-        self._channel.communicator.set_timeout(timeout.total_seconds())
+        self._calls.communicator.set_timeout(timeout.total_seconds())
 
     def shutdown(self) -> None:
-        """The other ranks may need this one's part in the collectives that it has started."""
-        for request in self._channel.unfinished_collectives():
-            request._ends_within(None)
+        """Waits for this rank's pending collectives, which the other ranks may still need."""
+        for request in self._calls.pending_collectives():
+            request._completes_within(None)
         self.abort()
 
     def abort(self) -> None:
-        self._channel.communicator.close()
-        # A store that lived on would serve the next init its old keys.
+        self._calls.communicator.close()
+        # If the store stayed alive, the next init_process_group would read its old keys.
         self._store = None
 
     # PyTorch keeps these in a group's backends, and this group has none.
@@ -222,27 +216,22 @@ class ProcessGroup(dist.ProcessGroup):
     alltoall_base = all_to_all_single
 
     def _each(self, kind: Kind, outputs: list[Tensor], inputs: list[Tensor], opts: Any) -> Work:
-        packed = [(Packed([input]), Packed([output], read=False)) for output, input in _pairs(outputs, inputs)]
-        return Work([request for pair in packed for request in self._channel.collective(kind, *pair, opts)], outputs)
-
-    def _allgather(self, outputs: list[Tensor], input: Tensor, opts: Any) -> list[Request]:
-        source, target = Packed([input]), Packed(self._one_for_each_rank(outputs), read=False)
-        counts = _counts(outputs)
-        if len(set(counts)) == 1:
-            return self._channel.collective(Kind.ALLGATHER, source, target, opts)
-        return self._channel.collective(Kind.ALLGATHERV, source, target, opts, target_counts=counts)
+        if len(outputs) != len(inputs):
+            raise invalid(f"There are {len(inputs)} inputs but {len(outputs)} outputs.")
+        packed = [(Packed([input]), Packed([output], read=False)) for output, input in zip(outputs, inputs)]
+        return Work([request for pair in packed for request in self._calls.collective(kind, *pair, opts)], outputs)
 
     def _alltoall(
         self, outputs: list[Tensor], inputs: list[Tensor], to_counts: list[int], from_counts: list[int], opts: Any
     ) -> Work:
         source, target = Packed(inputs), Packed(outputs, read=False)
-        requests = self._channel.collective(
+        requests = self._calls.collective(
             Kind.ALLTOALLV, source, target, opts, source_counts=from_counts, target_counts=to_counts
         )
         return Work(requests, outputs)
 
     def _split(self, tensor: Tensor, rows: list[int]) -> list[int]:
-        """The elements in each rank's rows; with none given, the rows are shared out evenly."""
+        """The elements in each rank's rows; with none given, the rows are split evenly."""
         total = len(tensor) if tensor.dim() else 1
         shares = list(rows) if len(rows) else [total // self._size] * self._size
         if sum(shares) != total:
@@ -256,6 +245,6 @@ class ProcessGroup(dist.ProcessGroup):
         return tensors
 
     @staticmethod
-    def _check_alike(tensors: list[Tensor], models: list[Tensor]) -> None:
-        if _counts(tensors) != _counts(models):
-            raise invalid(f"The list needs tensors of {_counts(models)} elements, but has {_counts(tensors)}.")
+    def _check_sizes(tensors: list[Tensor], expected: list[Tensor]) -> None:
+        if _counts(tensors) != _counts(expected):
+            raise invalid(f"The list needs tensors of {_counts(expected)} elements, but has {_counts(tensors)}.")

@@ -8,25 +8,25 @@ import torch
 import torch.distributed as dist
 
 from commjob._errors import Error, Reason, invalid
-from commjob._orders import Kind
-from commjob.torch._channel import Channel
+from commjob._operations import Kind
 from commjob.torch._options import Options
+from commjob.torch._tensor_calls import TensorCalls
 from commjob.torch._tensors import Packed, require_cpu
 
 
-def allreduce_sparse(channel: Channel, tensor: torch.Tensor, options: Any) -> None:
+def allreduce_sparse(calls: TensorCalls, tensor: torch.Tensor, options: Any) -> None:
     """Gathers every rank's entries and adds them up. It blocks, since each step needs the sizes from the last."""
     require_cpu(tensor)
     if options.reduceOp != dist.ReduceOp.SUM:
         raise invalid("Sparse tensors can only be reduced with ReduceOp.SUM.")
     blocking = Options(blocking=True, timeout=options.timeout)
-    ranks = channel.communicator.size
+    ranks = calls.communicator.size
 
     def gather(own: torch.Tensor, rows: list[int]) -> torch.Tensor:
         everyone = own.new_empty((sum(rows), *own.shape[1:]))
         counts = [count * own.shape[1:].numel() for count in rows]
         target = Packed([everyone], read=False)
-        channel.collective(Kind.ALLGATHERV, Packed([own]), target, blocking, target_counts=counts)
+        calls.collective(Kind.ALLGATHERV, Packed([own]), target, blocking, target_counts=counts)
         return everyone
 
     own = tensor.detach().coalesce()

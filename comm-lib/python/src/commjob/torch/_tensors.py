@@ -1,4 +1,4 @@
-"""Tensors as the runs of bytes that a call reads and writes."""
+"""Tensors as the contiguous memory that a call reads and writes."""
 
 from __future__ import annotations
 
@@ -49,8 +49,8 @@ def require_cpu(tensor: Tensor) -> None:
         raise invalid(f"The commjob backend takes CPU tensors, but this one is on {tensor.device}. {USE_NCCL}")
 
 
-def _is_plain(tensor: Tensor) -> bool:
-    """Whether its elements lie in order at its address."""
+def _is_dense(tensor: Tensor) -> bool:
+    """Whether its memory can be used as it is. Raises if it is not a strided CPU tensor."""
     require_cpu(tensor)
     if tensor.layout is not torch.strided:
         raise invalid(f"A tensor of layout {tensor.layout} is not supported here: only all_reduce sums sparse ones.")
@@ -58,22 +58,22 @@ def _is_plain(tensor: Tensor) -> bool:
 
 
 class Packed:
-    """Tensors of one dtype, one after another. A single plain tensor is used where it lies."""
+    """Tensors of one dtype, copied into one buffer. A single dense tensor is used without a copy."""
 
     __slots__ = ("_copies", "_tensors", "address", "dtype", "memory", "nbytes")
 
     def __init__(self, tensors: Sequence[Tensor], *, read: bool = True) -> None:
-        """With read False, the call overwrites all of it."""
+        """With read False, the tensors are not copied in, because the call overwrites them."""
         self._tensors = tensors
         self._copies: Sequence[Tensor] = ()
         self.dtype = tensors[0].dtype
-        self.memory = tensors[0] if len(tensors) == 1 and _is_plain(tensors[0]) else self._stage(read=read)
+        self.memory = tensors[0] if len(tensors) == 1 and _is_dense(tensors[0]) else self._stage(read=read)
         self.address = self.memory.data_ptr()
         self.nbytes = self.memory.nbytes
 
     def copy_back(self) -> None:
         if self._copies:
-            # Like a write through the address, this leaves autograd alone, whichever thread does it.
+            # Hidden from autograd on any thread, like the sidecar's direct write to a dense tensor.
             with torch.inference_mode():
                 for tensor, copy in zip(self._tensors, self._copies):
                     tensor.data.copy_(copy)
@@ -81,7 +81,7 @@ class Packed:
     def _stage(self, *, read: bool) -> Tensor:
         element_of(self.dtype)
         for tensor in self._tensors:
-            _is_plain(tensor)
+            _is_dense(tensor)
             if tensor.dtype is not self.dtype:
                 raise invalid(f"The tensors of one call must have one dtype, not {self.dtype} and {tensor.dtype}.")
         counts = [tensor.numel() for tensor in self._tensors]

@@ -1,4 +1,4 @@
-"""PyTorch's handle on calls that are under way."""
+"""PyTorch's handle for calls in flight."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from commjob._errors import Error, Reason
 from commjob._request import Request, wait_all
 
 
-def with_remedy(error: Error) -> Error:
+def with_timeout_hint(error: Error) -> Error:
     if error.reason is not Reason.TIMEOUT:
         return error
     return Error(error.reason, f"{error} If it is only slow, raise the timeout of the process group.")
@@ -24,7 +24,7 @@ def _wait(requests: Sequence[Request], seconds: float | None) -> bool:
     try:
         return wait_all(requests, seconds)
     except Error as error:
-        raise with_remedy(error) from None
+        raise with_timeout_hint(error) from None
 
 
 class Work(dist.Work):
@@ -35,19 +35,21 @@ class Work(dist.Work):
         self._future: torch.futures.Future[Any] | None = None
 
     def wait(self, timeout: dt.timedelta = dt.timedelta(0)) -> bool:
-        """As in PyTorch, 0 means the group's time-out."""
+        """As in PyTorch, 0 means the group's timeout."""
         if self._requests and not _wait(self._requests, timeout.total_seconds() or None):
-            raise Error(Reason.TIMEOUT, f"Operation timed out! The call goes on after {timeout.total_seconds()} s.")
+            raise Error(
+                Reason.TIMEOUT, f"Operation timed out! The call is still pending after {timeout.total_seconds()} s."
+            )
         return True
 
     def is_completed(self) -> bool:
-        return all(request._ends_within(0) for request in self._requests)
+        return all(request._completes_within(0) for request in self._requests)
 
     def is_success(self) -> bool:
         return self.exception() is None
 
     def exception(self) -> Exception | None:
-        errors = (request._error for request in self._requests if request._ends_within(0))
+        errors = (request._error for request in self._requests if request._completes_within(0))
         return next(filter(None, errors), None)
 
     def result(self) -> list[torch.Tensor]:
@@ -55,10 +57,9 @@ class Work(dist.Work):
         return self._outputs
 
     def source_rank(self) -> int:
-        return self._source_rank()
-
-    def _source_rank(self) -> int:
         return self._requests[0].status().source
+
+    _source_rank = source_rank
 
     def get_future(self) -> torch.futures.Future[Any]:
         if self._future is None:
@@ -81,6 +82,6 @@ def _future_of(requests: Sequence[Request], outputs: list[torch.Tensor]) -> torc
             ended.set_result(None)
 
     for request in requests:
-        request._when_ended(count_one)
+        request._on_completion(count_one)
     count_one()
     return future

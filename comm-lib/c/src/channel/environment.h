@@ -1,0 +1,11 @@
+// Finds this process's sidecar and rank in its environment. The channel's discovery-cases.tsv states the rules.
+#pragma once
+
+struct environment {
+    const char *directory;
+    int attempt;
+    int world_size; // Negative if the environment names none.
+};
+
+int environment_read(struct environment *environment);
+int environment_rank(int *rank);

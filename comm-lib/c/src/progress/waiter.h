@@ -1,0 +1,35 @@
+// Waits for a condition while it polls the reply ring: first yielding, then sleeping. One sleeping thread blocks on
+// the socket, and the others on a condition variable.
+#pragma once
+
+#include "channel/receiver.h"
+
+struct condition {
+    bool (*holds)(const void *subject);
+    const void *subject;
+};
+
+struct waiter {
+    const struct connection *connection;
+    struct health *health;
+    struct receiver *receiver;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    int wakeup_fd; // Wakes the thread that blocks on the socket.
+    bool socket_is_watched;
+    atomic_int sleepers;
+    _Atomic int64_t polling_spent_ns;
+    _Atomic bool polling_is_spent;
+    _Atomic int64_t polling_refilled_ns;
+};
+
+int waiter_init(struct waiter *waiter, struct receiver *receiver);
+
+// Like receiver_poll(), but it also wakes the sleeping threads.
+bool waiter_poll(struct waiter *waiter);
+
+// Returns whether the condition held before the deadline. It sleeps after spin_ns without a reply.
+bool waiter_wait(struct waiter *waiter, struct condition condition, int64_t deadline_ns, int64_t spin_ns);
+
+// Once the session has failed: fails the calls in flight, and wakes the sleeping threads.
+void waiter_fail_all(struct waiter *waiter);
