@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CANNOT_START = 127, MOST_OWN_ARGUMENTS = 8 };
+enum { CANNOT_START = 127, MAX_OWN_ARGUMENTS = 8 };
 
 // The time that packaging/assemble gives every jar: 2026-01-01T00:00:00Z.
 static const time_t JAR_TIME = 1767225600;
@@ -104,7 +104,7 @@ int main(int argc, char **argv) {
         return_freed_memory();
     }
 
-    char **command = (char **)calloc(MOST_OWN_ARGUMENTS + (size_t)argc, sizeof(char *));
+    char **command = (char **)calloc(MAX_OWN_ARGUMENTS + (size_t)argc, sizeof(char *));
     if (command == NULL) {
         fail("allocate", "memory");
     }

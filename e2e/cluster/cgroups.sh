@@ -46,9 +46,10 @@ create_cgroups() {
   cgroup_parents | sed "s|\$|/${CLUSTER_DIR##*/}|" >"$CLUSTER_DIR/cgroups"
   while read -r dir; do
     make_cgroup "$dir"
-    # On a busy machine all nodes together would otherwise get the time of one process, and miss their heartbeats.
-    if [[ -e $dir/cpu.shares ]]; then echo 8192 >"$dir/cpu.shares"; fi
-    if [[ -e $dir/cpu.weight ]]; then echo 800 >"$dir/cpu.weight"; fi
+    # The nodes together get the CPU weight of four processes. With less they miss heartbeats on a busy machine, and
+    # with more they starve the suites that run beside them.
+    if [[ -e $dir/cpu.shares ]]; then echo 4096 >"$dir/cpu.shares"; fi
+    if [[ -e $dir/cpu.weight ]]; then echo 400 >"$dir/cpu.weight"; fi
   done <"$CLUSTER_DIR/cgroups"
 }
 

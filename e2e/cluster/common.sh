@@ -12,6 +12,27 @@ api_service_address=10.96.0.1
 all_pods_network=10.244.0.0/16
 address_of() { echo "10.200.0.1${1#node}"; }
 pod_network_of() { echo "10.244.${1#node}.0/24"; }
+control_plane_ipv6_address=fd00:200::1
+ipv6_address_of() { echo "fd00:200::1${1#node}"; }
+ipv6_pod_network_of() { echo "fd00:244:${1#node}::/64"; }
+
+# Routes a node's pod networks through that node.
+route_to_pods_of() {
+  ip route add "$(pod_network_of "$1")" via "$(address_of "$1")"
+  if has_ipv6; then ip route add "$(ipv6_pod_network_of "$1")" via "$(ipv6_address_of "$1")"; fi
+}
+
+has_ipv6() { [[ -e /proc/sys/net/ipv6 ]]; }
+
+# Without duplicate address detection, an IPv6 address can be used as soon as it is added.
+enable_forwarding() {
+  echo 1 >/proc/sys/net/ipv4/ip_forward
+  if has_ipv6; then
+    echo 0 >/proc/sys/net/ipv6/conf/all/disable_ipv6
+    echo 1 >/proc/sys/net/ipv6/conf/all/forwarding
+    echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad
+  fi
+}
 
 die() {
   echo "$*" >&2
@@ -20,7 +41,7 @@ die() {
 
 # await WHAT COMMAND...: repeats COMMAND until it succeeds.
 await() {
-  local what=$1 output deadline=$((SECONDS + ${CLUSTER_PATIENCE_SECONDS:-180}))
+  local what=$1 output deadline=$((SECONDS + ${CLUSTER_TIMEOUT_SECONDS:-180}))
   shift
   until output=$("$@" 2>&1); do
     ((SECONDS < deadline)) || die "Gave up waiting for $what. $output"

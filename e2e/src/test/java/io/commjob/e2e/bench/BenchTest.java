@@ -4,13 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.commjob.e2e.harness.Command;
+import io.commjob.e2e.harness.Repository;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import picocli.CommandLine;
 
 /** `commjob bench` on real sidecars. It checks its own results, so this is also a test of both backends. */
 class BenchTest {
-    /** Each benchmark starts a JVM for each rank, so they take turns at the flags. */
+    /** The flags are spread over the collectives, and not tried in every combination. */
     @Test
     void everyCollectiveComesOutRight() {
         List<String> benchmarks = List.of(
@@ -58,11 +60,33 @@ class BenchTest {
         });
     }
 
+    /** A rank that runs `commjob bench` once for each of its arguments, all in one JVM. */
+    static final class RepeatedBench {
+        private RepeatedBench() {}
+
+        public static void main(String[] commandLines) throws ReflectiveOperationException {
+            for (String words : commandLines) {
+                Object bench = Class.forName("io.commjob.cli.bench.BenchCommand")
+                        .getConstructor()
+                        .newInstance();
+                int exitCode = new CommandLine(bench)
+                        .setCaseInsensitiveEnumValuesAllowed(true)
+                        .execute(words.split(" ", -1));
+                if (exitCode != 0) {
+                    System.exit(exitCode);
+                }
+            }
+        }
+    }
+
     private static List<JsonNode> run(String backend, String flags, List<String> benchmarks) {
-        String script = "for words; do commjob bench $words " + flags + " --iterations 4 --warmup 1ms --json; done";
+        String classPath = Repository.ROOT.resolve("e2e/target/test-classes") + ":" + Repository.DIST + "/lib/cli/*";
         List<JsonNode> lines = Command.commjob("run", "--pods", "3", "--backend", backend, "--shared-memory", "32Mi")
-                .with("--", "env", "JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1", "bash", "-ec", script, "bench")
-                .with(benchmarks)
+                .with("--", Repository.DIST + "/runtime/bin/java", "--enable-native-access=ALL-UNNAMED")
+                .with("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", classPath, RepeatedBench.class.getName())
+                .with(benchmarks.stream()
+                        .map(words -> words + " " + flags + " --iterations 4 --warmup 1ms --json")
+                        .toList())
                 .deadline(Duration.ofMinutes(4))
                 .run()
                 .succeeded()

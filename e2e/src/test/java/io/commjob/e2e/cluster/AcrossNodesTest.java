@@ -10,17 +10,13 @@ import io.commjob.e2e.harness.Wait;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /** The example as a user applies it. It runs alone, so that the nodes' counters show its traffic only. */
 @OnCluster
 @Isolated
-@Tag("waits")
 class AcrossNodesTest {
-    private static final String OUR_KINDS = "pods,services,endpointslices,secrets,configmaps,networkpolicies,roles";
-
     @Test
     void sumsOverTheWireAndLeavesNothing(Namespace namespace, Cluster cluster) {
         namespace.enforceRestricted();
@@ -50,42 +46,11 @@ class AcrossNodesTest {
                 .containsExactlyInAnyOrder(Example.verdictOf(2), Example.verdictOf(3));
         assertThat(job.at("/status/attempt").asInt()).isZero();
         assertThat(namespace.kubectl("get", "commjob").output()).contains("Succeeded", "tcp/eth0");
+        Wait.untilAsserted(
+                () -> assertThat(namespace.jobEvents()).containsPattern("Warning Degraded .*(?i)no RDMA device"));
 
         namespace.kubectl("delete", "commjob", Example.NAME).output();
-        assertNothingIsLeft(namespace, cluster, pods);
-    }
-
-    @Test
-    void deletingARunningJobLeavesNothing(Namespace namespace, Cluster cluster) {
-        namespace.apply(new Example().withScript("echo started; exec sleep 600").manifest());
-        Example.PODS.forEach(pod -> namespace.awaitLog(pod, "started"));
-        List<JsonNode> pods = namespace.list("pods");
-        assertThat(pods)
-                .allSatisfy(pod -> assertThat(tracesOnItsNode(cluster, pod)).contains("empty-dir", "/cgroup"));
-
-        namespace.kubectl("delete", "commjob", Example.NAME).output();
-
-        assertNothingIsLeft(namespace, cluster, pods);
-    }
-
-    private static void assertNothingIsLeft(Namespace namespace, Cluster cluster, List<JsonNode> pods) {
-        Wait.untilAsserted(() -> assertThat(namespace.list(OUR_KINDS))
-                .extracting(object -> object.at("/metadata/name").asText())
-                .containsExactly("kube-root-ca.crt"));
-        Wait.untilAsserted(() -> assertThat(pods)
-                .allSatisfy(pod -> assertThat(tracesOnItsNode(cluster, pod)).isEmpty()));
-    }
-
-    /** The pod's mounted volumes, among them its shared memory, and the cgroup files of its processes. */
-    private static String tracesOnItsNode(Cluster cluster, JsonNode pod) {
-        String script = "grep -F \"$0\" /proc/mounts; grep -lsF \"$0\" /proc/[0-9]*/cgroup; true";
-        return cluster.onNode(
-                        pod.at("/spec/nodeName").asText(),
-                        "sh",
-                        "-c",
-                        script,
-                        pod.at("/metadata/uid").asText())
-                .output();
+        RunningJobTest.assertNothingIsLeft(namespace, cluster, pods);
     }
 
     private static Map<String, Long> counters(Cluster cluster, String name) {

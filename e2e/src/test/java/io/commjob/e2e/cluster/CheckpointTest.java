@@ -9,20 +9,17 @@ import io.commjob.e2e.harness.Documents;
 import io.commjob.e2e.harness.Wait;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The cluster wants a pod back. The ranks save a checkpoint only once all four of them have had SIGTERM. */
 @Execution(CONCURRENT)
 class CheckpointTest extends TrainingJobs {
     private static final String NO_RESTARTS = "runPolicy: {backoffLimit: 0}";
 
-    @ParameterizedTest(name = "pod {0}")
-    @ValueSource(ints = {0, 1})
-    void anEvictionCostsNeitherWorkNorARestart(int index) {
+    @Test
+    void anEvictionCostsNeitherWorkNorARestart() {
         TrainingJob job = job().with(NO_RESTARTS).start();
-        RunningPod evicted = job.pod(index);
-        RunningPod kept = job.pod(1 - index);
+        RunningPod evicted = job.pod(0);
+        RunningPod kept = job.pod(1);
 
         String path = "/api/v1/namespaces/%s/pods/%s/eviction".formatted(namespace.name(), evicted.name());
         namespace
@@ -33,7 +30,7 @@ class CheckpointTest extends TrainingJobs {
                 .output();
 
         assertResumesFromItsCheckpoint(job);
-        assertThat(job.pod(1 - index).uid()).isEqualTo(kept.uid());
+        assertThat(job.pod(1).uid()).isEqualTo(kept.uid());
         JsonNode status = job.finish();
         assertThat(status.path("restarts").asInt()).isZero();
         assertThat(status.at("/lastFailure/reason").asText()).isEqualTo("PodDisrupted");

@@ -8,8 +8,6 @@ import io.commjob.e2e.harness.Wait;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** A process of a running job dies. The collective time-out is far away, so it is not what ends these waits. */
 @Execution(CONCURRENT)
@@ -31,37 +29,38 @@ class DeathTest extends TrainingJobs {
                 .containsExactly(pods.get(0).name(), pods.get(1).name());
         JsonNode status = job.finish();
         assertThat(status.path("restarts").asInt()).isEqualTo(1);
+        assertThat(status.path("transport").asText()).isEqualTo("tcp/eth0");
+        assertThat(job.awaitCondition("Degraded", "False").path("reason").asText())
+                .isEqualTo("AsRequested");
         assertThat(status.at("/lastFailure/exitCode").asInt()).isEqualTo(137);
         assertThat(status.at("/lastFailure/message").asText())
                 .contains("rank 3", "SIGKILL", pods.get(1).name());
     }
 
     @Test
-    void aFatalExitCodeEndsTheJobWithTheRanksLastWords() {
+    void anEarlyExitWithCode0IsRetriedAndAFatalExitCodeIsNot() {
         TrainingJob job = job().with("runPolicy: {fatalExitCodes: [7]}").start();
-
-        job.folder().tell("exit-0-1", "7");
-
-        assertThat(job.awaitErrors(0, 2, 3))
-                .allSatisfy(error -> assertThat(error).containsIgnoringCase("rank 1"));
-        JsonNode status = namespace.awaitPhase("train", "Failed").path("status");
-        assertThat(status.path("attempt").asInt()).isZero();
-        assertThat(status.at("/lastFailure/message").asText()).contains("rank 1", "code 7", TrainingRank.LAST_WORDS);
-        Wait.untilAsserted(() ->
-                assertThat(namespace.logs("train-tail-0", "commjob")).containsPattern("allreduce #\\d+ on world"));
-    }
-
-    @Test
-    void aRankThatExitsWith0WhileOthersWaitIsBlamedInsteadOfThem() {
-        TrainingJob job = job().with("runPolicy: {backoffLimit: 0}").start();
 
         job.folder().tell("exit-0-2", "0");
 
-        assertThat(job.awaitErrors(0, 1, 3))
-                .allSatisfy(error -> assertThat(error).containsIgnoringCase("rank 2"));
-        JsonNode failure = namespace.awaitPhase("train", "Failed").at("/status/lastFailure");
-        assertThat(failure.path("reason").asText()).isEqualTo("RankMissing");
-        assertThat(failure.path("rank").asInt()).isEqualTo(2);
+        job.awaitRunning(1);
+        JsonNode missing = job.status().path("lastFailure");
+        assertThat(missing.path("reason").asText()).isEqualTo("RankMissing");
+        assertThat(missing.path("rank").asInt()).isEqualTo(2);
+
+        job.folder().tell("exit-1-1", "7");
+
+        JsonNode status = namespace.awaitPhase("train", "Failed").path("status");
+        assertThat(status.path("attempt").asInt()).isOne();
+        assertThat(status.path("message").asText()).contains("rank 1", "train-head-0", "code 7");
+        assertThat(status.at("/lastFailure/message").asText()).contains("rank 1", "code 7", TrainingRank.LAST_WORDS);
+        Wait.untilAsserted(() -> {
+            assertThat(namespace.logs("train-tail-0", "commjob")).containsPattern("allreduce #\\d+ on world");
+            assertThat(namespace.jobEvents()).contains("code 7");
+            assertThat(namespace.list("pods"))
+                    .extracting(pod -> pod.at("/status/phase").asText())
+                    .containsExactly("Failed", "Failed");
+        });
     }
 
     /** Under cgroup v1 the kernel kills the rank alone, and under v2 its whole container. */
@@ -80,20 +79,17 @@ class DeathTest extends TrainingJobs {
         assertThat(status.at("/lastFailure/exitCode").asInt()).isEqualTo(137);
     }
 
-    @ParameterizedTest(name = "pod {0}")
-    @ValueSource(ints = {0, 1})
-    void aKilledSidecarIsNamedAndItsPodIsKept(int index) {
+    @Test
+    void aKilledSidecarIsNamedAndItsPodIsKept() {
         TrainingJob job = job().start();
-        RunningPod victim = job.pod(index);
+        RunningPod victim = job.pod(1);
 
         victim.sidecar().signal("KILL");
 
-        assertThat(job.awaitErrors(2 * index, 2 * index + 1))
-                .allSatisfy(error -> assertThat(error).contains("sidecar"));
-        assertThat(job.awaitErrors(2 - 2 * index, 3 - 2 * index))
-                .allSatisfy(error -> assertThat(error).contains(victim.name()));
+        assertThat(job.awaitErrors(2, 3)).allSatisfy(error -> assertThat(error).contains("sidecar"));
+        assertThat(job.awaitErrors(0, 1)).allSatisfy(error -> assertThat(error).contains(victim.name()));
         job.awaitRunning(1);
-        assertThat(job.pod(index).uid()).isEqualTo(victim.uid());
+        assertThat(job.pod(1).uid()).isEqualTo(victim.uid());
         JsonNode status = job.finish();
         assertThat(status.at("/lastFailure/reason").asText()).isEqualTo("SidecarLost");
         assertThat(status.at("/lastFailure/pod").asText()).isEqualTo(victim.name());

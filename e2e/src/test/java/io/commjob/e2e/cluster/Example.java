@@ -20,8 +20,9 @@ final class Example {
         return "rank " + rank + " of 4: summed 16 MiB to [10.0, 20.0, 30.0, ...], and all 4194304 elements are right";
     }
 
+    /** Sets the user of the app's container alone, so the sidecar keeps its image's. */
     Example asUser(long uid) {
-        pod().withObject("/securityContext").put("runAsUser", uid).put("runAsGroup", uid);
+        pod().withObject("/containers/0/securityContext").put("runAsUser", uid).put("runAsGroup", uid);
         return this;
     }
 
@@ -30,16 +31,6 @@ final class Example {
         ObjectNode app = (ObjectNode) pod().at("/containers/0");
         ArrayNode command = app.put("image", Cluster.TEST_IMAGE).putArray("command");
         command.add("sh").add("-c").add(script);
-        return this;
-    }
-
-    Example withoutServiceAccountToken() {
-        pod().put("automountServiceAccountToken", false);
-        return this;
-    }
-
-    Example withoutRestarts() {
-        job.withObject("/spec/runPolicy").put("backoffLimit", 0);
         return this;
     }
 

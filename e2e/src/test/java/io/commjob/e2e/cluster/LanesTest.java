@@ -10,13 +10,14 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which wire carries the data, on nodes that have no RDMA device. */
 @Execution(CONCURRENT)
 class LanesTest extends TrainingJobs {
     private static final long PAYLOAD_BYTES = 16 << 20;
+
+    /** Longer than all that an idle sidecar waits for: UCX's keep-alive, the peer timeout and the release of memory. */
+    private static final Duration IDLE_TIME = Duration.ofSeconds(12);
 
     /** Holds the pod back until the test has changed its network. */
     private static final String GATE = """
@@ -41,20 +42,18 @@ class LanesTest extends TrainingJobs {
         assertThat(job.folder().notes()).isEmpty();
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"UCX", "Libfabric"})
-    void preferredRdmaFallsBackToTcpAndSaysSo(String backend) {
-        TrainingJob job = job().with("transport: {rdma: Preferred, backend: %s}".formatted(backend))
-                .start();
+    /** {@link AcrossNodesTest} has the same for UCX. */
+    @Test
+    void preferredRdmaFallsBackToTcpAndSaysSoOnLibfabric() {
+        TrainingJob job =
+                job().with("transport: {rdma: Preferred, backend: Libfabric}").start();
 
         JsonNode status = job.finish();
 
         assertThat(status.path("transport").asText()).startsWith("tcp").endsWith("/eth0");
         assertThat(job.awaitCondition("Degraded", "True").path("message").asText())
                 .containsIgnoringCase("no RDMA device");
-        Wait.untilAsserted(() -> assertThat(
-                        namespace.kubectl("events", "--for", "commjob/train").output())
-                .containsPattern("Warning +Degraded"));
+        Wait.untilAsserted(() -> assertThat(namespace.jobEvents()).containsPattern("Warning +Degraded"));
     }
 
     @Test
@@ -82,15 +81,14 @@ class LanesTest extends TrainingJobs {
     }
 
     @Test
-    void sidecarsOnOneNodeUseMemoryAndWakeAfterAnIdleMinute() throws InterruptedException {
+    void sidecarsOnOneNodeUseMemoryAndWakeAfterBeingIdle() throws InterruptedException {
         TrainingJob job = job().summing(PAYLOAD_BYTES)
-                .with("transport: {rdma: Disabled, sameNodeMemory: true}")
+                .with("transport: {rdma: Disabled, sameNodeMemory: true, env: {UCX_KEEPALIVE_INTERVAL: 3s}}")
                 .withPods("nodeSelector: {kubernetes.io/hostname: node1}");
         job.folder().tell("rest");
         job.start().folder().await(0, "resting", TrainingJob.ALL_RANKS);
 
-        // The idle time is what is tested: a wake-up that is lost between network namespaces shows only after it.
-        Thread.sleep(Duration.ofMinutes(1));
+        Thread.sleep(IDLE_TIME);
         job.folder().withdraw("rest");
 
         job.folder().await(0, "rested", TrainingJob.ALL_RANKS);

@@ -10,7 +10,6 @@ import org.junit.jupiter.api.parallel.Isolated;
 
 /** A whole node goes away. It holds the coordinator of one job, and the other pod of a second. */
 @Isolated
-@Tag("waits")
 class LostNodeTest extends TrainingJobs {
     private static final String NODE = "node3";
 

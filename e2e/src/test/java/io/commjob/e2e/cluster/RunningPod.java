@@ -33,9 +33,24 @@ record RunningPod(Cluster cluster, JsonNode object) {
                     .orElseThrow();
         }
 
-        private String read(String file) {
+        /** A field of its status file, such as {@code Uid} or {@code CapEff}. */
+        String status(String field) {
+            return read("status")
+                    .lines()
+                    .filter(line -> line.startsWith(field + ":"))
+                    .map(line -> line.split("\t", -1)[1])
+                    .findFirst()
+                    .orElseThrow();
+        }
+
+        Path file(String name) {
+            return Path.of("/proc/" + pid, name);
+        }
+
+        /** A file of its folder in /proc, or an empty string if it is gone. */
+        String read(String file) {
             try {
-                return Files.readString(Path.of("/proc/" + pid, file), ISO_8859_1);
+                return Files.readString(file(file), ISO_8859_1);
             } catch (IOException gone) {
                 return "";
             }
@@ -70,6 +85,10 @@ record RunningPod(Cluster cluster, JsonNode object) {
         return only(process -> process.read("cmdline").contains("/lib/sidecar/"));
     }
 
+    PodProcess running(String... command) {
+        return only(process -> process.read("cmdline").equals(String.join("\0", command) + "\0"));
+    }
+
     /** The process that holds the pod's namespaces. */
     PodProcess sandbox() {
         return only(process -> process.read("comm").equals("pause\n"));
@@ -87,13 +106,12 @@ record RunningPod(Cluster cluster, JsonNode object) {
                 .orElseThrow();
     }
 
-    /** Silently drops the packets between this pod and another that meet these iptables conditions. */
-    void dropTrafficWith(RunningPod other, String... conditions) {
+    /** Silently drops the packets between this pod and another. */
+    void dropTrafficWith(RunningPod other) {
         for (List<String> rule : List.of(List.of("INPUT", "--source"), List.of("OUTPUT", "--destination"))) {
             cluster.command("nsenter", "--net", "--target", "" + sandbox().pid(), "iptables", "--wait", "--append")
                     .with(rule)
                     .with(other.address())
-                    .with(conditions)
                     .with("--jump", "DROP")
                     .output();
         }

@@ -94,7 +94,7 @@ record SharedFolder(Path path) {
     int awaitLaterAttempt() {
         return Wait.forValue(
                 "a later attempt",
-                Wait.PATIENCE,
+                Wait.TIMEOUT,
                 () -> notes().stream().map(Note::attempt).filter(n -> n > 0).findFirst());
     }
 

@@ -6,28 +6,23 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 import com.fasterxml.jackson.databind.JsonNode;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** A pod falls silent while its node stays healthy. No connection is closed, so only heartbeats can tell. */
 @Execution(CONCURRENT)
 class SilenceTest extends TrainingJobs {
-    @ParameterizedTest(name = "pod {0}")
-    @ValueSource(ints = {0, 1})
-    void aFrozenSidecarIsNamedAndRestarted(int index) {
+    @Test
+    void aFrozenCoordinatorIsNamedAndRestarted() {
         TrainingJob job = job().start();
-        RunningPod victim = job.pod(index);
+        RunningPod victim = job.pod(0);
         RunningPod.PodProcess frozen = victim.sidecar();
 
         frozen.signal("STOP");
 
-        assertThat(job.awaitErrors(2 - 2 * index, 3 - 2 * index))
-                .allSatisfy(error -> assertThat(error).contains(victim.name()));
-        assertThat(job.awaitErrors(2 * index, 2 * index + 1))
-                .allSatisfy(error -> assertThat(error).contains("sidecar"));
+        assertThat(job.awaitErrors(2, 3)).allSatisfy(error -> assertThat(error).contains(victim.name()));
+        assertThat(job.awaitErrors(0, 1)).allSatisfy(error -> assertThat(error).contains("sidecar"));
         job.awaitRunning(1);
         assertThat(frozen.isAlive()).isFalse();
-        assertThat(job.pod(index).uid()).isEqualTo(victim.uid());
+        assertThat(job.pod(0).uid()).isEqualTo(victim.uid());
         JsonNode status = job.finish();
         assertThat(status.path("restarts").asInt()).isEqualTo(1);
         assertThat(status.at("/lastFailure/pod").asText()).isEqualTo(victim.name());

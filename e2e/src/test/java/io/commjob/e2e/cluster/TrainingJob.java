@@ -8,6 +8,7 @@ import io.commjob.e2e.cluster.SharedFolder.Note;
 import io.commjob.e2e.harness.Cluster;
 import io.commjob.e2e.harness.Documents;
 import io.commjob.e2e.harness.Namespace;
+import io.commjob.e2e.harness.Repository;
 import io.commjob.e2e.harness.Wait;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -100,7 +101,7 @@ final class TrainingJob {
         String selector = "--selector=commjob.io/job-name=" + name + ",commjob.io/pod-index=" + index;
         return Wait.forValue(
                 "pod " + index + " of " + name,
-                Wait.PATIENCE,
+                Wait.TIMEOUT,
                 () -> namespace.list("pods", selector).stream()
                         .filter(pod -> !pod.path("metadata").has("deletionTimestamp"))
                         .map(pod -> new RunningPod(cluster, pod))
@@ -110,6 +111,14 @@ final class TrainingJob {
 
     JsonNode status() {
         return namespace.get("commjob/" + name).path("status");
+    }
+
+    /** Runs {@code kubectl commjob} on this job. kubectl finds the plugin on the PATH. */
+    String inspect(String subcommand, String... flags) {
+        return cluster.command("kubectl", "commjob", subcommand, name, "--namespace", namespace.name())
+                .with(flags)
+                .env("PATH", Repository.DIST.resolve("bin") + ":" + System.getenv("PATH"))
+                .output();
     }
 
     /** Waits until the job has a condition of this type and status, and returns it. */

@@ -1,9 +1,11 @@
 package io.commjob.e2e.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -26,30 +28,51 @@ public final class Cluster implements AutoCloseable {
     public static final Path SCRIPT = Repository.ROOT.resolve("e2e/cluster/cluster");
 
     private final AtomicInteger namespaces = new AtomicInteger();
-    private final Process keeper;
-    private final String directory;
+    private final Process owner;
+    private final Path directory;
+    private final ApiReader api;
 
-    private Cluster() throws IOException {
-        keeper = new ProcessBuilder(SCRIPT.toString(), "hold", Integer.toString(NODES.size()))
+    /** The owner is {@code cluster with} in a process group of its own. Its cat ends when this JVM does. */
+    private Cluster(int nodes) throws IOException {
+        // If this JVM is a background job, it passes on an ignored SIGINT.
+        owner = new ProcessBuilder(
+                        "setsid",
+                        "env",
+                        "--default-signal=INT",
+                        SCRIPT.toString(),
+                        "with",
+                        Integer.toString(nodes),
+                        "sh",
+                        "-c",
+                        "echo \"$CLUSTER_DIR\"; exec cat")
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
-        // Each step of the start has its own deadline, after which the keeper exits.
-        directory = keeper.inputReader(UTF_8).readLine();
-        if (directory == null) {
+        // Each step of the start has its own deadline, after which the owner exits.
+        String line = owner.inputReader(UTF_8).readLine();
+        if (line == null) {
             throw new AssertionError("The cluster did not start; its logs are above");
+        }
+        directory = Path.of(line);
+        api = new ApiReader(
+                directory.resolve("control-plane/api.sock"),
+                () -> kubectl("api-resources", "--no-headers").output());
+    }
+
+    /** A cluster with no chart and no images, beside the one that {@link OnCluster} provides. */
+    public static Cluster startBare(int nodes) {
+        try {
+            return new Cluster(nodes);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 
     static Cluster startWithChart() {
-        try {
-            Cluster cluster = new Cluster();
-            cluster.command("e2e/cluster/install", image("test-app"))
-                    .deadline(Duration.ofMinutes(4))
-                    .output();
-            return cluster;
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Cluster cluster = startBare(NODES.size());
+        cluster.command("e2e/cluster/install", image("test-app"))
+                .deadline(Duration.ofMinutes(4))
+                .output();
+        return cluster;
     }
 
     /** A command in the control plane's network, which reaches every pod, with kubectl and helm set up. */
@@ -78,12 +101,12 @@ public final class Cluster implements AutoCloseable {
         return namespace;
     }
 
-    /** Every process of the cluster, its pods' too, by the ids of the test's machine. */
+    /** Every process of the cluster and its pods, with the PIDs that the test's machine sees. */
     public Stream<ProcessHandle> processes() {
-        return keeper.descendants();
+        return owner.descendants();
     }
 
-    /** A counter of the node's only cable, such as {@code tx_bytes}. */
+    /** A counter of the node's network interface, such as {@code tx_bytes}. */
     public long interfaceCounter(String node, String counter) {
         return Long.parseLong(onNode(node, "cat", "/sys/class/net/eth0/statistics/" + counter)
                 .output()
@@ -118,16 +141,39 @@ public final class Cluster implements AutoCloseable {
         importImages(script("load"), names);
     }
 
+    /** Signals the owner's process group, as a terminal does, and checks that no process, cgroup or file is left. */
+    public void assertRemovedBySignal(String signal) throws IOException {
+        List<ProcessHandle> processes = processes().toList();
+        List<Path> cgroups = Files.readAllLines(directory.resolve("cgroups")).stream()
+                .map(Path::of)
+                .toList();
+        assertThat(processes)
+                .anyMatch(process -> process.info().command().orElse("").endsWith("/kubelet"));
+        assertThat(cgroups).isNotEmpty().allMatch(Files::isDirectory);
+
+        Running.signal(signal, -owner.pid());
+
+        Wait.untilAsserted(() -> {
+            assertThat(owner.isAlive()).isFalse();
+            assertThat(processes).noneMatch(process -> process.info().command().isPresent() && process.isAlive());
+            assertThat(cgroups).noneMatch(Files::exists);
+            assertThat(directory).doesNotExist();
+        });
+        assertThat(owner.exitValue()).isNotZero();
+    }
+
+    /** Every run thus also tests that Ctrl-C removes a cluster. */
     @Override
-    public void close() throws IOException, InterruptedException {
-        keeper.getOutputStream().close();
-        if (!keeper.waitFor(Wait.PATIENCE) || keeper.exitValue() != 0) {
-            throw new AssertionError("The cluster in " + directory + " was not removed");
-        }
+    public void close() throws IOException {
+        assertRemovedBySignal("INT");
+    }
+
+    ApiReader api() {
+        return api;
     }
 
     private Command script(String... arguments) {
-        return Command.of(SCRIPT.toString()).with(arguments).env("CLUSTER_DIR", directory);
+        return Command.of(SCRIPT.toString()).with(arguments).env("CLUSTER_DIR", directory.toString());
     }
 
     private static void importImages(Command load, String... names) {

@@ -7,7 +7,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 
-/** Behind {@link OnCluster}. JUnit closes what its stores hold: a namespace with its test, the cluster at the end. */
+/** Implements {@link OnCluster}. JUnit closes a namespace after its test, and the cluster after all tests. */
 final class ClusterExtension implements ExecutionCondition, ParameterResolver, AfterEachCallback {
     private static final ExtensionContext.Namespace KEYS = ExtensionContext.Namespace.create(ClusterExtension.class);
 

@@ -1,60 +1,94 @@
 package io.commjob.e2e.harness;
 
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Optional;
 
 /**
- * An emulated machine with Soft-RoCE devices, booted anew for each script. Device {@code rxe0} is on the interface
- * {@code net0} at 192.0.2.1, and {@code rxe1} on {@code net1} at 198.51.100.1. Both have an MTU of 4,096 bytes.
+ * An emulated machine with Soft-RoCE devices, which runs one script after another. Device {@code rxe0} is on the
+ * interface {@code net0} at 192.0.2.1, and {@code rxe1} on {@code net1} at 198.51.100.1. Both have an MTU of 4,096 bytes.
  */
-public final class Guest {
+public final class Guest implements AutoCloseable {
     static final String SCRIPT = Repository.ROOT.resolve("e2e/guest/guest").toString();
 
-    private static final Duration DEADLINE = Duration.ofSeconds(280);
+    private static final Duration SCRIPT_TIMEOUT = Duration.ofMinutes(15);
+    private static final Duration MAX_UPTIME = Duration.ofHours(1);
 
-    /** The script's result, and the devices' counters after it, which began at zero. */
-    public record Outcome(Result result, Map<String, Long> counters) {
-        /** A counter such as {@code sent_pkts} or {@code rcvd_pkts}. */
-        public long counter(String device, String name) {
-            Long value = counters.get(device + " " + name);
-            if (value == null) {
-                throw new AssertionError("No counter " + name + " of " + device + " after " + result);
-            }
-            return value;
-        }
-    }
+    /** Compiling is very slow under emulation, so only the hottest code is compiled. So is relocating an AOT cache. */
+    private static final String JVM_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:Tier3InvocationThreshold=4000"
+            + " -XX:Tier3MinInvocationThreshold=2000 -XX:Tier3CompileThreshold=40000"
+            + " -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0";
 
-    private Guest() {}
+    /** Runs 0.sh, 1.sh and so on as they appear in the shared folder, and leaves the results beside them. */
+    private static final String SERVER = """
+            export PATH=$PWD/dist/bin:$PATH JDK_JAVA_OPTIONS=$0
+            for ((n = 0; ; n++)); do
+              files=/run/share/$n
+              until [[ -e $files.sh ]]; do sleep 0.5; done
+              bash "$files.sh" >"$files.out" 2>"$files.err"
+              echo $? >"$files.status"
+            done
+            """;
 
-    /** Runs a bash script as root in the repository's folder, with {@code dist/bin} on the PATH. */
-    public static Outcome run(int devices, String script) {
+    private final Path share;
+    private final Running machine;
+    private int scripts;
+
+    /** One core, because a second would spend the host's time on polling. */
+    Guest() {
         try {
-            Path counters = Files.createTempFile("guest-counters-", "");
-            try {
-                Result result = Command.of(SCRIPT, "--devices", Integer.toString(devices))
-                        .with("--counters", counters.toString(), "--timeout", Long.toString(DEADLINE.toSeconds()))
-                        .with("bash", "-c", "PATH=$PWD/dist/bin:$PATH\n" + script)
-                        .in(Repository.ROOT)
-                        .deadline(DEADLINE.plusSeconds(10))
-                        .run();
-                return new Outcome(result, parse(Files.readAllLines(counters)));
-            } finally {
-                Files.delete(counters);
-            }
+            share = Files.createTempDirectory("guest-");
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+        machine = Command.of(SCRIPT, "--devices", "0", "--cores", "1", "--share", share.toString())
+                .with("--timeout", Long.toString(MAX_UPTIME.toSeconds()), "bash", "-c", SERVER, JVM_OPTIONS)
+                .in(Repository.ROOT)
+                .start();
     }
 
-    private static Map<String, Long> parse(List<String> lines) {
-        return lines.stream()
-                .map(line -> line.split(" ", -1))
-                .collect(Collectors.toMap(words -> words[0] + " " + words[1], words -> Long.parseLong(words[2])));
+    /** Runs a bash script as root in the repository's folder, with new devices and with {@code dist/bin} on the PATH. */
+    public synchronized Result run(int devices, String script) {
+        int number = scripts++;
+        try {
+            String text = "e2e/guest/devices " + devices + " || exit\n" + script;
+            Files.move(Files.writeString(share.resolve("draft"), text), share.resolve(number + ".sh"), ATOMIC_MOVE);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        String status = Wait.forValue("the end of the guest's script", SCRIPT_TIMEOUT, () -> {
+            if (!machine.handle().isAlive()) {
+                throw new AssertionError("The guest has stopped: " + machine.finish() + read(number + ".err"));
+            }
+            return Optional.of(read(number + ".status")).filter(line -> line.endsWith("\n"));
+        });
+        return new Result(
+                List.of(script), Integer.parseInt(status.strip()), read(number + ".out"), read(number + ".err"));
+    }
+
+    @Override
+    public void close() {
+        try (machine) {
+            if (machine.handle().isAlive()) {
+                machine.signal("TERM");
+                machine.finish();
+            }
+        } finally {
+            Folders.delete(share);
+        }
+    }
+
+    private String read(String name) {
+        try {
+            return Files.exists(share.resolve(name)) ? Files.readString(share.resolve(name)) : "";
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }

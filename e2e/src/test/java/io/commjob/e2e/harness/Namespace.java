@@ -1,23 +1,29 @@
 package io.commjob.e2e.harness;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import java.net.URLEncoder;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.awaitility.core.ConditionTimeoutException;
 
-/** kubectl within one namespace. Objects are named as kubectl names them: {@code pod/train-worker-0}. */
+/** One namespace of the cluster. Objects are named as kubectl names them: {@code pod/train-worker-0}. */
 public final class Namespace implements AutoCloseable {
     private static final Set<String> TERMINAL_PHASES = Set.of("Succeeded", "Failed");
 
     private final Cluster cluster;
+    private final ApiReader api;
     private final String name;
 
     Namespace(Cluster cluster, String name) {
         this.cluster = cluster;
+        this.api = cluster.api();
         this.name = name;
     }
 
@@ -44,19 +50,30 @@ public final class Namespace implements AutoCloseable {
     }
 
     public JsonNode get(String object) {
-        return Documents.json(kubectl("get", object, "--output=json").output());
+        return Documents.json(api.get(pathOf(object)).required());
     }
 
     public Optional<JsonNode> find(String object) {
-        String text =
-                kubectl("get", object, "--output=json", "--ignore-not-found").output();
-        return text.isBlank() ? Optional.empty() : Optional.of(Documents.json(text));
+        ApiReader.Response response = api.get(pathOf(object));
+        return response.code() == 404 ? Optional.empty() : Optional.of(Documents.json(response.required()));
     }
 
-    /** The objects of one or more kinds ({@code pods,services}), narrowed by options such as a selector. */
+    /** The objects of one or more kinds ({@code pods,services}). Options are {@code --selector=} and {@code --field-selector=}. */
     public List<JsonNode> list(String kinds, String... options) {
-        String text = kubectl("get", kinds, "--output=json").with(options).output();
-        return Documents.json(text).path("items").valueStream().toList();
+        String query = Stream.of(options).map(Namespace::queryParameter).collect(Collectors.joining("&"));
+        return Stream.of(kinds.split(",", -1))
+                .map(kind -> api.get(api.pathOf(kind, name) + "?" + query).required())
+                .flatMap(text -> Documents.json(text).path("items").valueStream())
+                .toList();
+    }
+
+    /** The Events of all CommJobs, each as a line "TYPE REASON MESSAGE". */
+    public String jobEvents() {
+        return list("events", "--field-selector=involvedObject.kind=CommJob").stream()
+                .map(event -> Stream.of("type", "reason", "message")
+                        .map(field -> event.path(field).asText())
+                        .collect(Collectors.joining(" ")))
+                .collect(Collectors.joining("\n"));
     }
 
     /** The names of all pods, in order. */
@@ -69,9 +86,9 @@ public final class Namespace implements AutoCloseable {
     /** Waits until the object exists and meets the condition, and returns it. */
     public JsonNode await(String object, Predicate<JsonNode> condition) {
         AtomicReference<JsonNode> last = new AtomicReference<>();
-        try (Watch watch = new Watch(this, object)) {
-            return Wait.forValue(object, Wait.PATIENCE, () -> {
-                Optional<JsonNode> found = watch.latest();
+        try {
+            return Wait.forValue(object, Wait.TIMEOUT, () -> {
+                Optional<JsonNode> found = find(object);
                 found.ifPresent(last::set);
                 return found.filter(condition);
             });
@@ -91,9 +108,9 @@ public final class Namespace implements AutoCloseable {
         });
     }
 
-    /** The log of the pod's default container. */
+    /** The log of the pod's first container. */
     public String logs(String pod) {
-        return kubectl("logs", pod).output();
+        return logs(pod, firstContainer(get("pod/" + pod)));
     }
 
     /** The whole log of a pod whose containers are ending. The job's phase changes before the last line is written. */
@@ -105,24 +122,26 @@ public final class Namespace implements AutoCloseable {
     }
 
     public String logs(String pod, String container) {
-        return kubectl("logs", pod, "--container", container).output();
+        return readLog(pod, container).required();
     }
 
-    /** Waits until the log of the pod's default container holds the text, and returns the log. */
+    /** Waits until the log of the pod's first container holds the text, and returns the log. */
     public String awaitLog(String pod, String text) {
         return Wait.forValue(
                 text + " in the log of " + pod,
-                Wait.PATIENCE,
-                () -> Optional.of(kubectl("logs", pod).run().out()).filter(log -> log.contains(text)));
+                Wait.TIMEOUT,
+                () -> find("pod/" + pod)
+                        .map(found -> readLog(pod, firstContainer(found)))
+                        .filter(log -> log.code() == 200 && log.body().contains(text))
+                        .map(ApiReader.Response::body));
     }
 
     /** The body of an HTTP GET from a pod. */
     public String httpGet(String pod, int port, String path) {
-        return kubectl("get", "--raw", "/api/v1/namespaces/%s/pods/%s:%d/proxy%s".formatted(name, pod, port, path))
-                .output();
+        return api.get(pathOf("pod/" + pod) + ":" + port + "/proxy" + path).required();
     }
 
-    /** What someone who debugs a failed test wants to see. */
+    /** The jobs, pods, Events and logs, for debugging a failed test. */
     String describe() {
         String logs = podNames().stream()
                 .map(pod -> kubectl("logs", pod, "--all-containers", "--prefix", "--tail=40", "--ignore-errors"))
@@ -146,5 +165,28 @@ public final class Namespace implements AutoCloseable {
         cluster.kubectl("delete", "namespace", name, "--wait=false").output();
         kubectl("delete", "commjobs,pods", "--all", "--wait=false", "--grace-period=1", "--ignore-not-found")
                 .output();
+    }
+
+    private String pathOf(String object) {
+        String[] kindAndName = object.split("/", 2);
+        return api.pathOf(kindAndName[0], name) + "/" + kindAndName[1];
+    }
+
+    private ApiReader.Response readLog(String pod, String container) {
+        return api.get(pathOf("pod/" + pod) + "/log?container=" + container);
+    }
+
+    private static String firstContainer(JsonNode pod) {
+        return pod.at("/spec/containers/0/name").asText();
+    }
+
+    private static String queryParameter(String option) {
+        String[] flagAndValue = option.split("=", 2);
+        String parameter = switch (flagAndValue[0]) {
+            case "--selector" -> "labelSelector";
+            case "--field-selector" -> "fieldSelector";
+            default -> throw new IllegalArgumentException("Not an option of list: " + option);
+        };
+        return parameter + "=" + URLEncoder.encode(flagAndValue[1], UTF_8);
     }
 }

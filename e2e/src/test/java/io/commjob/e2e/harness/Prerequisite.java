@@ -4,7 +4,7 @@ import com.sun.security.auth.module.UnixSystem;
 import org.junit.jupiter.api.extension.ConditionEvaluationResult;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** What happens to a suite that this machine cannot run: it is skipped aloud, and in CI it fails. */
+/** Skips a suite that this machine cannot run, and prints why. In CI the suite fails instead. */
 public final class Prerequisite {
     private Prerequisite() {}
 

@@ -3,7 +3,7 @@ package io.commjob.e2e.harness;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 
-/** What a command left when it ended. A death by signal n is exit code 128 + n. */
+/** The exit code and output of a command. A death by signal n is exit code 128 + n. */
 public record Result(List<String> command, int exitCode, String out, String err) {
     /** This result, or a failure that shows all of it. */
     public Result succeeded() {

@@ -20,7 +20,7 @@ final class Operator {
     JsonNode leader() {
         return Wait.forValue(
                 "a leader",
-                Wait.PATIENCE,
+                Wait.TIMEOUT,
                 () -> home.find("lease/" + Cluster.RELEASE)
                         .map(lease -> lease.at("/spec/holderIdentity").asText())
                         .filter(holder -> !holder.isEmpty())

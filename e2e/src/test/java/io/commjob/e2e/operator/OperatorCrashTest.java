@@ -9,13 +9,11 @@ import io.commjob.e2e.harness.OnCluster;
 import io.commjob.e2e.harness.Running;
 import java.util.List;
 import java.util.Random;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
 @OnCluster
 @Isolated
-@Tag("waits")
 class OperatorCrashTest {
     private static final int KILLS = 5;
 

@@ -16,18 +16,6 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 @Execution(ExecutionMode.CONCURRENT)
 class TransportPolicyTest {
     @Test
-    void disabledIsNotDegraded(Namespace ns) {
-        Manifest.of("j", 2, Manifest.ALLREDUCE)
-                .spec("transport: {rdma: Disabled}")
-                .applyIn(ns);
-
-        JsonNode status = Jobs.await(ns, "j", "Succeeded");
-
-        assertThat(status.path("transport").asText()).isEqualTo("tcp/eth0");
-        assertThat(Jobs.condition(status, "Degraded").path("reason").asText()).isEqualTo("AsRequested");
-    }
-
-    @Test
     void devicesAndPrivilegesGoToTheSidecarAlone(Namespace ns) {
         Manifest.gated("j", 1)
                 .spec("""

@@ -16,11 +16,11 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** Rank 0 kills the other pod's sidecar amid an allreduce, and prints how soon it was told, and what. */
+/** Rank 0 kills the other pod's sidecar during an allreduce, and prints when and how its call failed. */
 final class PeerKill {
     private PeerKill() {}
 
-    static void play(Session session) {
+    static void run(Session session) {
         CountDownLatch done = new CountDownLatch(1);
         // The SIGTERM that follows the error must not cut the report short.
         Runtime.getRuntime().addShutdownHook(new Thread(() -> await(done)));
@@ -29,7 +29,7 @@ final class PeerKill {
             Buffer data = session.allocate(DataType.FLOAT32, 1 << 18);
             world.allReduce(data, Op.SUM);
             if (world.rank() == 0) {
-                killThePeerAndListen(world, data);
+                killPeerAndPrintFailure(world, data);
             } else {
                 reduceUntilFailure(world, data);
             }
@@ -38,7 +38,7 @@ final class PeerKill {
         }
     }
 
-    private static void killThePeerAndListen(Communicator world, Buffer data) {
+    private static void killPeerAndPrintFailure(Communicator world, Buffer data) {
         ProcessHandle sidecar = sidecarOfPodOne();
         var pending = world.allReduceAsync(data, Op.SUM);
         long killedAtNs = System.nanoTime();
@@ -48,7 +48,7 @@ final class PeerKill {
             reduceUntilFailure(world, data);
         } catch (CommJobException e) {
             Duration waited = Duration.ofNanos(System.nanoTime() - killedAtNs);
-            System.out.println("told after " + waited.toMillis() + " ms: " + e.getMessage());
+            System.out.println("the call failed after " + waited.toMillis() + " ms: " + e.getMessage());
         }
     }
 
@@ -83,8 +83,8 @@ final class PeerKill {
 
     private static void await(CountDownLatch done) {
         try {
-            if (!done.await(10, TimeUnit.SECONDS)) {
-                System.out.println("never told");
+            if (!done.await(25, TimeUnit.SECONDS)) {
+                System.out.println("the call did not fail");
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

@@ -47,7 +47,7 @@ public final class VerbsRank {
     public static void main(String[] devices) throws IOException {
         try (Session session = Session.open()) {
             if (session.attempt() == 0) {
-                PeerKill.play(session);
+                PeerKill.run(session);
                 throw new IllegalStateException("This attempt is over.");
             }
             VerbsRank self = new VerbsRank(session);

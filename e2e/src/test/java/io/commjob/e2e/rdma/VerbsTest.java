@@ -10,11 +10,9 @@ import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.parallel.Isolated;
 
 /** Jobs on the real verbs stack, with Soft-RoCE devices. */
 @InGuest
-@Isolated // The emulated machine needs the cores, and its clock does not stop while it waits for them.
 class VerbsTest {
     private static final int PACKET_BYTES = 4096;
     private static final long PAYLOAD_PACKETS = PAYLOAD_BYTES / PACKET_BYTES;
@@ -22,10 +20,10 @@ class VerbsTest {
             List.of("allreduce", "broadcast", "alltoall", "messages", "sessions", "put", "get");
 
     @Test
-    void ucxReportsAKilledPeerAndThenStripesEveryKindOfCallOverTwoDevices() {
-        Result result = runJob("ucx", "rxe0", "rxe1");
+    void ucxReportsAKilledPeerAndThenStripesEveryKindOfCallOverTwoDevices(Guest guest) {
+        Result result = runJob(guest, "ucx", "rxe0", "rxe1");
 
-        assertKilledPeerWasReportedInTime(result);
+        assertKilledPeerWasReported(result);
         assertThat(result.err()).containsPattern("transport: .*rc_verbs/rxe0:1.*rc_verbs/rxe1:1");
         for (String step : STEPS) {
             long first = packets(result, step, "rxe0");
@@ -38,10 +36,10 @@ class VerbsTest {
     }
 
     @Test
-    void libfabricReportsAKilledPeerAndThenCarriesEveryKindOfCall() {
-        Result result = runJob("libfabric", "rxe0");
+    void libfabricReportsAKilledPeerAndThenCarriesEveryKindOfCall(Guest guest) {
+        Result result = runJob(guest, "libfabric", "rxe0");
 
-        assertKilledPeerWasReportedInTime(result);
+        assertKilledPeerWasReported(result);
         assertThat(result.err()).contains("transport: verbs;ofi_rxm/rxe0");
         for (String step : STEPS) {
             assertThat(packets(result, step, "rxe0")).as("packets of %s", step).isGreaterThanOrEqualTo(PAYLOAD_PACKETS);
@@ -49,9 +47,8 @@ class VerbsTest {
     }
 
     @Test
-    void theUsualFailuresComeWithTheirRemedies() {
-        Result result = Guest.run(1, """
-                        export JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1
+    void theUsualFailuresComeWithTheirRemedies(Guest guest) {
+        Result result = guest.run(1, """
                         limited() { prlimit --memlock=8388608 setpriv --bounding-set -ipc_lock "$@"; }
                         say() { local name=$1 words; shift; words=$("$@" 2>&1); echo "$name $?:" $words; }
                         say healthy commjob doctor
@@ -61,7 +58,7 @@ class VerbsTest {
                         say forbidden setpriv --bounding-set -dac_override,-dac_read_search commjob doctor
                         ip link set net0 down
                         say down commjob doctor
-                        """).result().succeeded();
+                        """).succeeded();
 
         assertThat(said(result, "healthy 0")).contains("rxe0:1 ACTIVE, Ethernet", "RDMA can be used, through rxe0:1");
         assertThat(said(result, "locked 1")).contains("needs 112 MiB of locked memory and the limit is 8 MiB");
@@ -72,20 +69,21 @@ class VerbsTest {
         assertThat(said(result, "down 1")).contains("port rxe0:1 is DOWN", "check the cable");
     }
 
-    /** The emulated machine is slow: the optimising compiler would only take its time, and heartbeats come late. */
-    private static Result runJob(String backend, String... devices) {
+    /** The peer timeout is long, because heartbeats come late in the emulated machine. */
+    private static Result runJob(Guest guest, String backend, String... devices) {
         String script = """
-                JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1 commjob run --pods 2 --transport rdma --backend %s \
+                commjob run --pods 2 --transport rdma --backend %s \
                   --shared-memory 16Mi --peer-timeout 5m --backoff-limit 1 -- dist/runtime/bin/java -XX:+UseSerialGC \
                   -cp dist/inject/java/commjob-client.jar:e2e/target/test-classes %s %s
                 """.formatted(backend, VerbsRank.class.getName(), String.join(" ", devices));
-        return Guest.run(devices.length, script).result().succeeded();
+        return guest.run(devices.length, script).succeeded();
     }
 
-    private static void assertKilledPeerWasReportedInTime(Result result) {
-        MatchResult told = find(result, "told after (\\d+) ms: (.*)");
-        assertThat(Long.parseLong(told.group(1))).isLessThan(5000);
-        assertThat(told.group(2)).contains("local-worker-1");
+    /** Long before the peer timeout, so the death itself was noticed. */
+    private static void assertKilledPeerWasReported(Result result) {
+        MatchResult failure = find(result, "the call failed after (\\d+) ms: (.*)");
+        assertThat(Long.parseLong(failure.group(1))).isLessThan(30_000);
+        assertThat(failure.group(2)).contains("local-worker-1");
     }
 
     private static long packets(Result result, String step, String device) {

@@ -44,7 +44,7 @@ final class ApiServer implements AutoCloseable {
     }
 
     JsonNode get(String path) {
-        return Documents.json(send(request(path).timeout(Wait.PATIENCE), HttpResponse.BodyHandlers.ofString()));
+        return Documents.json(send(request(path).timeout(Wait.TIMEOUT), HttpResponse.BodyHandlers.ofString()));
     }
 
     void post(String path, JsonNode object) {
@@ -73,7 +73,7 @@ final class ApiServer implements AutoCloseable {
     /** The operator's writes so far. */
     long writes() {
         try (Stream<String> lines =
-                send(request("/metrics").timeout(Wait.PATIENCE), HttpResponse.BodyHandlers.ofLines())) {
+                send(request("/metrics").timeout(Wait.TIMEOUT), HttpResponse.BodyHandlers.ofLines())) {
             return lines.filter(line -> line.startsWith(
                             "apiserver_flowcontrol_dispatched_requests_total{flow_schema=\"commjob-writes\""))
                     .mapToLong(line -> (long) Double.parseDouble(line.substring(line.lastIndexOf(' '))))
@@ -90,7 +90,7 @@ final class ApiServer implements AutoCloseable {
     private void write(String method, String path, String type, JsonNode body) {
         send(
                 request(path)
-                        .timeout(Wait.PATIENCE)
+                        .timeout(Wait.TIMEOUT)
                         .header("Content-Type", type)
                         .method(method, HttpRequest.BodyPublishers.ofString(body.toString())),
                 HttpResponse.BodyHandlers.ofString());

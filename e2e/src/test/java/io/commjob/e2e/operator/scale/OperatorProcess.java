@@ -32,7 +32,7 @@ final class OperatorProcess {
                                 .formatted(writesPerSecond, burst, System.nanoTime()))
                 .in(Repository.ROOT)
                 .output();
-        return new OperatorProcess(Wait.forValue("a single operator", Wait.PATIENCE, () -> {
+        return new OperatorProcess(Wait.forValue("a single operator", Wait.TIMEOUT, () -> {
             List<String> found = onNode("grep -ls 'quarkus-ru[n]' /proc/[0-9]*/cmdline | cut -d/ -f3")
                     .lines()
                     .toList();
