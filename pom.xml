@@ -210,5 +210,31 @@
         </plugins>
       </build>
     </profile>
+    <!-- -Dprebuilt runs tests on the classes that `make jars` compiled, and changes none of them. -->
+    <profile>
+      <id>prebuilt</id>
+      <activation>
+        <property>
+          <name>prebuilt</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-resources-plugin</artifactId>
+            <configuration>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <skipMain>true</skipMain>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

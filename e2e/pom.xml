@@ -14,6 +14,7 @@
   <properties>
     <!-- These tests need dist/ and the images, so `make e2e` turns them on. A plain build only compiles them. -->
     <e2e.skip>true</e2e.skip>
+    <e2e.threads>3</e2e.threads>
   </properties>
 
   <dependencies>
@@ -112,8 +113,8 @@
             <!-- A class whose tests mostly wait asks for this with @Execution(CONCURRENT). -->
             <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
             <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
-            <junit.jupiter.execution.parallel.config.fixed.parallelism>3</junit.jupiter.execution.parallel.config.fixed.parallelism>
-            <junit.jupiter.execution.parallel.config.fixed.max-pool-size>3</junit.jupiter.execution.parallel.config.fixed.max-pool-size>
+            <junit.jupiter.execution.parallel.config.fixed.parallelism>${e2e.threads}</junit.jupiter.execution.parallel.config.fixed.parallelism>
+            <junit.jupiter.execution.parallel.config.fixed.max-pool-size>${e2e.threads}</junit.jupiter.execution.parallel.config.fixed.max-pool-size>
           </systemPropertyVariables>
         </configuration>
       </plugin>

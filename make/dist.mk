@@ -2,11 +2,12 @@
 DIST := $(CURDIR)/dist
 NATIVE_CC := x86_64-conda-linux-gnu-gcc
 MAVEN_PACKAGE := mvn --quiet -Dquick -DskipTests --also-make package
+RUNTIME_CLASSPATH := dependency:build-classpath -DincludeScope=runtime -Dmdep.outputFile=target/runtime-classpath
 
 # Folders are listed too, so that deleting a file counts as a change.
 sources_of = pom.xml $(shell find $(1) -name target -prune -o \( -name pom.xml -o -path '*/src/main/*' \) -print)
 
-# It lies in a folder of Maven's, so that `mvn clean` counts as a change too.
+# This file stands for the jars. It is in Maven's target/, so that `mvn clean` counts as a change too.
 JARS := cli/target/runtime-classpath
 
 # What the sidecar copies into each pod, beside the Java client. Files included before images.mk may add to it.
@@ -25,8 +26,7 @@ dist/ucx/libucp.so.0: packaging/ucx toolchain/build.txt | tools-build
 	packaging/ucx "$(DIST)/ucx"
 
 $(JARS): $(call sources_of,crds comm-lib sidecar operator/lifecycle cli examples/java) | tools-build
-	$(MAVEN_PACKAGE) --projects cli,sidecar,examples/java \
-	  dependency:build-classpath -DincludeScope=runtime -Dmdep.outputFile=target/runtime-classpath
+	$(MAVEN_PACKAGE) --projects cli,sidecar,examples/java $(RUNTIME_CLASSPATH)
 	@touch $@
 
 build/stamps/assembled: $(JARS) dist/runtime/lib/server/classes.jsa dist/ucx/libucp.so.0 \

@@ -1,4 +1,4 @@
-# Spotless, Error Prone and NullAway run inside Maven (`make unit`), and the layout rules are a suite of `make e2e`.
+# Spotless, Error Prone and NullAway run inside Maven (`make jars`), and the layout rules are a suite of `make e2e`.
 source_files = $(shell find . \( -name .git -o -name target -o -path ./build -o -path ./dist \) -prune -o -type f $(1) -print)
 SHELL_FILES = $(call source_files,-name '*.sh') $(shell grep -lE '^#!.*\b(ba)?sh$$' $(call source_files,! -name '*.*'))
 C_FILES = $(call source_files,-name '*.[ch]')

@@ -1,18 +1,17 @@
 # The long runs of the sidecar's suites. None needs a cluster.
 SOAK_FAULTS := 200
 SOAK_SEED := 1
-WITHOUT_CLUSTER = mvn -Dquick -DskipTests -De2e.skip=false --projects e2e --also-make test
 
 .PHONY: soak bench-recovery bench-sidecar bench-rendezvous
 
 soak: dist ## Inject SOAK_FAULTS random faults, chosen by SOAK_SEED, into running jobs
-	$(WITHOUT_CLUSTER) -Dtest=SoakTest -Dsoak.faults=$(SOAK_FAULTS) -Dsoak.seed=$(SOAK_SEED)
+	$(E2E_MAVEN) test -Dtest=SoakTest -Dsoak.faults=$(SOAK_FAULTS) -Dsoak.seed=$(SOAK_SEED)
 
 bench-recovery: dist ## Time the detection of faults, and a restart in place
-	$(WITHOUT_CLUSTER) -Dtest=RecoveryBenchmark
+	$(E2E_MAVEN) test -Dtest=RecoveryBenchmark
 
 bench-sidecar: dist ## Measure a sidecar's memory, start-up, first calls, idle load and garbage collections
-	$(WITHOUT_CLUSTER) -Dtest=CostBenchmark
+	$(E2E_MAVEN) test -Dtest=CostBenchmark
 
 bench-rendezvous: tools-build ## Time the rendezvous of 1,024 simulated sidecars
 	mvn -Dquick --projects sidecar --also-make test -Dtest=RendezvousBenchmark -Dsurefire.failIfNoSpecifiedTests=false

@@ -5,24 +5,34 @@ CAN_CLUSTER := $(shell e2e/cluster/cluster check 2>/dev/null && echo yes)
 # What the suites of `make e2e` need beside dist/. Files included before this one may add to it.
 E2E_NEEDS += $(if $(CAN_CLUSTER),$(CLUSTER_NEEDS) test-images)
 
-# Makes two goals at once, and prints the second's output after the first's.
-beside = mkdir -p build; $(MAKE) $(2) >build/$(2).log 2>&1 & other=$$!; status=0; \
-  $(MAKE) $(1) || status=1; wait $$other || status=1; cat build/$(2).log; exit $$status
+E2E_MAVEN := mvn -Dquick -DskipTests -De2e.skip=false --projects e2e --also-make
 
-.PHONY: test test-slow unit e2e bench-recovery-cluster bench-cpu-limit demo cluster
-test: tools-build ## Run the linters and every suite
-	$(call beside,unit,lint)
-	$(MAKE) e2e TAGS='!waits'
-	@# These classes run one at a time and mostly wait for Kubernetes, so the clients' suites use the cores meanwhile.
-	$(call beside,e2e TAGS='waits&!slow',clients)
+# The parts of `make e2e` that `make test` runs side by side. The cluster's tests mostly wait, so more run at once.
+SUITE_cluster := -Dgroups='cluster & !slow' -De2e.threads=4
+SUITE_guest := -Dgroups='guest & !slow'
+SUITE_local := -Dgroups='!cluster & !guest & !slow'
 
-# From clean, because Error Prone sees only what is compiled.
-unit: tools-build ## Check the Java code, and run the suites that need neither dist/ nor a cluster
-	mvn --threads 2 clean verify
+.PHONY: test jars unit e2e e2e-needs e2e-prebuilt test-slow bench-recovery-cluster bench-cpu-limit demo cluster
+# Two phases that may overlap need the header, so it is made first.
+test: tools-build build/c/channel.h ## Run the linters and every suite, and print the time of each
+	@MAKE="$(MAKE)" scripts/test
 
-e2e: dist $(E2E_NEEDS) ## Run the suites of the whole product; TEST=Class#method picks some
-	mvn -Dquick -DskipTests -De2e.skip=false $(if $(TEST),-Dtest='$(TEST)') $(if $(TAGS),-Dgroups='$(TAGS)') \
-	  --projects e2e --also-make test
+# From clean, because Error Prone sees only what is compiled. dist/ and the images use these jars as they are.
+jars: tools-build ## Compile all Java code, with Spotless, Error Prone and NullAway
+	mvn --quiet --threads 2 -DskipTests clean package $(RUNTIME_CLASSPATH)
+	@touch --no-create $(JARS) $(OPERATOR_JAR)
+
+unit: jars ## Check the Java code, and run the suites that need neither dist/ nor a cluster
+	mvn --threads 2 -Dquick -Dprebuilt --fail-at-end --projects '!e2e' test
+
+e2e-needs: dist $(E2E_NEEDS)
+
+e2e: e2e-needs ## Run the suites of the whole product; TEST=Class#method picks some
+	$(E2E_MAVEN) $(if $(TEST),-Dtest='$(TEST)') $(if $(TAGS),-Dgroups='$(TAGS)') test
+
+# Builds nothing, so several can run at once.
+e2e-prebuilt:
+	$(E2E_MAVEN) -Dprebuilt -DtempDir=surefire-$(SUITE) $(SUITE_$(SUITE)) test
 
 test-slow: ## Run the tests that take too long for `make test`
 	@$(MAKE) e2e TAGS=slow
