@@ -1,4 +1,4 @@
-# libfabric lies beside UCX and shares its verbs libraries.
+# libfabric is installed beside UCX and shares its verbs libraries.
 dist $(LAYERS)/sidecar.tar: dist/ucx/libfabric.so.1
 unit: tools-libfabric
 E2E_NEEDS += tools-libfabric-headers

@@ -1,4 +1,4 @@
-// Times what no library can avoid, by the method in docs/performance.md.
+// Times the lower bounds that no library can beat, by the method in docs/performance.md.
 //
 //   limits socket|memcpy WARMUP_MS BYTES...
 //
@@ -46,7 +46,7 @@ static long moved(ssize_t result) {
     return result < 0 ? 0 : result;
 }
 
-// Without a peer this is the copy.
+// Without a peer, this is a memory copy.
 static void exchange(const void *input, void *output, long bytes) {
     if (peer < 0) {
         memcpy(output, input, (size_t)bytes);
@@ -67,7 +67,7 @@ static void exchange(const void *input, void *output, long bytes) {
     }
 }
 
-// It is a barrier too.
+// This also acts as a barrier.
 static double greater_of_both(double own) {
     double other = 0;
     exchange(&own, &other, sizeof own);

@@ -70,7 +70,7 @@ join_cgroups() {
   done <"$CLUSTER_DIR/cgroups"
 }
 
-# Inside a node's cgroup namespace: shows the node its own tree as the whole.
+# Inside a node's cgroup namespace: mounts the node's own tree as the root.
 mount_cgroups() {
   local controllers controller dir
   if [[ $1 == v2 ]]; then

@@ -49,7 +49,7 @@ await() {
   done
 }
 
-# Process 1 of each machine notes the id by which the host knows it. The host's /proc must still be mounted.
+# Process 1 of each machine records its PID as the host sees it. The host's /proc must still be mounted.
 record_pid() {
   local pid
   read -r pid _ </proc/self/stat
@@ -58,7 +58,7 @@ record_pid() {
 
 pid_of() { cat "$CLUSTER_DIR/$1/pid"; }
 
-# The working directory tells our process from a later one with the same id.
+# The working directory distinguishes our process from a later one with the same PID.
 running() { [[ -s $CLUSTER_DIR/$1/pid && /proc/$(pid_of "$1")/cwd -ef $CLUSTER_DIR/$1 ]]; }
 
 daemon() { "$@" &>>"$1.log" & }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# The cluster's certificates, and a kubeconfig for each of its users. All are made anew and die with the cluster.
+# The cluster's certificates, and a kubeconfig for each of its users. They are made for each cluster, and removed with it.
 
 certificate() {
   local name=$1

@@ -30,7 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class ApiManualTest {
-    /** What the manual says that its examples assume. */
+    /** The code that the manual's examples assume around them. */
     private static final String FRAME = """
             import static io.commjob.client.DataType.*;
             import static io.commjob.client.Op.*;

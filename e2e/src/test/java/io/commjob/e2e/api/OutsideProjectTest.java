@@ -62,7 +62,7 @@ class OutsideProjectTest {
         assertThat(output.lines()).containsExactlyInAnyOrder("rank 0: 3.0", "rank 1: 3.0");
     }
 
-    /** Files a module as {@code mvn install} would, without building in the checkout while other tests use it. */
+    /** Installs a module as {@code mvn install} would, without building in the checkout while other tests use it. */
     private void install(String module, String artifact) throws IOException {
         String name = artifact + "-" + Repository.VERSION;
         Path source = Repository.ROOT.resolve(module);

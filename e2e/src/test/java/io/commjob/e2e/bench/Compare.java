@@ -14,7 +14,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** {@code make bench}: gives the contenders their turns, round after round, and prints the tables. */
+/** {@code make bench}: runs the implementations in turn, for several rounds, and prints the tables. */
 @Command(
         name = "make bench BENCH=",
         sortOptions = false,
@@ -43,9 +43,9 @@ public final class Compare implements Callable<Integer> {
             names = "--peers",
             split = ",",
             description = "Who runs beside us: ${COMPLETION-CANDIDATES}. commjob is us alone.")
-    List<Contender> peers = new ArrayList<>();
+    List<Implementation> peers = new ArrayList<>();
 
-    @Option(names = "--rounds", description = "Turns of each contender. Default: 5, and 1 for overlap.")
+    @Option(names = "--rounds", description = "Runs of each implementation. Default: 5, and 1 for overlap.")
     int rounds;
 
     @Option(names = "--warmup-ms", description = "Before each size, and four times before the first. Default: 1000.")
@@ -95,7 +95,7 @@ public final class Compare implements Callable<Integer> {
                     orElse(collectives, part.collectives()),
                     orElse(sizes, part.sizes()),
                     Duration.ofMillis(Math.max(1, warmUpMs)));
-            Timings timings = new Timings(work, contenders(part, work));
+            Timings timings = new Timings(work, implementations(part, work));
             alternate(part, timings);
             all.add(timings);
             print(Tables.of(timings));
@@ -104,28 +104,28 @@ public final class Compare implements Callable<Integer> {
             }
         }
         if (part == Part.ALLREDUCE && collectives.isEmpty()) {
-            Files.writeString(Places.BUILT.resolve("allreduce.svg"), Plot.of(all));
+            Files.writeString(BenchPaths.BUILT.resolve("allreduce.svg"), Plot.of(all));
         }
     }
 
-    private List<Contender> contenders(Part part, Workload work) {
-        // The limits stand for the bytes of an allreduce.
-        boolean hasLimits = work.collectives().equals(List.of("allreduce"));
+    private List<Implementation> implementations(Part part, Workload work) {
+        // The lower bounds move as many bytes as an allreduce, so they apply to nothing else.
+        boolean hasLowerBounds = work.collectives().equals(List.of("allreduce"));
         return Stream.concat(Stream.of(part.subject()), orElse(peers, part.others(work.shape())).stream())
-                .filter(contender -> hasLimits || !contender.isLimit())
+                .filter(implementation -> hasLowerBounds || !implementation.isLowerBound())
                 .distinct()
                 .toList();
     }
 
     private void alternate(Part part, Timings timings) throws IOException, InterruptedException {
-        List<Contender> order = new ArrayList<>(timings.contenders());
+        List<Implementation> order = new ArrayList<>(timings.implementations());
         int count = rounds > 0 ? rounds : part.rounds();
         for (int round = 1; round <= count; round++) {
             System.err.printf("%s, %s, round %d of %d:", part, timings.work().shape(), round, count);
-            for (Contender contender : order) {
+            for (Implementation implementation : order) {
                 long startNs = System.nanoTime();
-                timings.add(contender, Turn.take(contender, timings.work()));
-                System.err.printf(" %s %.0f s", contender, (System.nanoTime() - startNs) / 1e9);
+                timings.add(implementation, Measurement.measure(implementation, timings.work()));
+                System.err.printf(" %s %.0f s", implementation, (System.nanoTime() - startNs) / 1e9);
             }
             System.err.println();
             // No one always goes first.
@@ -140,7 +140,7 @@ public final class Compare implements Callable<Integer> {
     private void print(String text) throws IOException {
         System.out.println(text);
         Files.writeString(
-                Places.BUILT.resolve("results.md"), report.append(text).append('\n'));
+                BenchPaths.BUILT.resolve("results.md"), report.append(text).append('\n'));
     }
 
     private static String machine() throws IOException {

@@ -1,10 +1,10 @@
 package io.commjob.e2e.bench;
 
 import static io.commjob.e2e.bench.Cell.MIB;
-import static io.commjob.e2e.bench.Contender.COMMJOB;
-import static io.commjob.e2e.bench.Contender.GLOO;
-import static io.commjob.e2e.bench.Contender.SOCKET;
-import static io.commjob.e2e.bench.Contender.UCX;
+import static io.commjob.e2e.bench.Implementation.COMMJOB;
+import static io.commjob.e2e.bench.Implementation.GLOO;
+import static io.commjob.e2e.bench.Implementation.SOCKET;
+import static io.commjob.e2e.bench.Implementation.UCX;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
@@ -38,12 +38,12 @@ class ComparisonTest {
     @ParameterizedTest
     @ValueSource(strings = {"{\"medianMicros\":5,\"wrong\":1}", "{\"medianMicros\":5}", "{\"wrong\":0}"})
     void refusesATimeWhoseResultIsWrongOrUnchecked(String line) {
-        assertThatIOException().isThrownBy(() -> Turn.read(UCX, List.of(CELL), List.of(Documents.json(line))));
+        assertThatIOException().isThrownBy(() -> Measurement.read(UCX, List.of(CELL), List.of(Documents.json(line))));
     }
 
-    private void add(Contender contender, double... rounds) {
+    private void add(Implementation implementation, double... rounds) {
         for (double micros : rounds) {
-            timings.add(contender, Map.of(CELL, micros));
+            timings.add(implementation, Map.of(CELL, micros));
         }
     }
 }

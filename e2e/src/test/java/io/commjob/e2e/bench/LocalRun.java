@@ -28,30 +28,30 @@ final class LocalRun {
     static List<String> torch(Workload work, String backend) {
         return job(
                 work,
-                Words.of(
+                Arguments.of(
                         "env",
                         "GLOO_SOCKET_IFNAME=lo",
-                        Places.tool("python", "python"),
-                        Places.ROOT.resolve("e2e/bench/torch_bench.py"),
+                        BenchPaths.tool("python", "python"),
+                        BenchPaths.ROOT.resolve("e2e/bench/torch_bench.py"),
                         backend,
                         work.arguments()));
     }
 
     private static List<String> program(Workload work, String collective, List<String> flags) {
         if (collective.equals("overlap")) {
-            return Words.of(
+            return Arguments.of(
                     "java", "-cp", System.getProperty("java.class.path"), Overlap.class.getName(), work.sizes());
         }
-        return commjobBench(work, String.join(",", Words.of(work.sizes())), Words.of(collective, flags));
+        return commjobBench(work, String.join(",", Arguments.of(work.sizes())), Arguments.of(collective, flags));
     }
 
     private static List<String> transfer(Workload work, String operation, long bytes) {
         long depth = Math.clamp(BYTES_IN_FLIGHT / bytes, 1, 8);
-        return commjobBench(work, String.valueOf(bytes), Words.of("transfer", "--op", operation, "--depth", depth));
+        return commjobBench(work, String.valueOf(bytes), Arguments.of("transfer", "--op", operation, "--depth", depth));
     }
 
     private static List<String> commjobBench(Workload work, String sizes, List<String> what) {
-        return Words.of(
+        return Arguments.of(
                 "commjob",
                 "bench",
                 what,
@@ -64,8 +64,8 @@ final class LocalRun {
 
     private static List<String> job(Workload work, List<String> program) {
         long arenaBytes = 2 * work.largestSize() + SPARE_ARENA_BYTES;
-        return Words.of(
-                Places.ROOT.resolve("dist/bin/commjob"),
+        return Arguments.of(
+                BenchPaths.ROOT.resolve("dist/bin/commjob"),
                 "run",
                 "--pods=" + work.shape().pods(),
                 "--ranks-per-pod=" + work.shape().ranksPerPod(),

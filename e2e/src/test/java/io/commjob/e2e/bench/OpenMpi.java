@@ -5,12 +5,12 @@ import static java.util.stream.Collectors.joining;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Open MPI at its best, with a set of namespaces for each pod that it takes for a host. */
+/** Open MPI with its fastest settings. Each pod is a set of namespaces, which it treats as a host. */
 final class OpenMpi {
     /** Made by e2e/bench/isolate. */
     private static final String INTERFACE = "bench";
 
-    /** The sidecar's own. UCX's default is several times slower. */
+    /** The same as the sidecar's. UCX's default is several times slower. */
     static final List<String> UCX_SEGMENTS = List.of("UCX_TCP_TX_SEG_SIZE=260k", "UCX_TCP_RX_SEG_SIZE=260k");
 
     private static final List<String> UCX_PML = List.of("pml=ucx", "pml_ucx_tls=any", "pml_ucx_devices=any");
@@ -22,7 +22,7 @@ final class OpenMpi {
     }
 
     static List<String> withUcc(Workload work) {
-        return mpirun(work, Words.of(UCX_PML, "coll_ucc_enable=1", "coll_ucc_priority=100"));
+        return mpirun(work, Arguments.of(UCX_PML, "coll_ucc_enable=1", "coll_ucc_priority=100"));
     }
 
     static List<String> onOb1(Workload work) {
@@ -32,21 +32,21 @@ final class OpenMpi {
     private static List<String> mpirun(Workload work, List<String> parameters) {
         Shape shape = work.shape();
         boolean oversubscribed = shape.ranks() > Runtime.getRuntime().availableProcessors();
-        List<String> variables = Words.of(
+        List<String> variables = Arguments.of(
                 ucxTuning(shape),
                 parameters.stream().map(parameter -> "OMPI_MCA_" + parameter).toList(),
                 "OMPI_MCA_mpi_yield_when_idle=" + (oversubscribed ? 1 : 0));
         String hosts = IntStream.range(0, shape.pods())
                 .mapToObj(pod -> "pod" + pod + ":" + shape.ranksPerPod())
                 .collect(joining(","));
-        return Words.of(
-                Places.tool("peers", "mpirun"),
+        return Arguments.of(
+                BenchPaths.tool("peers", "mpirun"),
                 List.of("--allow-run-as-root", "--bind-to", "none", "--host", hosts, "-n", shape.ranks()),
-                List.of("--prtemca", "plm_ssh_agent", Places.ROOT.resolve("e2e/bench/enter-host")),
+                List.of("--prtemca", "plm_ssh_agent", BenchPaths.ROOT.resolve("e2e/bench/enter-host")),
                 List.of("--prtemca", "plm_ssh_no_tree_spawn", "1", "--prtemca", "prte_if_include", INTERFACE),
                 "env",
                 variables,
-                Places.BUILT.resolve("mpi-bench"),
+                BenchPaths.BUILT.resolve("mpi-bench"),
                 work.arguments());
     }
 
@@ -54,8 +54,9 @@ final class OpenMpi {
         if (shape.pods() == 1) {
             return List.of("UCX_TLS=self,sm");
         }
-        // The sidecar turns rendezvous off, since it has a handshake of its own. MPI needs one, and this is its best.
-        return Words.of(
+        // The sidecar turns rendezvous off, since it has a handshake of its own. MPI needs one, and this one is the
+        // fastest.
+        return Arguments.of(
                 "UCX_TLS=self,sm,tcp",
                 "UCX_NET_DEVICES=lo",
                 UCX_SEGMENTS,

@@ -2,15 +2,15 @@ package io.commjob.e2e.bench;
 
 import static io.commjob.e2e.bench.Cell.KIB;
 import static io.commjob.e2e.bench.Cell.MIB;
-import static io.commjob.e2e.bench.Contender.BFLOAT16;
-import static io.commjob.e2e.bench.Contender.COMMJOB;
-import static io.commjob.e2e.bench.Contender.GLOO;
-import static io.commjob.e2e.bench.Contender.MEMCPY;
-import static io.commjob.e2e.bench.Contender.OB1;
-import static io.commjob.e2e.bench.Contender.ORDINARY;
-import static io.commjob.e2e.bench.Contender.SOCKET;
-import static io.commjob.e2e.bench.Contender.UCC;
-import static io.commjob.e2e.bench.Contender.UCX;
+import static io.commjob.e2e.bench.Implementation.BFLOAT16;
+import static io.commjob.e2e.bench.Implementation.COMMJOB;
+import static io.commjob.e2e.bench.Implementation.GLOO;
+import static io.commjob.e2e.bench.Implementation.MEMCPY;
+import static io.commjob.e2e.bench.Implementation.OB1;
+import static io.commjob.e2e.bench.Implementation.ORDINARY;
+import static io.commjob.e2e.bench.Implementation.SOCKET;
+import static io.commjob.e2e.bench.Implementation.UCC;
+import static io.commjob.e2e.bench.Implementation.UCX;
 
 import java.util.List;
 import java.util.Locale;
@@ -54,21 +54,21 @@ enum Part {
         };
     }
 
-    Contender subject() {
-        return this == TORCH || this == DDP ? Contender.TORCH : COMMJOB;
+    Implementation subject() {
+        return this == TORCH || this == DDP ? Implementation.TORCH : COMMJOB;
     }
 
-    List<Contender> others(Shape shape) {
+    List<Implementation> others(Shape shape) {
         return switch (this) {
             case ALLREDUCE -> List.of(UCX, OB1, UCC, GLOO, ORDINARY, BFLOAT16, shape.pods() > 1 ? SOCKET : MEMCPY);
-            case COLLECTIVES, OVERLAP -> Contender.PEERS;
+            case COLLECTIVES, OVERLAP -> Implementation.PEERS;
             case TORCH, DDP -> List.of(GLOO);
             case GROWTH -> List.of();
-            case TRANSFER -> List.of(Contender.PERFTEST, Contender.TAGGED);
+            case TRANSFER -> List.of(Implementation.PERFTEST, Implementation.TAGGED);
         };
     }
 
-    /** A part that is about a ratio of a hundred needs fewer. */
+    /** The ratios of overlap are about a hundred, so one round shows them. */
     int rounds() {
         return this == OVERLAP ? 1 : 5;
     }

@@ -6,17 +6,17 @@ import java.util.function.UnaryOperator;
 /** ucx_perftest with the settings that the sidecar has over TCP, and as many transfers as `commjob bench transfer`. */
 final class Perftest {
     private static final List<String> SETTINGS =
-            Words.of("UCX_TLS=tcp", "UCX_NET_DEVICES=lo", "UCX_RNDV_THRESH=inf", OpenMpi.UCX_SEGMENTS);
+            Arguments.of("UCX_TLS=tcp", "UCX_NET_DEVICES=lo", "UCX_RNDV_THRESH=inf", OpenMpi.UCX_SEGMENTS);
 
     private Perftest() {}
 
     /** Takes perftest's name for our put or get. */
     static List<List<String>> commands(Workload work, UnaryOperator<String> test) {
         return work.cells().stream()
-                .map(cell -> Words.of(
+                .map(cell -> Arguments.of(
                         "env",
                         SETTINGS,
-                        Places.ROOT.resolve("e2e/bench/perftest"),
+                        BenchPaths.ROOT.resolve("e2e/bench/perftest"),
                         test.apply(cell.collective()),
                         cell.bytes(),
                         Math.clamp((1L << 30) / cell.bytes(), 10, 2000)))

@@ -12,12 +12,12 @@ final class Plot {
     private static final int GAP = 24;
     private static final int TOP = 64;
     private static final int HEIGHT = 220;
-    private static final Map<Contender, String> COLOURS = Map.of(
-            Contender.COMMJOB, "#24292f",
-            Contender.UCX, "#0072b2",
-            Contender.OB1, "#009e73",
-            Contender.UCC, "#d55e00",
-            Contender.GLOO, "#cc79a7");
+    private static final Map<Implementation, String> COLOURS = Map.of(
+            Implementation.COMMJOB, "#24292f",
+            Implementation.UCX, "#0072b2",
+            Implementation.OB1, "#009e73",
+            Implementation.UCC, "#d55e00",
+            Implementation.GLOO, "#cc79a7");
 
     private final List<Timings> panels;
     private final StringBuilder svg = new StringBuilder();
@@ -30,10 +30,10 @@ final class Plot {
     private Plot(List<Timings> panels) {
         this.panels = panels;
         for (Timings panel : panels) {
-            for (Contender contender : drawn(panel)) {
+            for (Implementation implementation : drawn(panel)) {
                 for (Cell cell : panel.work().cells()) {
-                    lowest = Math.min(lowest, (int) Math.floor(doublings(panel, contender, cell)));
-                    highest = Math.max(highest, (int) Math.ceil(doublings(panel, contender, cell)));
+                    lowest = Math.min(lowest, (int) Math.floor(doublings(panel, implementation, cell)));
+                    highest = Math.max(highest, (int) Math.ceil(doublings(panel, implementation, cell)));
                 }
             }
         }
@@ -62,9 +62,9 @@ final class Plot {
             add("</g>");
         }
         int x = LEFT;
-        for (Contender contender : drawn(panels.getFirst())) {
-            add("<path d='M%d %dh20' stroke='%s' stroke-width='3'/>", x, TOP + HEIGHT + 44, colour(contender));
-            add("<text x='%d' y='%d'>%s</text>", x + 26, TOP + HEIGHT + 48, contender.title());
+        for (Implementation implementation : drawn(panels.getFirst())) {
+            add("<path d='M%d %dh20' stroke='%s' stroke-width='3'/>", x, TOP + HEIGHT + 44, colour(implementation));
+            add("<text x='%d' y='%d'>%s</text>", x + 26, TOP + HEIGHT + 48, implementation.title());
             x += 140;
         }
         add("</svg>");
@@ -83,15 +83,15 @@ final class Plot {
                     "<text x='%.1f' y='%d' text-anchor='middle' font-size='11'>%s</text>",
                     (i + 0.5) * step, TOP + HEIGHT + 18, cells.get(i).size());
         }
-        for (Contender contender : drawn(panel).reversed()) {
+        for (Implementation implementation : drawn(panel).reversed()) {
             StringBuilder points = new StringBuilder();
             for (int i = 0; i < cells.size(); i++) {
                 double x = (i + 0.5) * step;
-                double y = y(doublings(panel, contender, cells.get(i)));
-                add("<circle cx='%.1f' cy='%.1f' r='3' fill='%s'/>", x, y, colour(contender));
+                double y = y(doublings(panel, implementation, cells.get(i)));
+                add("<circle cx='%.1f' cy='%.1f' r='3' fill='%s'/>", x, y, colour(implementation));
                 points.append(String.format(Locale.ROOT, "%.1f,%.1f ", x, y));
             }
-            add("<polyline points='%s' fill='none' stroke='%s' stroke-width='2'/>", points, colour(contender));
+            add("<polyline points='%s' fill='none' stroke='%s' stroke-width='2'/>", points, colour(implementation));
         }
     }
 
@@ -99,16 +99,16 @@ final class Plot {
         return TOP + HEIGHT * (highest - doublings) / (highest - lowest);
     }
 
-    private static double doublings(Timings panel, Contender contender, Cell cell) {
-        return Math.log(panel.median(contender, cell) / panel.median(panel.subject(), cell)) / Math.log(2);
+    private static double doublings(Timings panel, Implementation implementation, Cell cell) {
+        return Math.log(panel.median(implementation, cell) / panel.median(panel.subject(), cell)) / Math.log(2);
     }
 
-    private static List<Contender> drawn(Timings panel) {
-        return panel.contenders().stream().filter(COLOURS::containsKey).toList();
+    private static List<Implementation> drawn(Timings panel) {
+        return panel.implementations().stream().filter(COLOURS::containsKey).toList();
     }
 
-    private static String colour(Contender contender) {
-        return Objects.requireNonNull(COLOURS.get(contender));
+    private static String colour(Implementation implementation) {
+        return Objects.requireNonNull(COLOURS.get(implementation));
     }
 
     @SuppressWarnings("AnnotateFormatMethod")

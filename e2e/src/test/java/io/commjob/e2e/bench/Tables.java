@@ -41,10 +41,10 @@ final class Tables {
     private String table(String collective) {
         row(collective + ", " + timings.work().shape() + ", µs", Cell::size);
         text.append("|---|").append("--:|".repeat(cells.size())).append('\n');
-        for (Contender contender : timings.contenders()) {
-            row(contender.title(), cell -> micros(timings.median(contender, cell)));
+        for (Implementation implementation : timings.implementations()) {
+            row(implementation.title(), cell -> micros(timings.median(implementation, cell)));
         }
-        if (timings.contenders().stream().anyMatch(Contender::isPeer)) {
+        if (timings.implementations().stream().anyMatch(Implementation::isPeer)) {
             row("**over the best peer**", cell -> format("**%.2f**", ratio(cell).ofMedians()));
             row(
                     "spread",
@@ -58,11 +58,11 @@ final class Tables {
                                 : "");
             }
         }
-        timings.contenders().stream().filter(Contender::isLimit).forEach(this::distanceTo);
+        timings.implementations().stream().filter(Implementation::isLowerBound).forEach(this::distanceTo);
         return text.toString();
     }
 
-    private void distanceTo(Contender limit) {
+    private void distanceTo(Implementation limit) {
         row(
                 "over the " + limit.title(),
                 cell -> format("%,.1f", timings.median(timings.subject(), cell) / timings.median(limit, cell)));

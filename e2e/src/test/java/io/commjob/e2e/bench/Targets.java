@@ -27,9 +27,9 @@ final class Targets {
 
     private Targets() {}
 
-    static OptionalDouble of(Contender subject, Shape shape, Cell cell) {
+    static OptionalDouble of(Implementation subject, Shape shape, Cell cell) {
         boolean allreduce = cell.collective().equals("allreduce");
-        if (subject == Contender.TORCH) {
+        if (subject == Implementation.TORCH) {
             boolean applies = allreduce && shape.equals(new Shape(2, 1));
             return applies ? bySize(List.of(0.2, 0.2, 0.6, 0.6), cell.bytes()) : OptionalDouble.empty();
         }

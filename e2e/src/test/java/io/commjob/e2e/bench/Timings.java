@@ -10,38 +10,38 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** The times of several contenders on one workload, round by round. The first contender is the one being judged. */
+/** The times of several implementations on one workload, round by round. The first implementation is the one being judged. */
 final class Timings {
     /** The subject's median over the best peer's, and the lowest and highest such ratio within one round. */
-    record Ratio(Contender best, double ofMedians, double lowest, double highest) {}
+    record Ratio(Implementation best, double ofMedians, double lowest, double highest) {}
 
     private final Workload work;
-    private final List<Contender> contenders;
-    private final Map<Contender, List<Map<Cell, Double>>> rounds = new HashMap<>();
+    private final List<Implementation> implementations;
+    private final Map<Implementation, List<Map<Cell, Double>>> rounds = new HashMap<>();
 
-    Timings(Workload work, List<Contender> contenders) {
+    Timings(Workload work, List<Implementation> implementations) {
         this.work = work;
-        this.contenders = List.copyOf(contenders);
+        this.implementations = List.copyOf(implementations);
     }
 
     Workload work() {
         return work;
     }
 
-    List<Contender> contenders() {
-        return contenders;
+    List<Implementation> implementations() {
+        return implementations;
     }
 
-    Contender subject() {
-        return contenders.getFirst();
+    Implementation subject() {
+        return implementations.getFirst();
     }
 
-    void add(Contender contender, Map<Cell, Double> micros) {
-        rounds.computeIfAbsent(contender, _ -> new ArrayList<>()).add(micros);
+    void add(Implementation implementation, Map<Cell, Double> micros) {
+        rounds.computeIfAbsent(implementation, _ -> new ArrayList<>()).add(micros);
     }
 
-    double median(Contender contender, Cell cell) {
-        double[] sorted = times(contender, cell).stream()
+    double median(Implementation implementation, Cell cell) {
+        double[] sorted = times(implementation, cell).stream()
                 .mapToDouble(time -> time)
                 .sorted()
                 .toArray();
@@ -50,13 +50,13 @@ final class Timings {
 
     /** Empty if no peer ran. */
     Optional<Ratio> ratio(Cell cell) {
-        return contenders.stream()
-                .filter(Contender::isPeer)
+        return implementations.stream()
+                .filter(Implementation::isPeer)
                 .min(Comparator.comparingDouble(peer -> median(peer, cell)))
                 .map(best -> ratio(best, cell));
     }
 
-    private Ratio ratio(Contender best, Cell cell) {
+    private Ratio ratio(Implementation best, Cell cell) {
         List<Double> ours = times(subject(), cell);
         List<Double> theirs = times(best, cell);
         DoubleSummaryStatistics spread = IntStream.range(0, ours.size())
@@ -65,8 +65,8 @@ final class Timings {
         return new Ratio(best, median(subject(), cell) / median(best, cell), spread.getMin(), spread.getMax());
     }
 
-    private List<Double> times(Contender contender, Cell cell) {
-        return rounds.getOrDefault(contender, List.of()).stream()
+    private List<Double> times(Implementation implementation, Cell cell) {
+        return rounds.getOrDefault(implementation, List.of()).stream()
                 .map(round -> Objects.requireNonNull(round.get(cell)))
                 .toList();
     }

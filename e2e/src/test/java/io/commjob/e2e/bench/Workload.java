@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 
-/** What each contender runs in one turn. */
+/** What each implementation runs in one turn. */
 record Workload(Shape shape, List<String> collectives, List<Long> sizes, Duration warmUp) {
     /** In the order in which they are run and reported. */
     List<Cell> cells() {
@@ -19,7 +19,7 @@ record Workload(Shape shape, List<String> collectives, List<Long> sizes, Duratio
 
     /** The command line that the peers' programs share. */
     List<String> arguments(String what) {
-        return Words.of(what, warmUp.toMillis(), sizes);
+        return Arguments.of(what, warmUp.toMillis(), sizes);
     }
 
     List<String> arguments() {

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.parallel.Isolated;
 @Isolated
 class AcrossNodesTest {
     @Test
-    void sumsOverTheWireAndLeavesNothing(Namespace namespace, Cluster cluster) {
+    void sumsOverTheNetworkAndLeavesNothing(Namespace namespace, Cluster cluster) {
         namespace.enforceRestricted();
         Wait.untilAsserted(() -> namespace.get("configmap/kube-root-ca.crt"));
         Map<String, Long> sentBefore = counters(cluster, "tx_bytes");
@@ -41,9 +41,9 @@ class AcrossNodesTest {
                             bytes -> assertThat(bytes).isBetween(Example.PAYLOAD_BYTES, Example.PAYLOAD_BYTES * 7 / 4));
         }
         assertThat(namespace.finalLogs(Example.PODS.get(0)).lines())
-                .containsExactlyInAnyOrder(Example.verdictOf(0), Example.verdictOf(1));
+                .containsExactlyInAnyOrder(Example.successLine(0), Example.successLine(1));
         assertThat(namespace.finalLogs(Example.PODS.get(1)).lines())
-                .containsExactlyInAnyOrder(Example.verdictOf(2), Example.verdictOf(3));
+                .containsExactlyInAnyOrder(Example.successLine(2), Example.successLine(3));
         assertThat(job.at("/status/attempt").asInt()).isZero();
         assertThat(namespace.kubectl("get", "commjob").output()).contains("Succeeded", "tcp/eth0");
         Wait.untilAsserted(

@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.commjob.e2e.cluster.SharedFolder.Note;
+import io.commjob.e2e.cluster.SharedFolder.LogEntry;
 import io.commjob.e2e.harness.Documents;
 import io.commjob.e2e.harness.Wait;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
-/** The cluster wants a pod back. The ranks save a checkpoint only once all four of them have had SIGTERM. */
+/** A job is evicted or suspended. The ranks save a checkpoint only once all four of them have had SIGTERM. */
 @Execution(CONCURRENT)
 class CheckpointTest extends TrainingJobs {
     private static final String NO_RESTARTS = "runPolicy: {backoffLimit: 0}";
@@ -60,7 +60,7 @@ class CheckpointTest extends TrainingJobs {
         String step =
                 job.folder().await(0, "saved", TrainingJob.ALL_RANKS).getFirst().detail();
         assertThat(Long.parseLong(step)).isPositive();
-        assertThat(job.awaitRunning(1)).extracting(Note::detail).containsOnly(step);
-        assertThat(job.folder().notes()).extracting(Note::event).doesNotContain("error");
+        assertThat(job.awaitRunning(1)).extracting(LogEntry::detail).containsOnly(step);
+        assertThat(job.folder().entries()).extracting(LogEntry::event).doesNotContain("error");
     }
 }

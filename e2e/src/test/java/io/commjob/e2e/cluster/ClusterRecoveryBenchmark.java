@@ -1,6 +1,6 @@
 package io.commjob.e2e.cluster;
 
-import io.commjob.e2e.cluster.SharedFolder.Note;
+import io.commjob.e2e.cluster.SharedFolder.LogEntry;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -52,9 +52,9 @@ class ClusterRecoveryBenchmark extends TrainingJobs {
     }
 
     private static Instant last(TrainingJob job, int attempt, String event) {
-        return job.folder().notes().stream()
-                .filter(note -> note.attempt() == attempt && note.event().equals(event))
-                .map(Note::time)
+        return job.folder().entries().stream()
+                .filter(entry -> entry.attempt() == attempt && entry.event().equals(event))
+                .map(LogEntry::time)
                 .max(Comparator.naturalOrder())
                 .orElseThrow();
     }

@@ -9,7 +9,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
-/** A process of a running job dies. The collective time-out is far away, so it is not what ends these waits. */
+/** A process of a running job dies. The collective timeout is longer than the test's, so it plays no part. */
 @Execution(CONCURRENT)
 class DeathTest extends TrainingJobs {
     @Test
@@ -41,19 +41,19 @@ class DeathTest extends TrainingJobs {
     void anEarlyExitWithCode0IsRetriedAndAFatalExitCodeIsNot() {
         TrainingJob job = job().with("runPolicy: {fatalExitCodes: [7]}").start();
 
-        job.folder().tell("exit-0-2", "0");
+        job.folder().trigger("exit-0-2", "0");
 
         job.awaitRunning(1);
         JsonNode missing = job.status().path("lastFailure");
         assertThat(missing.path("reason").asText()).isEqualTo("RankMissing");
         assertThat(missing.path("rank").asInt()).isEqualTo(2);
 
-        job.folder().tell("exit-1-1", "7");
+        job.folder().trigger("exit-1-1", "7");
 
         JsonNode status = namespace.awaitPhase("train", "Failed").path("status");
         assertThat(status.path("attempt").asInt()).isOne();
         assertThat(status.path("message").asText()).contains("rank 1", "train-head-0", "code 7");
-        assertThat(status.at("/lastFailure/message").asText()).contains("rank 1", "code 7", TrainingRank.LAST_WORDS);
+        assertThat(status.at("/lastFailure/message").asText()).contains("rank 1", "code 7", TrainingRank.ERROR_MESSAGE);
         Wait.untilAsserted(() -> {
             assertThat(namespace.logs("train-tail-0", "commjob")).containsPattern("allreduce #\\d+ on world");
             assertThat(namespace.jobEvents()).contains("code 7");
@@ -68,7 +68,7 @@ class DeathTest extends TrainingJobs {
     void anOutOfMemoryKillCostsOneRestart() {
         TrainingJob job = job().start();
 
-        job.folder().tell("leak-0-3");
+        job.folder().trigger("leak-0-3");
 
         assertThat(job.awaitErrors(0, 1))
                 .allSatisfy(error -> assertThat(error).containsAnyOf("rank 3", "train-tail-0"));

@@ -15,8 +15,8 @@ final class Example {
 
     private final ObjectNode job = (ObjectNode) Documents.yaml(Repository.read("examples/allreduce.yaml"));
 
-    /** The last words of each rank that has checked its sum. */
-    static String verdictOf(int rank) {
+    /** The line that a rank prints once it has checked its sum. */
+    static String successLine(int rank) {
         return "rank " + rank + " of 4: summed 16 MiB to [10.0, 20.0, 30.0, ...], and all 4194304 elements are right";
     }
 

@@ -11,7 +11,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
-/** Which wire carries the data, on nodes that have no RDMA device. */
+/** Which transport and interfaces carry the data, on nodes that have no RDMA device. */
 @Execution(CONCURRENT)
 class LanesTest extends TrainingJobs {
     private static final long PAYLOAD_BYTES = 16 << 20;
@@ -39,7 +39,7 @@ class LanesTest extends TrainingJobs {
         assertThat(status.path("message").asText())
                 .containsPattern("train-(head|tail)-0.*node\\d")
                 .containsIgnoringCase("no RDMA device");
-        assertThat(job.folder().notes()).isEmpty();
+        assertThat(job.folder().entries()).isEmpty();
     }
 
     /** {@link AcrossNodesTest} has the same for UCX. */
@@ -66,9 +66,9 @@ class LanesTest extends TrainingJobs {
         pods.get(0).wireTo(pods.get(1), "net1", "192.0.2");
         pods.get(0).wireTo(pods.get(1), "net2", "198.51.100");
 
-        job.folder().tell("rest");
-        job.folder().tell("go");
-        job.folder().await(0, "resting", TrainingJob.ALL_RANKS);
+        job.folder().trigger("idle");
+        job.folder().trigger("go");
+        job.folder().await(0, "idling", TrainingJob.ALL_RANKS);
 
         for (RunningPod pod : pods) {
             assertThat(List.of(pod.bytesSent("net1"), pod.bytesSent("net2")))
@@ -76,7 +76,7 @@ class LanesTest extends TrainingJobs {
                     .allMatch(bytes -> bytes > PAYLOAD_BYTES * 3 / 10);
             assertThat(pod.bytesSent("eth0")).isLessThan(PAYLOAD_BYTES / 10);
         }
-        job.folder().withdraw("rest");
+        job.folder().removeTrigger("idle");
         assertThat(job.finish().path("transport").asText()).isEqualTo("tcp/net1,tcp/net2");
     }
 
@@ -85,13 +85,13 @@ class LanesTest extends TrainingJobs {
         TrainingJob job = job().summing(PAYLOAD_BYTES)
                 .with("transport: {rdma: Disabled, sameNodeMemory: true, env: {UCX_KEEPALIVE_INTERVAL: 3s}}")
                 .withPods("nodeSelector: {kubernetes.io/hostname: node1}");
-        job.folder().tell("rest");
-        job.start().folder().await(0, "resting", TrainingJob.ALL_RANKS);
+        job.folder().trigger("idle");
+        job.start().folder().await(0, "idling", TrainingJob.ALL_RANKS);
 
         Thread.sleep(IDLE_TIME);
-        job.folder().withdraw("rest");
+        job.folder().removeTrigger("idle");
 
-        job.folder().await(0, "rested", TrainingJob.ALL_RANKS);
+        job.folder().await(0, "resumed", TrainingJob.ALL_RANKS);
         assertThat(List.of(job.pod(0), job.pod(1)))
                 .allSatisfy(pod -> assertThat(pod.bytesSent("eth0")).isLessThan(PAYLOAD_BYTES / 10));
         JsonNode status = job.finish();

@@ -14,17 +14,17 @@ class LostNodeTest extends TrainingJobs {
     private static final String NODE = "node3";
 
     /** A job, and which of its pods is on the node. */
-    private record Victim(TrainingJob job, int index, RunningPod lost, RunningPod kept) {
-        static Victim of(TrainingJob job, int index) {
+    private record AffectedJob(TrainingJob job, int index, RunningPod lost, RunningPod kept) {
+        static AffectedJob of(TrainingJob job, int index) {
             job.awaitRunning(0);
             assertThat(job.pod(index).node()).isEqualTo(NODE);
-            return new Victim(job, index, job.pod(index), job.pod(1 - index));
+            return new AffectedJob(job, index, job.pod(index), job.pod(1 - index));
         }
 
-        void assertGoesOnElsewhere() {
+        void assertContinuesOnAnotherNode() {
             assertThat(job.awaitErrors(2 - 2 * index, 3 - 2 * index))
                     .allSatisfy(error -> assertThat(error).contains(lost.name(), NODE));
-            // Until Kubernetes gives the node up, an attempt may be ordered that cannot start. It is not counted.
+            // Until Kubernetes marks the node as lost, an attempt may be ordered that cannot start. It is not counted.
             job.awaitRunning(job.folder().awaitLaterAttempt());
             assertThat(job.status().path("restarts").asInt()).isLessThanOrEqualTo(1);
             assertThat(job.pod(index).node()).isNotEqualTo(NODE);
@@ -35,49 +35,49 @@ class LostNodeTest extends TrainingJobs {
 
     @Test
     void jobsMoveOffANodeThatIsCutOffAndIgnoreItsReturn() {
-        List<Victim> victims = startVictims();
+        List<AffectedJob> affectedJobs = startJobs();
 
         cluster.cut(NODE);
         try {
-            for (Victim victim : victims) {
-                victim.assertGoesOnElsewhere();
-                assertThat(victim.job().awaitErrors(2 * victim.index(), 2 * victim.index() + 1))
+            for (AffectedJob affected : affectedJobs) {
+                affected.assertContinuesOnAnotherNode();
+                assertThat(affected.job().awaitErrors(2 * affected.index(), 2 * affected.index() + 1))
                         .allSatisfy(error ->
-                                assertThat(error).contains(victim.kept().name()));
-                assertThat(victim.lost().sidecar().isAlive()).isTrue();
+                                assertThat(error).contains(affected.kept().name()));
+                assertThat(affected.lost().sidecar().isAlive()).isTrue();
             }
         } finally {
             cluster.heal(NODE);
         }
 
-        for (Victim victim : victims) {
+        for (AffectedJob affected : affectedJobs) {
             Wait.untilAsserted(() -> assertThat(namespace.podNames())
-                    .doesNotContain(victim.lost().name()));
-            assertThat(victim.job().finish().path("attempt").asInt())
-                    .isEqualTo(victim.job().folder().awaitLaterAttempt());
+                    .doesNotContain(affected.lost().name()));
+            assertThat(affected.job().finish().path("attempt").asInt())
+                    .isEqualTo(affected.job().folder().awaitLaterAttempt());
         }
     }
 
     @Test
     @Tag("slow")
     void jobsMoveOffANodeThatIsSwitchedOff() {
-        List<Victim> victims = startVictims();
+        List<AffectedJob> affectedJobs = startJobs();
 
         cluster.stop(NODE);
         try {
-            victims.forEach(Victim::assertGoesOnElsewhere);
-            victims.forEach(victim -> victim.job().finish());
+            affectedJobs.forEach(AffectedJob::assertContinuesOnAnotherNode);
+            affectedJobs.forEach(affected -> affected.job().finish());
         } finally {
             cluster.start(NODE);
         }
     }
 
-    private List<Victim> startVictims() {
+    private List<AffectedJob> startJobs() {
         // A node that has just come back is tainted for a moment longer.
         Wait.untilAsserted(() ->
                 assertThat(namespace.get("node/" + NODE).at("/spec/taints")).isEmpty());
-        TrainingJob leaderless = job("leaderless").on(NODE, "node1").apply();
-        TrainingJob tailless = job("tailless").on("node2", NODE).apply();
-        return List.of(Victim.of(leaderless, 0), Victim.of(tailless, 1));
+        TrainingJob first = job("first").on(NODE, "node1").apply();
+        TrainingJob second = job("second").on("node2", NODE).apply();
+        return List.of(AffectedJob.of(first, 0), AffectedJob.of(second, 1));
     }
 }

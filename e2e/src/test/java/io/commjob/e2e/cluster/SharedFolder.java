@@ -14,13 +14,13 @@ import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The test's side of the folder of the {@link TrainingRank}s. Every node sees it, even one that is cut off. */
+/** The folder in which the test creates trigger files, and the {@link TrainingRank}s log events. Every node sees it, even one that is cut off. */
 record SharedFolder(Path path) {
     /** Something that happened to a rank. */
-    record Note(Instant time, int attempt, int rank, String event, String detail) {
-        static Note parse(String line) {
+    record LogEntry(Instant time, int attempt, int rank, String event, String detail) {
+        static LogEntry parse(String line) {
             String[] fields = line.split("\t", 5);
-            return new Note(
+            return new LogEntry(
                     Instant.ofEpochMilli(Long.parseLong(fields[0])),
                     Integer.parseInt(fields[1]),
                     Integer.parseInt(fields[2]),
@@ -36,7 +36,7 @@ record SharedFolder(Path path) {
             Path path = Files.createTempDirectory(parent, "shared-");
             Files.createDirectories(path.resolve(program).getParent());
             Files.copy(code, path.resolve(program));
-            Files.createFile(path.resolve("notes"));
+            Files.createFile(path.resolve("entries"));
             try (Stream<Path> files = Files.walk(path)) {
                 for (Path file : files.toList()) {
                     Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxrwxrwx"));
@@ -48,59 +48,63 @@ record SharedFolder(Path path) {
         }
     }
 
-    void tell(String order) {
-        tell(order, "");
+    void trigger(String name) {
+        trigger(name, "");
     }
 
-    void tell(String order, String argument) {
+    void trigger(String name, String argument) {
         try {
-            Path draft = Files.writeString(path.resolve(order + ".new"), argument);
+            Path draft = Files.writeString(path.resolve(name + ".new"), argument);
             Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rw-r--r--"));
-            Files.move(draft, path.resolve(order), ATOMIC_MOVE);
+            Files.move(draft, path.resolve(name), ATOMIC_MOVE);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    void withdraw(String order) {
+    void removeTrigger(String name) {
         try {
-            Files.delete(path.resolve(order));
+            Files.delete(path.resolve(name));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    List<Note> notes() {
+    List<LogEntry> entries() {
         try {
-            String text = Files.readString(path.resolve("notes"));
+            String text = Files.readString(path.resolve("entries"));
             return text.substring(0, text.lastIndexOf('\n') + 1)
                     .lines()
-                    .map(Note::parse)
+                    .map(LogEntry::parse)
                     .toList();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    /** Waits until each of the ranks has noted the event in the attempt, and returns their notes. */
-    List<Note> await(int attempt, String event, List<Integer> ranks) {
+    /** Waits until each of the ranks has logged the event in the attempt, and returns those entries. */
+    List<LogEntry> await(int attempt, String event, List<Integer> ranks) {
         Wait.untilAsserted(() -> assertThat(find(attempt, event, ranks))
-                .as("\"%s\" in attempt %d, among %s", event, attempt, notes())
+                .as("\"%s\" in attempt %d, among %s", event, attempt, entries())
                 .hasSameSizeAs(ranks));
         return find(attempt, event, ranks);
     }
 
-    /** Waits for a note from any attempt but the first, and returns the earliest such attempt. */
+    /** Waits for an entry from any attempt but the first, and returns the earliest such attempt. */
     int awaitLaterAttempt() {
         return Wait.forValue(
                 "a later attempt",
                 Wait.TIMEOUT,
-                () -> notes().stream().map(Note::attempt).filter(n -> n > 0).findFirst());
+                () -> entries().stream()
+                        .map(LogEntry::attempt)
+                        .filter(n -> n > 0)
+                        .findFirst());
     }
 
-    private List<Note> find(int attempt, String event, List<Integer> ranks) {
-        return notes().stream()
-                .filter(note -> note.attempt() == attempt && note.event().equals(event) && ranks.contains(note.rank()))
+    private List<LogEntry> find(int attempt, String event, List<Integer> ranks) {
+        return entries().stream()
+                .filter(entry ->
+                        entry.attempt() == attempt && entry.event().equals(event) && ranks.contains(entry.rank()))
                 .toList();
     }
 }

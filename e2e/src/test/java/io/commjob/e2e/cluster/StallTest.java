@@ -10,7 +10,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
-/** Every sidecar is alive and heard, and a call still does not complete. */
+/** Every sidecar is healthy, and a call still does not complete. */
 @Execution(CONCURRENT)
 class StallTest extends TrainingJobs {
     @Test
@@ -20,7 +20,7 @@ class StallTest extends TrainingJobs {
         RunningPod tail = job.pod(1);
         job.awaitCondition("Stalled", "False");
 
-        job.folder().tell("hold-0-3");
+        job.folder().trigger("hold-0-3");
 
         Wait.untilAsserted(() -> assertThat(
                         job.awaitCondition("Stalled", "True").path("message").asText())
@@ -36,7 +36,7 @@ class StallTest extends TrainingJobs {
         Wait.untilAsserted(() -> assertThat(pendingRanks(Documents.json(job.inspect("trace", "--output", "-"))))
                 .containsExactlyInAnyOrder(0, 1, 2));
 
-        job.folder().withdraw("hold-0-3");
+        job.folder().removeTrigger("hold-0-3");
 
         job.awaitCondition("Stalled", "False");
         assertThat(job.finish().path("attempt").asInt()).isZero();

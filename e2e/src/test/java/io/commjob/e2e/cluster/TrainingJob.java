@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.commjob.e2e.cluster.SharedFolder.Note;
+import io.commjob.e2e.cluster.SharedFolder.LogEntry;
 import io.commjob.e2e.harness.Cluster;
 import io.commjob.e2e.harness.Documents;
 import io.commjob.e2e.harness.Namespace;
@@ -96,7 +96,7 @@ final class TrainingJob {
         return folder;
     }
 
-    /** The pod that now holds this place, once it has an address. */
+    /** The current pod with this index, once it has an address. */
     RunningPod pod(int index) {
         String selector = "--selector=commjob.io/job-name=" + name + ",commjob.io/pod-index=" + index;
         return Wait.forValue(
@@ -133,25 +133,25 @@ final class TrainingJob {
     }
 
     /** Waits until every rank has made a step in the attempt, and the status says so too. */
-    List<Note> awaitRunning(int attempt) {
-        List<Note> notes = folder.await(attempt, "running", ALL_RANKS);
+    List<LogEntry> awaitRunning(int attempt) {
+        List<LogEntry> entries = folder.await(attempt, "running", ALL_RANKS);
         assertThat(namespace.awaitPhase(name, "Running").at("/status/attempt").asInt())
                 .isEqualTo(attempt);
-        return notes;
+        return entries;
     }
 
     /** Waits until a call of each of these ranks has failed in the first attempt, and returns the messages. */
     List<String> awaitErrors(Integer... ranks) {
         return folder.await(0, "error", List.of(ranks)).stream()
-                .map(Note::detail)
+                .map(LogEntry::detail)
                 .toList();
     }
 
     /** Lets the ranks exit, and checks that the job succeeds and that no sum was ever wrong. */
     JsonNode finish() {
-        folder.tell("finish");
+        folder.trigger("finish");
         JsonNode status = namespace.awaitPhase(name, "Succeeded").path("status");
-        assertThat(folder.notes()).extracting(Note::event).doesNotContain("wrong");
+        assertThat(folder.entries()).extracting(LogEntry::event).doesNotContain("wrong");
         return status;
     }
 

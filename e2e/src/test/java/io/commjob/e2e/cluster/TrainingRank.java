@@ -17,13 +17,13 @@ import java.util.Arrays;
 
 /**
  * The program of a {@link TrainingJob}: steps of self-checking sums, and a checkpoint by a collective on SIGTERM. In the
- * folder that it shares with the test it writes what happens to it, and finds files that tell it what to do.
+ * folder that it shares with the test it logs what happens to it, and looks for trigger files.
  *
- * <p>It travels as one class file, so it has no nested classes.
+ * <p>Only this one class file is copied into the pods, so it must have no nested classes.
  */
 public final class TrainingRank {
     static final String FOLDER = "/shared";
-    static final String LAST_WORDS = "the data set is corrupt";
+    static final String ERROR_MESSAGE = "the data set is corrupt";
     private static final int STEP_MS = Integer.parseInt(System.getenv().getOrDefault("STEP_MS", "100"));
 
     private final int rank = Integer.parseInt(System.getenv("RANK"));
@@ -36,18 +36,18 @@ public final class TrainingRank {
     public static void main(String[] args) throws IOException, InterruptedException {
         TrainingRank self = new TrainingRank();
         Thread main = Thread.currentThread();
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> self.outlastSigterm(main)));
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> self.delayExitUntilDone(main)));
         int code = 0;
         try (Session session = Session.open()) {
             self.train(session.world(), session.allocate(DataType.INT64, Long.parseLong(args[0]) / Long.BYTES));
         } catch (CommJobException e) {
-            self.note("error", e.reason() + ": " + e.getMessage());
+            self.log("error", e.reason() + ": " + e.getMessage());
             code = 1;
         }
         Runtime.getRuntime().halt(code);
     }
 
-    private void outlastSigterm(Thread main) {
+    private void delayExitUntilDone(Thread main) {
         terminating = true;
         try {
             main.join();
@@ -57,23 +57,23 @@ public final class TrainingRank {
     }
 
     private void train(Communicator world, Buffer payload) throws IOException, InterruptedException {
-        long first = told("checkpoint") ? Long.parseLong(Files.readString(file("checkpoint"))) : 0;
+        long first = triggered("checkpoint") ? Long.parseLong(Files.readString(file("checkpoint"))) : 0;
         for (long step = first; ; step++) {
-            misbehaveIfTold();
+            injectTriggeredFault();
             sumAndCheck(world, payload, step);
             if (step == first) {
-                note("running", Long.toString(first));
+                log("running", Long.toString(first));
             }
-            long[] votes = {terminating ? 1 : 0, told("rest") ? 1 : 0, told("finish") ? 1 : 0};
+            long[] votes = {terminating ? 1 : 0, triggered("idle") ? 1 : 0, triggered("finish") ? 1 : 0};
             world.allReduce(Buffer.wrap(votes), Op.MIN);
             if (votes[0] == 1) {
                 checkpoint(world, step);
                 return;
             } else if (votes[1] == 1) {
-                note("resting", "");
-                waitWhileTold("rest");
+                log("idling", "");
+                waitWhileTriggered("idle");
                 sumAndCheck(world, payload, step);
-                note("rested", "");
+                log("resumed", "");
             } else if (votes[2] == 1) {
                 return;
             }
@@ -81,7 +81,7 @@ public final class TrainingRank {
         }
     }
 
-    /** The values depend on the attempt, so that anything left from another spoils the sum. */
+    /** The values depend on the attempt, so that anything left from another makes the sum wrong. */
     private void sumAndCheck(Communicator world, Buffer payload, long step) {
         long base = ((attempt + 1L) << 40) + (step << 20);
         for (long i = 0; i < payload.count(); i++) {
@@ -91,7 +91,7 @@ public final class TrainingRank {
         long sumOfRanks = world.size() * (world.size() + 1L) / 2;
         for (long i = 0; i < payload.count(); i++) {
             if (payload.getLong(i) != (base + i) * sumOfRanks) {
-                note("wrong", "element " + i + " of step " + step);
+                log("wrong", "element " + i + " of step " + step);
                 Runtime.getRuntime().halt(2);
             }
         }
@@ -105,40 +105,40 @@ public final class TrainingRank {
             Files.writeString(file("checkpoint"), Long.toString(next));
         }
         world.barrier();
-        note("saved", Long.toString(next));
+        log("saved", Long.toString(next));
     }
 
-    private void misbehaveIfTold() throws IOException, InterruptedException {
+    private void injectTriggeredFault() throws IOException, InterruptedException {
         String self = "-" + attempt + "-" + rank;
-        waitWhileTold("hold" + self);
-        if (told("exit" + self)) {
-            System.err.println(LAST_WORDS);
+        waitWhileTriggered("hold" + self);
+        if (triggered("exit" + self)) {
+            System.err.println(ERROR_MESSAGE);
             Runtime.getRuntime().halt(Integer.parseInt(Files.readString(file("exit" + self))));
         }
-        for (int mebibytes = 0; mebibytes < 1024 && told("leak" + self); mebibytes += 16) {
+        for (int mebibytes = 0; mebibytes < 1024 && triggered("leak" + self); mebibytes += 16) {
             Arena.global().allocate(16 << 20).fill((byte) 1);
         }
     }
 
-    private void waitWhileTold(String order) throws InterruptedException {
-        while (told(order) && !terminating) {
+    private void waitWhileTriggered(String name) throws InterruptedException {
+        while (triggered(name) && !terminating) {
             Thread.sleep(STEP_MS);
         }
     }
 
-    private void note(String event, String detail) {
+    private void log(String event, String detail) {
         long now = System.currentTimeMillis();
         String line = String.join("\t", "" + now, "" + attempt, "" + rank, event, detail.replace('\n', ' '));
         try {
-            Files.writeString(file("notes"), line + "\n", APPEND);
+            Files.writeString(file("entries"), line + "\n", APPEND);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
         System.out.println(line);
     }
 
-    private static boolean told(String order) {
-        return Files.exists(file(order));
+    private static boolean triggered(String name) {
+        return Files.exists(file(name));
     }
 
     private static Path file(String name) {

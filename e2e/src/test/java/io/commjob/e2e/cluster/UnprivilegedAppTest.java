@@ -54,7 +54,7 @@ class UnprivilegedAppTest {
                 .withScript("commjob-example allreduce && exec sleep 600")
                 .manifest());
 
-        namespace.awaitLog(Example.PODS.get(1), Example.verdictOf(3));
+        namespace.awaitLog(Example.PODS.get(1), Example.successLine(3));
 
         RunningPod pod = new RunningPod(cluster, namespace.get("pod/" + Example.PODS.get(1)));
         PodProcess app = pod.launcher();

@@ -162,7 +162,7 @@ public final class Cluster implements AutoCloseable {
         assertThat(owner.exitValue()).isNotZero();
     }
 
-    /** Every run thus also tests that Ctrl-C removes a cluster. */
+    /** Uses SIGINT, so that every run tests that Ctrl-C removes a cluster. */
     @Override
     public void close() throws IOException {
         assertRemovedBySignal("INT");

@@ -18,7 +18,7 @@ public final class Running implements AutoCloseable {
     private final Duration deadline;
     private final boolean leavesNothing;
     private final Path scratch;
-    private final Leftovers leftovers;
+    private final LeakCheck leakCheck;
     private final Process process;
 
     Running(ProcessBuilder builder, String input, Duration deadline, boolean leavesNothing) {
@@ -39,7 +39,7 @@ public final class Running implements AutoCloseable {
                     .redirectError(scratch.resolve("err").toFile());
             own.environment().clear();
             own.environment().putAll(builder.environment());
-            leftovers = new Leftovers(work, own.environment());
+            leakCheck = new LeakCheck(work, own.environment());
             process = own.start();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -96,7 +96,7 @@ public final class Running implements AutoCloseable {
             throw new AssertionError("Interrupted while running " + command, e);
         }
         if (leavesNothing) {
-            leftovers.assertNone(result());
+            leakCheck.assertNone(result());
         }
         return result();
     }
@@ -107,7 +107,7 @@ public final class Running implements AutoCloseable {
             List<ProcessHandle> descendants = process.descendants().toList();
             process.destroyForcibly();
             descendants.forEach(ProcessHandle::destroyForcibly);
-            leftovers.processes().forEach(ProcessHandle::destroyForcibly);
+            leakCheck.processes().forEach(ProcessHandle::destroyForcibly);
         }
         Folders.delete(scratch);
     }

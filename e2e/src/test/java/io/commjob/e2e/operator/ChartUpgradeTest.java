@@ -16,7 +16,8 @@ class ChartUpgradeTest {
     @Test
     void anUpgradeAndAnUninstallLeaveJobsAlone(Namespace ns, Cluster cluster) {
         Operator operator = new Operator(cluster);
-        Manifest.of("j", 2, "echo attempt $COMMJOB_ATTEMPT; " + Manifest.HOLD).applyIn(ns);
+        Manifest.of("j", 2, "echo attempt $COMMJOB_ATTEMPT; " + Manifest.WAIT_FOR_RELEASE)
+                .applyIn(ns);
         Jobs.await(ns, "j", "Running");
         List<String> pods = Jobs.podUids(ns);
 

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
-/** Neither scheduler runs here. These tests check what the operator gives them, and play their part with scheduling gates. */
+/** Neither scheduler runs here. These tests check what the operator gives them, and simulate them with scheduling gates. */
 @OnCluster
 @Execution(ExecutionMode.CONCURRENT)
 class GangTest {
@@ -59,7 +59,7 @@ class GangTest {
 
     @Test
     void underKueueAPodIsReplacedOnlyOnceItHasEnded(Namespace ns) {
-        Manifest.of("j", 1, "trap '' TERM; echo ready; " + Manifest.HOLD)
+        Manifest.of("j", 1, "trap '' TERM; echo ready; " + Manifest.WAIT_FOR_RELEASE)
                 .pod("terminationGracePeriodSeconds: 100")
                 .spec("scheduling: {gang: Kueue, queue: team}")
                 .applyIn(ns);

@@ -88,7 +88,7 @@ final class Jobs {
                 .output();
     }
 
-    /** Ends {@link Manifest#HOLD} in these pods. */
+    /** Ends {@link Manifest#WAIT_FOR_RELEASE} in these pods. */
     static void release(Namespace ns, String... pods) {
         for (String pod : pods) {
             // The pod may end before kubectl hears that the command has.

@@ -10,7 +10,7 @@ import io.commjob.e2e.harness.Namespace;
 /** Builds a CommJob of one role, w, whose ranks run a shell script. Each method merges YAML into one part of it. */
 final class Manifest {
     /** Waits until {@link Jobs#release} is called for the pod. */
-    static final String HOLD = "until [ -e /commjob/go ]; do sleep 0.2; done";
+    static final String WAIT_FOR_RELEASE = "until [ -e /commjob/go ]; do sleep 0.2; done";
 
     static final String ALLREDUCE = "commjob-example allreduce";
 

@@ -37,7 +37,7 @@ class MonitoringTest {
         // third.
         String script =
                 "[ $COMMJOB_ATTEMPT = 1 ] || exit 1; %2$s; [ $RANK = 0 ] || %1$s; %2$s; [ $RANK = 0 ] && %2$s; exec sleep infinity"
-                        .formatted(Manifest.HOLD, Manifest.ALLREDUCE);
+                        .formatted(Manifest.WAIT_FOR_RELEASE, Manifest.ALLREDUCE);
         String job = "{namespace=\"" + ns.name() + "\", commjob=\"j\"}";
         Operator operator = new Operator(cluster);
 

@@ -9,11 +9,11 @@ import io.commjob.e2e.harness.Wait;
 /** The installed operator. */
 final class Operator {
     private final Cluster cluster;
-    private final Namespace home;
+    private final Namespace namespace;
 
     Operator(Cluster cluster) {
         this.cluster = cluster;
-        this.home = cluster.namespace(Cluster.OPERATOR_NAMESPACE);
+        this.namespace = cluster.namespace(Cluster.OPERATOR_NAMESPACE);
     }
 
     /** The running pod that holds the lease. */
@@ -21,29 +21,31 @@ final class Operator {
         return Wait.forValue(
                 "a leader",
                 Wait.TIMEOUT,
-                () -> home.find("lease/" + Cluster.RELEASE)
+                () -> namespace
+                        .find("lease/" + Cluster.RELEASE)
                         .map(lease -> lease.at("/spec/holderIdentity").asText())
                         .filter(holder -> !holder.isEmpty())
-                        .flatMap(holder -> home.find("pod/" + holder))
+                        .flatMap(holder -> namespace.find("pod/" + holder))
                         .filter(pod -> !pod.get("metadata").has("deletionTimestamp")
                                 && pod.at("/status/containerStatuses/0/state").has("running")));
     }
 
     String metrics() {
-        return home.httpGet(leader().at("/metadata/name").asText(), 8080, "/metrics");
+        return namespace.httpGet(leader().at("/metadata/name").asText(), 8080, "/metrics");
     }
 
     /** Sends the leader SIGKILL and removes its pod, so that the kubelet's back-off does not slow the next kill. */
     void killLeader() {
         JsonNode pod = leader();
         containerd(pod, "tasks", "kill", "--signal", "KILL", containerId(pod));
-        home.kubectl("delete", "pod", pod.at("/metadata/name").asText(), "--force")
+        namespace
+                .kubectl("delete", "pod", pod.at("/metadata/name").asText(), "--force")
                 .output();
     }
 
     /** Lets a standby lead now, and not when the dead leader's lease runs out. */
     void expireLease() {
-        home.kubectl("delete", "lease", Cluster.RELEASE).output();
+        namespace.kubectl("delete", "lease", Cluster.RELEASE).output();
     }
 
     /** A file under /proc of the leader's process. */
@@ -68,7 +70,7 @@ final class Operator {
                 Cluster.RELEASE,
                 "helm/commjob",
                 "--namespace",
-                home.name(),
+                namespace.name(),
                 "--reset-values",
                 "--set-string",
                 "operator.nodeSelector.steady=yes");
@@ -80,7 +82,8 @@ final class Operator {
     }
 
     void awaitReady() {
-        home.kubectl("rollout", "status", "deployment/" + Cluster.RELEASE, "--timeout=110s")
+        namespace
+                .kubectl("rollout", "status", "deployment/" + Cluster.RELEASE, "--timeout=110s")
                 .output();
         leader();
     }

@@ -20,7 +20,7 @@ class OperatorCrashTest {
     @Test
     void killsAtRandomMomentsLoseAndRepeatNothing(Namespace ns, Cluster cluster) throws InterruptedException {
         Operator operator = new Operator(cluster);
-        Manifest.of("healthy", 1, "echo attempt $COMMJOB_ATTEMPT; " + Manifest.HOLD)
+        Manifest.of("healthy", 1, "echo attempt $COMMJOB_ATTEMPT; " + Manifest.WAIT_FOR_RELEASE)
                 .applyIn(ns);
         Jobs.await(ns, "healthy", "Running");
         String announce = "echo attempt $COMMJOB_ATTEMPT; ";
@@ -45,7 +45,7 @@ class OperatorCrashTest {
             Random random = new Random(7);
             for (int kill = 0; kill < KILLS; kill++) {
                 operator.killLeader();
-                // The first standby takes over unaided.
+                // The first standby takes over by itself, when the lease expires.
                 if (kill > 0) {
                     operator.expireLease();
                 }

@@ -42,8 +42,9 @@ class RunPolicyTest {
 
     @Test
     void aSuspendedJobResumesElsewhere(Namespace ns) {
-        Function<String, Manifest> on = node -> Manifest.of("j", 1, "[ $COMMJOB_ATTEMPT != 0 ] || " + Manifest.HOLD)
-                .pod("nodeSelector: {kubernetes.io/hostname: " + node + "}");
+        Function<String, Manifest> on =
+                node -> Manifest.of("j", 1, "[ $COMMJOB_ATTEMPT != 0 ] || " + Manifest.WAIT_FOR_RELEASE)
+                        .pod("nodeSelector: {kubernetes.io/hostname: " + node + "}");
         on.apply("node1").applyIn(ns);
         Jobs.await(ns, "j", "Running");
 
@@ -68,7 +69,7 @@ class RunPolicyTest {
 
     @Test
     void theActiveDeadlineStopsAProgramBehindAShellAndKeepsItsLogs(Namespace ns) {
-        String program = "trap 'echo told to stop >&2; exit' TERM; echo ready; " + Manifest.HOLD;
+        String program = "trap 'echo told to stop >&2; exit' TERM; echo ready; " + Manifest.WAIT_FOR_RELEASE;
         Manifest.of("j", 1, "sh -c \"" + program + "\" | cat")
                 .policy("keepPods: OnFailure")
                 .applyIn(ns);

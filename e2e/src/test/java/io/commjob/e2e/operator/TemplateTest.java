@@ -86,7 +86,7 @@ class TemplateTest {
                         "q",
                         "--hard=requests.cpu=4,limits.cpu=4,requests.memory=4Gi,limits.memory=4Gi,secrets=1,services=1")
                 .output();
-        Manifest.of("j", 1, Manifest.HOLD)
+        Manifest.of("j", 1, Manifest.WAIT_FOR_RELEASE)
                 .spec("sharedMemory: 128Mi")
                 .role("ranksPerPod: 2")
                 .app("resources: {limits: {cpu: 100m, memory: 32Mi}}")
@@ -119,7 +119,7 @@ class TemplateTest {
     @Test
     void twoJobsShareOneNodesNetwork(Namespace ns) {
         for (String job : List.of("a", "b")) {
-            Manifest.of(job, 2, "echo port $MASTER_PORT; " + Manifest.ALLREDUCE + " && " + Manifest.HOLD)
+            Manifest.of(job, 2, "echo port $MASTER_PORT; " + Manifest.ALLREDUCE + " && " + Manifest.WAIT_FOR_RELEASE)
                     .pod("hostNetwork: true, nodeSelector: {kubernetes.io/hostname: node2}")
                     .applyIn(ns);
         }

@@ -49,7 +49,7 @@ class TransportPolicyTest {
     }
 
     @Test
-    void anAppThatOwnsItsWireKeepsItsDeviceAndNothingIsClaimedOfIt(Namespace ns, Cluster cluster) {
+    void anAppWithItsOwnTransportKeepsItsDeviceAndNoTransportIsReported(Namespace ns, Cluster cluster) {
         cluster.kubectl(
                         "patch",
                         "node/node3",

@@ -135,7 +135,7 @@ public final class VerbsRank {
                 remote.put(first, Batch.of(0, 0, COUNT).notifying(2));
             }
         } else {
-            exposeUntilTold(first);
+            exposeUntilNotified(first);
         }
         expect(first, ramp(50, COUNT));
     }
@@ -147,7 +147,7 @@ public final class VerbsRank {
                 remote.get(first, Batch.of(0, 0, COUNT).notifying(2));
             }
         } else {
-            exposeUntilTold(first);
+            exposeUntilNotified(first);
         }
         expect(first, ramp(61, COUNT));
     }
@@ -158,7 +158,7 @@ public final class VerbsRank {
         return world.attach(handle[0]);
     }
 
-    private void exposeUntilTold(Buffer buffer) {
+    private void exposeUntilNotified(Buffer buffer) {
         try (Region region = world.expose(buffer)) {
             world.send(Buffer.wrap(new long[] {region.handle()}), peer, 1);
             world.receive(session.allocate(INT64, 0), peer, 2);

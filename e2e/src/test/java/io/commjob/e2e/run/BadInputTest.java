@@ -81,8 +81,8 @@ class BadInputTest {
     }
 
     @Test
-    void anArenaTooSmallForAnAllocation(@TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 1, 2, "", "ready 1:allocate=1000000 sum")) {
+    void anArenaTooSmallForAnAllocation(@TempDir Path triggers) {
+        try (ScriptedJob job = new ScriptedJob(triggers, 1, 2, "", "ready 1:allocate=1000000 sum")) {
             assertThat(job.failure()).startsWith("rank 1 ").contains("8000000", "sharedMemory");
         }
     }

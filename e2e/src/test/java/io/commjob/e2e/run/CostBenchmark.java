@@ -33,7 +33,7 @@ class CostBenchmark {
     @Timeout(600)
     void measure(@TempDir Path folder) throws IOException, InterruptedException {
         Command commjob = Command.commjob().env("JAVA_TOOL_OPTIONS", "-Xlog:gc:file=" + folder + "/gc-%p.log");
-        try (Scoreboard board = new Scoreboard();
+        try (BenchmarkReport board = new BenchmarkReport();
                 ScriptedJob job =
                         new ScriptedJob(commjob, folder, 2, 2, "--shared-memory 256Mi", "ready flood await=end")) {
             job.awaitReady(0);
@@ -58,7 +58,7 @@ class CostBenchmark {
                             .map(pid -> (Processes.status(pid, "RssAnon") + Processes.status(pid, "RssFile")) / 1024.0)
                             .toList());
 
-            job.cue("stop");
+            job.trigger("stop");
             scrapeFor(job, WARM_UP);
             board.add(
                     "share of a core while the ranks are idle",
@@ -73,7 +73,7 @@ class CostBenchmark {
                 starts.add(msToReady(sidecars.getFirst(), Files.createDirectory(folder.resolve("pod" + i))));
             }
             board.add("from the start of the process to ready", "ms", 1000, starts);
-            job.cue("end");
+            job.trigger("end");
             job.stop();
         }
     }
@@ -81,7 +81,7 @@ class CostBenchmark {
     @Test
     @Timeout(600)
     void measureTheFirstCalls() {
-        try (Scoreboard board = new Scoreboard()) {
+        try (BenchmarkReport board = new BenchmarkReport()) {
             for (int bytes : List.of(8, 64 << 10, 1 << 20)) {
                 Command job = Command.commjob("run", "--pods", "2", "--ranks-per-pod", "2", "--")
                         .with(ScriptedJob.java(FirstCalls.class))
@@ -129,7 +129,7 @@ class CostBenchmark {
         return log.lines().filter(line -> line.contains("Pause")).count();
     }
 
-    /** Starts a sidecar like the model, in an empty directory into which it must copy the launcher and the clients. */
+    /** Starts a sidecar with a running one's settings, in an empty directory into which it must copy the launcher and the clients. */
     private static long msToReady(long model, Path directory) throws InterruptedException {
         Command sidecar = Command.of(Repository.DIST + "/bin/commjob-sidecar");
         for (String entry :

@@ -13,14 +13,14 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Every time-out here is longer than the test's patience, so only noticing the death itself passes. */
+/** The job's timeouts are longer than the test's, so a test passes only if the death itself is noticed. */
 @RunsJobs
 class DeathTest {
-    private static final String PATIENT = "--timeout 10m --peer-timeout 5m";
+    private static final String LONG_TIMEOUTS = "--timeout 10m --peer-timeout 5m";
 
     @Test
-    void aKilledRankIsNamedToAllOthers(@TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 2, PATIENT, "linger ready loop")) {
+    void aKilledRankIsNamedToAllOthers(@TempDir Path triggers) {
+        try (ScriptedJob job = new ScriptedJob(triggers, 2, 2, LONG_TIMEOUTS, "delay-sigterm ready loop")) {
             job.awaitReady(0);
             signal("KILL", job.rank(0, 2));
 
@@ -32,8 +32,9 @@ class DeathTest {
     }
 
     @Test
-    void theFirstFailureIsReportedWithItsCodeAndItsLastLines(@TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 2, PATIENT, "ready 3:say=disk 3:say=full 3:exit=7 sum")) {
+    void theFirstFailureIsReportedWithItsCodeAndItsLastLines(@TempDir Path triggers) {
+        try (ScriptedJob job =
+                new ScriptedJob(triggers, 2, 2, LONG_TIMEOUTS, "ready 3:say=disk 3:say=full 3:exit=7 sum")) {
             Result result = job.running.finish();
 
             assertThat(result.exitCode()).isEqualTo(7);
@@ -47,8 +48,8 @@ class DeathTest {
     }
 
     @Test
-    void aRankThatExitsWithZeroWhileOthersWaitIsBlamed(@TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 2, PATIENT, "!1:linger ready !1:sum")) {
+    void aRankThatExitsWithZeroWhileOthersWaitIsBlamed(@TempDir Path triggers) {
+        try (ScriptedJob job = new ScriptedJob(triggers, 2, 2, LONG_TIMEOUTS, "!1:delay-sigterm ready !1:sum")) {
             assertThat(job.failure()).startsWith("rank 1 (" + job.pod(0)).contains("left others waiting");
             for (int rank : List.of(0, 2, 3)) {
                 assertThat(job.awaitError(0, rank).group(2)).containsIgnoringCase("rank 1");
@@ -58,8 +59,8 @@ class DeathTest {
 
     @ParameterizedTest
     @ValueSource(ints = {0, 2})
-    void aKilledSidecarIsNamed(int pod, @TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 3, 1, PATIENT, "linger ready loop")) {
+    void aKilledSidecarIsNamed(int pod, @TempDir Path triggers) {
+        try (ScriptedJob job = new ScriptedJob(triggers, 3, 1, LONG_TIMEOUTS, "delay-sigterm ready loop")) {
             job.awaitReady(0);
             signal("KILL", job.sidecar(pod));
 
@@ -73,11 +74,11 @@ class DeathTest {
     }
 
     @Test
-    void ranksThatFinishEarlyTakeNothingAwayEvenFromTheCoordinatorsPod(@TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 3, 1, "", "ready 0:exit=0 await=go 1:send=2 2:receive=1")) {
+    void ranksThatFinishEarlyDoNotDisturbTheOthersEvenInTheCoordinatorsPod(@TempDir Path triggers) {
+        try (ScriptedJob job = new ScriptedJob(triggers, 3, 1, "", "ready 0:exit=0 await=go 1:send=2 2:receive=1")) {
             job.awaitReady(0);
             Wait.untilAsserted(() -> assertThat(job.get(0, "/ranks")).contains("exited with code 0"));
-            job.cue("go");
+            job.trigger("go");
 
             job.running.finish().succeeded();
         }

@@ -18,7 +18,7 @@ public final class FirstCalls {
         try (Session session = Session.open()) {
             Communicator world = session.world();
             Buffer buffer = session.allocate(DataType.FLOAT32, Long.parseLong(bytes[0]) / Float.BYTES);
-            // Not to count the wait for the other ranks' JVMs.
+            // The wait for the other ranks' JVMs must not be timed.
             world.barrier();
             long firstNs = time(world, buffer);
             long laterNs = firstNs;

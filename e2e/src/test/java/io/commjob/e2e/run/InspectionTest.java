@@ -13,12 +13,12 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What a job tells of itself while it runs. */
+/** The stall report, status, trace and metrics of a running job. */
 @RunsJobs
 class InspectionTest {
     @Test
-    void aStallIsExplainedEverywhereAndClearsWhenTheRankArrives(@TempDir Path cues) throws IOException {
-        try (ScriptedJob job = withEarlyWarning(cues, "ready broadcast 3:await=go sum await=stop")) {
+    void aStallIsExplainedEverywhereAndClearsWhenTheRankArrives(@TempDir Path triggers) throws IOException {
+        try (ScriptedJob job = withEarlyWarning(triggers, "ready broadcast 3:await=go sum await=stop")) {
             job.awaitReady(0);
             String stall = job.running
                     .awaitOutput("^commjob: stalled: (.* on world .*its last call was broadcast.*)\n")
@@ -34,14 +34,14 @@ class InspectionTest {
                     .containsPattern("\n3 +\\S+-worker-1 +localhost +tcp/lo +- +- +broadcast #")
                     .containsPattern("STRAGGLER.*\n3 "));
 
-            Path file = cues.resolve("trace.json");
+            Path file = triggers.resolve("trace.json");
             Command.commjob("trace", job.name, "-o", file.toString()).output();
             JsonNode trace = Documents.json(Files.readString(file));
             assertThat(trace.at("/otherData/format").asText()).isEqualTo("commjob.io/trace/v1");
             assertThat(calls(trace, 0)).containsExactly("allreduce ok", "broadcast ok", "allreduce pending");
             assertThat(calls(trace, 3)).containsExactly("allreduce ok", "broadcast ok");
 
-            job.cue("go");
+            job.trigger("go");
             job.running.awaitOutput("(?s)its last call was broadcast.*commjob: no longer stalled");
             Wait.untilAsserted(
                     () -> assertThat(job.get(1, "/metrics"))
@@ -58,8 +58,8 @@ class InspectionTest {
     }
 
     @Test
-    void aDeadlockIsShownAsACycle(@TempDir Path cues) {
-        try (ScriptedJob job = withEarlyWarning(cues, "ready 0:receive=2 2:receive=3 3:receive=0")) {
+    void aDeadlockIsShownAsACycle(@TempDir Path triggers) {
+        try (ScriptedJob job = withEarlyWarning(triggers, "ready 0:receive=2 2:receive=3 3:receive=0")) {
             String cycle = job.running
                     .awaitOutput("^commjob: stalled: .* wait for each other: (.*)\n")
                     .group(1);
@@ -74,9 +74,9 @@ class InspectionTest {
         }
     }
 
-    private static ScriptedJob withEarlyWarning(Path cues, String script) {
+    private static ScriptedJob withEarlyWarning(Path triggers, String script) {
         // The warning comes at a third of the job's time-out; the ranks then set themselves a longer one.
-        return new ScriptedJob(cues, 2, 2, "--timeout 6s", "timeout=600000 " + script);
+        return new ScriptedJob(triggers, 2, 2, "--timeout 6s", "timeout=600000 " + script);
     }
 
     private static List<String> calls(JsonNode trace, int rank) {

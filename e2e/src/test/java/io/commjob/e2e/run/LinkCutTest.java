@@ -15,7 +15,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Each job has a network namespace of its own, in which a firewall rule drops packets without a word. */
+/** Each job has a network namespace of its own, in which a firewall rule silently drops packets. */
 @RunsJobs
 @ExtendWith(LinkCutTest.NeedsNamespaces.class)
 class LinkCutTest {
@@ -27,13 +27,13 @@ class LinkCutTest {
     }
 
     @Test
-    void aCutLinkNamesBothEnds(@TempDir Path cues) {
-        try (ScriptedJob job = isolated(cues, "--peer-timeout 5s", "linger ready loop")) {
+    void aCutLinkNamesBothEnds(@TempDir Path triggers) {
+        try (ScriptedJob job = isolated(triggers, "--peer-timeout 5s", "delay-sigterm ready loop")) {
             job.awaitReady(0);
             // The coordinator's own pod reaches it through the same port, by the connection that it made itself.
-            List<Integer> spared = new ArrayList<>(List.of(job.port(0, "http"), job.port(1, "http")));
-            spared.addAll(Processes.localPortsConnectedTo(job.sidecar(0), job.port(0, "control")));
-            dropAllBut(job, spared);
+            List<Integer> allowed = new ArrayList<>(List.of(job.port(0, "http"), job.port(1, "http")));
+            allowed.addAll(Processes.localPortsConnectedTo(job.sidecar(0), job.port(0, "control")));
+            dropAllBut(job, allowed);
 
             assertThat(job.failure()).contains(job.pod(0), job.pod(1), "is cut");
             for (int rank = 0; rank < 2; rank++) {
@@ -43,8 +43,8 @@ class LinkCutTest {
     }
 
     @Test
-    void aBlockedDataPathNamesBothEndsAtTheTimeOut(@TempDir Path cues) {
-        try (ScriptedJob job = isolated(cues, "", "ready timeout=4000 loop")) {
+    void aBlockedDataPathNamesBothEndsAtTheTimeOut(@TempDir Path triggers) {
+        try (ScriptedJob job = isolated(triggers, "", "ready timeout=4000 loop")) {
             job.awaitReady(0);
             dropAllBut(job, List.of(job.port(0, "http"), job.port(1, "http"), job.port(0, "control")));
 
@@ -52,16 +52,16 @@ class LinkCutTest {
         }
     }
 
-    private static ScriptedJob isolated(Path cues, String flags, String script) {
+    private static ScriptedJob isolated(Path triggers, String flags, String script) {
         Command commjob = Command.of(
                 "unshare", "--net", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh", ScriptedJob.COMMJOB);
-        return new ScriptedJob(commjob.leavingNothing(), cues, 2, 1, flags, script);
+        return new ScriptedJob(commjob.leavingNothing(), triggers, 2, 1, flags, script);
     }
 
     private static void dropAllBut(ScriptedJob job, List<Integer> ports) {
-        String spared = String.join(",", ports.stream().map(String::valueOf).toList());
+        String allowed = String.join(",", ports.stream().map(String::valueOf).toList());
         Command.of("nsenter", "--net=/proc/" + job.running.handle().pid() + "/ns/net")
-                .with(words("iptables --wait -A INPUT -p tcp -m multiport ! --ports " + spared + " -j DROP"))
+                .with(words("iptables --wait -A INPUT -p tcp -m multiport ! --ports " + allowed + " -j DROP"))
                 .output();
     }
 }

@@ -12,13 +12,13 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What /proc says of a process. */
+/** Reads facts about a process from /proc. */
 final class Processes {
     private static final String LISTENING = "0A";
 
     private Processes() {}
 
-    /** The variable's value, or an empty text. */
+    /** The variable's value, or an empty string. */
     static String variable(long pid, String name) {
         return Arrays.stream(read(file(pid, "environ")).split("\0"))
                 .filter(entry -> entry.startsWith(name + "="))
@@ -63,7 +63,7 @@ final class Processes {
                 .toList();
     }
 
-    /** The rows of the kernel's tables that belong to this very process. */
+    /** The rows of the kernel's tables that belong to this process. */
     private static Stream<String[]> tcpSockets(long pid) {
         Set<String> own =
                 Folders.list(file(pid, "fd")).stream().map(Processes::target).collect(Collectors.toSet());
@@ -77,7 +77,7 @@ final class Processes {
         return Integer.parseInt(address.substring(address.indexOf(':') + 1), 16);
     }
 
-    /** A file's content, or an empty text if it is gone. */
+    /** A file's content, or an empty string if it is gone. */
     static String read(Path file) {
         try {
             return Files.readString(file, ISO_8859_1);

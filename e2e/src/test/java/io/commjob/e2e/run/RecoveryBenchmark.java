@@ -17,14 +17,14 @@ class RecoveryBenchmark {
     /** Each sample is a new job's first restart, which is the slowest: its code has never run. */
     @Test
     @Timeout(1200)
-    void measure(@TempDir Path cues) {
+    void measure(@TempDir Path triggers) {
         List<Long> rankErrors = new ArrayList<>();
         List<Long> restarts = new ArrayList<>();
         List<Long> sidecarErrors = new ArrayList<>();
         List<Long> freezeErrors = new ArrayList<>();
         for (int sample = 0; sample < SAMPLES; sample++) {
             try (ScriptedJob job = new ScriptedJob(
-                    cues, 2, 2, "--shared-memory 256Mi --backoff-limit 2 --max-backoff 1ms", "ready loop")) {
+                    triggers, 2, 2, "--shared-memory 256Mi --backoff-limit 2 --max-backoff 1ms", "ready loop")) {
                 job.awaitReady(0);
                 long killedMs = kill(job.rank(0, 3));
                 restarts.add(job.awaitReady(1) - killedMs);
@@ -41,7 +41,7 @@ class RecoveryBenchmark {
                 job.failure();
             }
         }
-        try (Scoreboard board = new Scoreboard()) {
+        try (BenchmarkReport board = new BenchmarkReport()) {
             board.add("SIGKILL of a rank to the last other rank's error", "ms", 1000, rankErrors);
             board.add("SIGKILL of a sidecar to the last rank's error", "ms", 1000, sidecarErrors);
             board.add("SIGSTOP of a sidecar to the last rank's error", "ms", 10_000, freezeErrors);

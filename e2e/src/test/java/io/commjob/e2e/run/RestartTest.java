@@ -15,8 +15,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 @RunsJobs
 class RestartTest {
     @Test
-    void aFailedAttemptRestartsInTheSamePodsUntilTheLimit(@TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 1, "--backoff-limit 1", "ready await=go-on loop")) {
+    void aFailedAttemptRestartsInTheSamePodsUntilTheLimit(@TempDir Path triggers) {
+        try (ScriptedJob job = new ScriptedJob(triggers, 2, 1, "--backoff-limit 1", "ready await=go-on loop")) {
             job.awaitReady(0);
             List<Long> pods = List.of(job.sidecar(0), job.launcher(0), job.sidecar(1), job.launcher(1));
             signal("KILL", job.rank(0, 1));
@@ -28,16 +28,16 @@ class RestartTest {
             assertThat(job.get(0, "/metrics"))
                     .contains("commjob_calls_total{operation=\"allreduce\"} 2.0\n", "commjob_attempt 1.0\n");
 
-            job.cue("exit-1-0", "3");
-            job.cue("go-on");
+            job.trigger("exit-1-0", "3");
+            job.trigger("go-on");
             assertThat(job.failure()).startsWith("rank 0 (").contains("exited with code 3");
             assertThat(job.running.err()).contains("attempt 0 failed: rank 1 (").doesNotContain("attempt 2");
         }
     }
 
     @Test
-    void onlyALostPodIsReplaced(@TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 1, "--backoff-limit 1", "ready loop")) {
+    void onlyALostPodIsReplaced(@TempDir Path triggers) {
+        try (ScriptedJob job = new ScriptedJob(triggers, 2, 1, "--backoff-limit 1", "ready loop")) {
             job.awaitReady(0);
             long kept = job.sidecar(1);
             long lost = job.sidecar(0);
@@ -76,8 +76,8 @@ class RestartTest {
     /** An eviction sends SIGTERM to one pod's launcher, and a suspension orders all pods to finish. */
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void allRanksGetSigtermWhileCollectivesStillWork(boolean evicted, @TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 2, "", "checkpoint")) {
+    void allRanksGetSigtermWhileCollectivesStillWork(boolean evicted, @TempDir Path triggers) {
+        try (ScriptedJob job = new ScriptedJob(triggers, 2, 2, "", "checkpoint")) {
             job.awaitReady(0);
             signal("TERM", evicted ? job.launcher(1) : job.running.handle().pid());
             Result result = job.running.finish();

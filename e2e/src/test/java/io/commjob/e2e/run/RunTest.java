@@ -28,8 +28,8 @@ class RunTest {
 
     @ParameterizedTest
     @CsvSource({"--transport shm, cma/memory", "--backend libfabric, tcp"})
-    void reportsTheWireThatWasChosen(String flags, String lane, @TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 1, flags, "sum sum sum sum sum")) {
+    void reportsTheTransportThatWasChosen(String flags, String lane, @TempDir Path triggers) {
+        try (ScriptedJob job = new ScriptedJob(triggers, 2, 1, flags, "sum sum sum sum sum")) {
             assertThat(job.running.finish().succeeded().err())
                     .containsPattern("transport: .*" + lane)
                     .doesNotContain("degraded");
@@ -37,7 +37,7 @@ class RunTest {
     }
 
     @Test
-    void aProgramThatNeverAttachesGetsItsVariablesAndItsWordsUnchanged() {
+    void aProgramThatNeverAttachesGetsItsVariablesAndItsArgumentsUnchanged() {
         String script = "sleep 2; echo $RANK $LOCAL_RANK $WORLD_SIZE $NODE_RANK $MASTER_ADDR $OMP_NUM_THREADS \"$0\"";
         Result result = Command.commjob()
                 .with(words("run --pods 2 --ranks-per-pod 2 --shared-memory 1Mi --timeout 1s -- sh -c"))
@@ -67,12 +67,12 @@ class RunTest {
     }
 
     @Test
-    void theChildrenOfAPerPodCommandAttachAsItsRanks(@TempDir Path cues) {
+    void theChildrenOfAPerPodCommandAttachAsItsRanks(@TempDir Path triggers) {
         String script = "for i in 0 1; do RANK=$((NODE_RANK * 2 + i)) \"$@\" & done; wait";
         String out = Command.commjob()
                 .with(words("run --pods 2 --ranks-per-pod 2 --shared-memory 4Mi --launch per-pod -- sh -c"))
                 .with(script, "sh")
-                .with(ScriptedJob.actor(cues, "ready"))
+                .with(ScriptedJob.rankCommand(triggers, "ready"))
                 .output();
 
         assertThat(out.lines()).hasSize(4).allMatch(line -> line.contains("is ready"));

@@ -24,25 +24,25 @@ import java.util.function.IntPredicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-/** A {@code commjob run} of {@link Actor}s, and the means to reach each of its processes. */
+/** A {@code commjob run} of {@link ScriptedRank}s, with access to each of its processes. */
 final class ScriptedJob implements AutoCloseable {
     static final String COMMJOB = Repository.DIST.resolve("bin/commjob").toString();
 
-    /** Its own, so that {@code commjob status} finds no other test's job. */
+    /** Unique, so that {@code commjob status} finds no other test's job. */
     final String name = "job" + UUID.randomUUID().toString().substring(0, 8);
 
     final Running running;
-    private final Path cues;
+    private final Path triggers;
     private final int pods;
     private final int ranksPerPod;
 
     /** The flags and the script are words with spaces between them. */
-    ScriptedJob(Path cues, int pods, int ranksPerPod, String flags, String script) {
-        this(Command.commjob(), cues, pods, ranksPerPod, flags, script);
+    ScriptedJob(Path triggers, int pods, int ranksPerPod, String flags, String script) {
+        this(Command.commjob(), triggers, pods, ranksPerPod, flags, script);
     }
 
-    ScriptedJob(Command commjob, Path cues, int pods, int ranksPerPod, String flags, String script) {
-        this.cues = cues;
+    ScriptedJob(Command commjob, Path triggers, int pods, int ranksPerPod, String flags, String script) {
+        this.triggers = triggers;
         this.pods = pods;
         this.ranksPerPod = ranksPerPod;
         running = commjob.with(words("run --verbose --name %s --pods %d --ranks-per-pod %d %s --"
@@ -51,13 +51,13 @@ final class ScriptedJob implements AutoCloseable {
                                 pods,
                                 ranksPerPod,
                                 flags.contains("--shared-memory") ? flags : flags + " --shared-memory 4Mi")))
-                .with(actor(cues, script))
+                .with(rankCommand(triggers, script))
                 .start();
     }
 
-    static List<String> actor(Path cues, String script) {
-        List<String> command = new ArrayList<>(java(Actor.class));
-        command.add(cues.toString());
+    static List<String> rankCommand(Path triggers, String script) {
+        List<String> command = new ArrayList<>(java(ScriptedRank.class));
+        command.add(triggers.toString());
         command.addAll(words(script));
         return command;
     }
@@ -150,14 +150,14 @@ final class ScriptedJob implements AutoCloseable {
         return Documents.json(get(0, "/status"));
     }
 
-    void cue(String cue) {
-        cue(cue, "");
+    void trigger(String trigger) {
+        trigger(trigger, "");
     }
 
-    void cue(String cue, String content) {
+    void trigger(String trigger, String content) {
         try {
-            Path draft = Files.writeString(cues.resolve("draft"), content);
-            Files.move(draft, cues.resolve(cue), StandardCopyOption.ATOMIC_MOVE);
+            Path draft = Files.writeString(triggers.resolve("draft"), content);
+            Files.move(draft, triggers.resolve(trigger), StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -165,7 +165,7 @@ final class ScriptedJob implements AutoCloseable {
 
     /** Ends the script's loop, after which the job must succeed. */
     Result stop() {
-        cue("stop");
+        trigger("stop");
         return finish().succeeded();
     }
 
@@ -183,7 +183,7 @@ final class ScriptedJob implements AutoCloseable {
         running.close();
     }
 
-    /** Whatever became of the job, no result was wrong and nothing crashed. */
+    /** However the job ended, checks that no result was wrong and nothing crashed. */
     private Result finish() {
         Result result = running.finish();
         assertThat(result.err()).doesNotContain("WRONG RESULT", "\tat ", "A fatal error");

@@ -11,13 +11,13 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Faults that nothing announces, and the healthy jobs that look like them. */
+/** Faults that only a timeout can detect, and healthy jobs that must not be mistaken for them. */
 @RunsJobs
 class SilenceTest {
     @ParameterizedTest
     @ValueSource(ints = {0, 1})
-    void aFrozenSidecarIsNamed(int pod, @TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 1, "--peer-timeout 6s", "linger ready loop")) {
+    void aFrozenSidecarIsNamed(int pod, @TempDir Path triggers) {
+        try (ScriptedJob job = new ScriptedJob(triggers, 2, 1, "--peer-timeout 6s", "delay-sigterm ready loop")) {
             job.awaitReady(0);
             signal("STOP", job.sidecar(pod));
 
@@ -28,9 +28,9 @@ class SilenceTest {
     }
 
     @Test
-    void aRankThatNeverCallsIsNamedAtTheTimeOut(@TempDir Path cues) {
-        try (ScriptedJob job =
-                new ScriptedJob(cues, 2, 2, "", "!3:linger ready broadcast timeout=2000 3:await=never sum")) {
+    void aRankThatNeverCallsIsNamedAtTheTimeOut(@TempDir Path triggers) {
+        try (ScriptedJob job = new ScriptedJob(
+                triggers, 2, 2, "", "!3:delay-sigterm ready broadcast timeout=2000 3:await=never sum")) {
             assertThat(job.failure())
                     .startsWith("rank 3 (" + job.pod(1))
                     .contains("timed out", "last call was broadcast");
@@ -41,8 +41,8 @@ class SilenceTest {
     }
 
     @Test
-    void aStoppedRankIsNamedAtTheTimeOut(@TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 2, "", "linger ready timeout=4000 loop")) {
+    void aStoppedRankIsNamedAtTheTimeOut(@TempDir Path triggers) {
+        try (ScriptedJob job = new ScriptedJob(triggers, 2, 2, "", "delay-sigterm ready timeout=4000 loop")) {
             job.awaitReady(0);
             signal("STOP", job.rank(0, 1));
 
@@ -54,8 +54,8 @@ class SilenceTest {
     }
 
     @Test
-    void aPauseOfFiveSecondsKillsNothing(@TempDir Path cues) throws InterruptedException {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 1, "", "ready loop")) {
+    void aPauseOfFiveSecondsKillsNothing(@TempDir Path triggers) throws InterruptedException {
+        try (ScriptedJob job = new ScriptedJob(triggers, 2, 1, "", "ready loop")) {
             job.awaitReady(0);
             for (long paused : List.of(job.sidecar(0), job.sidecar(1))) {
                 signal("STOP", paused);
@@ -68,8 +68,8 @@ class SilenceTest {
     }
 
     @Test
-    void ranksThatKeepEveryCoreBusyForLongerThanThePeerTimeOutKillNothing(@TempDir Path cues) {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 1, "--peer-timeout 4s", "ready 1:spin=5000 sum")) {
+    void ranksThatKeepEveryCoreBusyForLongerThanThePeerTimeOutKillNothing(@TempDir Path triggers) {
+        try (ScriptedJob job = new ScriptedJob(triggers, 2, 1, "--peer-timeout 4s", "ready 1:spin=5000 sum")) {
             job.running.finish().succeeded();
         }
     }

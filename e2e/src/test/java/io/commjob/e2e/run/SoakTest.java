@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Injects seeded random faults into self-checking jobs. {@code -Dsoak.faults} sets how many, and {@code -Dsoak.seed}
- * which. Each job spares one sidecar, whose memory and descriptors must stay flat over all the attempts.
+ * which. In each job one sidecar gets no fault, and its memory and descriptors must stay flat over all the attempts.
  */
 @RunsJobs
 class SoakTest {
@@ -28,7 +28,7 @@ class SoakTest {
     private static final int RANKS_PER_POD = 2;
     private static final String FLAGS = "--backoff-limit 100000 --max-backoff 1ms --peer-timeout 6s";
 
-    /** An eviction sends SIGTERM to all ranks, so any of them may be the first to go. */
+    /** An eviction sends SIGTERM to all ranks, so any of them may exit first. */
     private static final String DRAINED = "Rank \\d+ \\(.*\\) (vanished|exited with code 143|was killed by SIGTERM)";
 
     /** Start-up, the compiler and the heap's growth are over after this many attempts. */
@@ -50,9 +50,9 @@ class SoakTest {
         }
     }
 
-    private record Use(long descriptors, long threads, long memoryKib) {
-        static Use of(long pid) {
-            return new Use(
+    private record ResourceUsage(long descriptors, long threads, long memoryKib) {
+        static ResourceUsage of(long pid) {
+            return new ResourceUsage(
                     Processes.descriptors(pid),
                     Processes.status(pid, "Threads"),
                     Processes.status(pid, "RssAnon") + Processes.status(pid, "RssShmem"));
@@ -62,25 +62,26 @@ class SoakTest {
     @ParameterizedTest(name = "sparing pod {0}")
     @ValueSource(ints = {0, PODS - 1})
     @Timeout(value = 2, unit = TimeUnit.HOURS)
-    void everyFaultIsBlamedOnItsCulpritAndLeavesNoTrace(int spared, @TempDir Path cues) throws InterruptedException {
+    void everyFaultIsBlamedOnItsCulpritAndLeavesNoTrace(int spared, @TempDir Path triggers)
+            throws InterruptedException {
         Random random = new Random(SEED * PODS + spared);
-        List<Fault> deck = new ArrayList<>();
-        List<Use> uses = new ArrayList<>();
-        try (ScriptedJob job = new ScriptedJob(cues, PODS, RANKS_PER_POD, FLAGS, "ready timeout=8000 loop")) {
+        List<Fault> remaining = new ArrayList<>();
+        List<ResourceUsage> samples = new ArrayList<>();
+        try (ScriptedJob job = new ScriptedJob(triggers, PODS, RANKS_PER_POD, FLAGS, "ready timeout=8000 loop")) {
             job.awaitReady(0);
-            long witness = job.sidecar(spared);
+            long sparedSidecar = job.sidecar(spared);
             for (int attempt = 0; attempt < FAULTS / 2; attempt++) {
-                if (deck.isEmpty()) {
-                    deck.addAll(List.of(Fault.values()));
-                    Collections.shuffle(deck, random);
+                if (remaining.isEmpty()) {
+                    remaining.addAll(List.of(Fault.values()));
+                    Collections.shuffle(remaining, random);
                 }
-                Fault fault = deck.removeLast();
+                Fault fault = remaining.removeLast();
                 int pod = fault.hitsPod() ? (spared + 1 + random.nextInt(PODS - 1)) % PODS : random.nextInt(PODS);
                 int rank = pod * RANKS_PER_POD + random.nextInt(RANKS_PER_POD);
                 String what = "seed %d, attempt %d: %s at rank %d".formatted(SEED, attempt, fault, rank);
                 Thread.sleep(random.nextInt(300));
 
-                List<Long> bystanders = sidecarsBeside(job, fault.hitsPod() ? pod : -1);
+                List<Long> otherSidecars = sidecarsExcept(job, fault.hitsPod() ? pod : -1);
                 inject(fault, job, attempt, rank);
                 String cause = job.running
                         .awaitOutput("^commjob: attempt " + attempt + " failed: (.*)\n")
@@ -92,9 +93,9 @@ class SoakTest {
                                         ? "(the (sidecar|launcher) of )?" + job.pod(pod) + "\\b.*"
                                         : "rank " + rank + " \\(.*");
                 job.awaitReady(attempt + 1);
-                assertThat(sidecarsBeside(job, fault.hitsPod() ? pod : -1))
+                assertThat(sidecarsExcept(job, fault.hitsPod() ? pod : -1))
                         .as(what)
-                        .isEqualTo(bystanders);
+                        .isEqualTo(otherSidecars);
                 String culprit = fault.hitsPod() ? job.pod(pod) : "[Rr]ank " + rank + "\\b";
                 for (String error :
                         job.errors(attempt, other -> fault.hitsPod() ? job.podOf(other) != pod : other != rank)) {
@@ -102,17 +103,18 @@ class SoakTest {
                             .as(what)
                             .containsPattern(fault == Fault.EVICT_POD ? culprit + "|" + DRAINED : culprit);
                 }
-                uses.add(Use.of(witness));
+                samples.add(ResourceUsage.of(sparedSidecar));
             }
 
             job.stop();
         }
         System.out.printf(
-                "%d faults, sparing pod %d: from %s to %s%n", uses.size(), spared, uses.getFirst(), uses.getLast());
-        assertFlat(uses);
+                "%d faults, sparing pod %d: from %s to %s%n",
+                samples.size(), spared, samples.getFirst(), samples.getLast());
+        assertFlat(samples);
     }
 
-    private static List<Long> sidecarsBeside(ScriptedJob job, int culprit) {
+    private static List<Long> sidecarsExcept(ScriptedJob job, int culprit) {
         return IntStream.range(0, PODS)
                 .filter(pod -> pod != culprit)
                 .mapToObj(job::sidecar)
@@ -123,8 +125,8 @@ class SoakTest {
         switch (fault) {
             case KILL_RANK -> signal("KILL", job.rank(attempt, rank));
             case TERMINATE_RANK -> signal("TERM", job.rank(attempt, rank));
-            case EXIT_WITH_ERROR -> job.cue("exit-" + attempt + "-" + rank, "5");
-            case EXIT_WITH_ZERO -> job.cue("exit-" + attempt + "-" + rank, "0");
+            case EXIT_WITH_ERROR -> job.trigger("exit-" + attempt + "-" + rank, "5");
+            case EXIT_WITH_ZERO -> job.trigger("exit-" + attempt + "-" + rank, "0");
             case STOP_RANK -> signal("STOP", job.rank(attempt, rank));
             case KILL_SIDECAR -> signal("KILL", job.sidecar(job.podOf(rank)));
             case FREEZE_SIDECAR -> signal("STOP", job.sidecar(job.podOf(rank)));
@@ -133,22 +135,25 @@ class SoakTest {
         }
     }
 
-    /** Connections linger for a moment, so the least of the late samples is held against the most of the early ones. */
-    private static void assertFlat(List<Use> uses) {
-        int warm = uses.size() >= 2 * WARM_ATTEMPTS ? WARM_ATTEMPTS : 0;
-        int window = Math.max(2, uses.size() / 10);
-        List<Use> early = uses.subList(warm, warm + window);
-        List<Use> late = uses.subList(uses.size() - window, uses.size());
-        assertThat(growth(early, late, Use::descriptors))
-                .as("descriptors in %s", uses)
+    /** Connections linger for a moment, so the lowest late sample is compared with the highest early one. */
+    private static void assertFlat(List<ResourceUsage> samples) {
+        int warm = samples.size() >= 2 * WARM_ATTEMPTS ? WARM_ATTEMPTS : 0;
+        int window = Math.max(2, samples.size() / 10);
+        List<ResourceUsage> early = samples.subList(warm, warm + window);
+        List<ResourceUsage> late = samples.subList(samples.size() - window, samples.size());
+        assertThat(growth(early, late, ResourceUsage::descriptors))
+                .as("descriptors in %s", samples)
                 .isLessThanOrEqualTo(4);
-        assertThat(growth(early, late, Use::threads)).as("threads in %s", uses).isLessThanOrEqualTo(4);
-        assertThat(growth(early, late, Use::memoryKib))
-                .as("memory in %s", uses)
+        assertThat(growth(early, late, ResourceUsage::threads))
+                .as("threads in %s", samples)
+                .isLessThanOrEqualTo(4);
+        assertThat(growth(early, late, ResourceUsage::memoryKib))
+                .as("memory in %s", samples)
                 .isLessThanOrEqualTo(warm > 0 ? 8192 : 32_768);
     }
 
-    private static long growth(List<Use> early, List<Use> late, ToLongFunction<Use> measure) {
+    private static long growth(
+            List<ResourceUsage> early, List<ResourceUsage> late, ToLongFunction<ResourceUsage> measure) {
         return late.stream().mapToLong(measure).min().orElseThrow()
                 - early.stream().mapToLong(measure).max().orElseThrow();
     }

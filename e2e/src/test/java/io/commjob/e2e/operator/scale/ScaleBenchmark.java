@@ -31,14 +31,14 @@ public final class ScaleBenchmark {
             "{spec: {schedulerName: nobody, restartPolicy: Never, containers: [{name: app, image: app, command: [app]}]}}";
 
     private final ApiServer api;
-    private final PlayedPods played;
+    private final SimulatedPods played;
     private int namespaces;
     private boolean missed;
 
     /** The whole life of one job. */
     private record Cost(double creationSeconds, double cpuSeconds, long writes) {}
 
-    private ScaleBenchmark(ApiServer api, PlayedPods played) {
+    private ScaleBenchmark(ApiServer api, SimulatedPods played) {
         this.api = api;
         this.played = played;
     }
@@ -48,7 +48,7 @@ public final class ScaleBenchmark {
         requireNonNull(System.getenv("CLUSTER_DIR"), "run this with `make bench-scale`");
         boolean missed;
         try (ApiServer api = new ApiServer();
-                PlayedPods played = new PlayedPods(api)) {
+                SimulatedPods played = new SimulatedPods(api)) {
             ScaleBenchmark benchmark = new ScaleBenchmark(api, played);
             benchmark.manyJobs();
             benchmark.largeJobs();
@@ -88,7 +88,7 @@ public final class ScaleBenchmark {
 
     private void largeJobs() throws InterruptedException {
         OperatorProcess operator = OperatorProcess.install(WRITES_PER_SECOND, BURST);
-        // Otherwise the first job would pay for compiling the operator, which would flatter the growth.
+        // Otherwise the first job would pay for compiling the operator, and the growth would look lower than it is.
         live(operator, 1000);
         double[] creation = new double[ROUNDS];
         double[] cpu = new double[ROUNDS];

@@ -19,10 +19,10 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Plays the kubelet and the sidecars of pods that no scheduler places. It gives each pod a status and an address in the
+ * Simulates the kubelet and the sidecars of pods that no scheduler places. It gives each pod a status and an address in the
  * control plane's own network, and answers the operator's long polls there.
  */
-final class PlayedPods implements AutoCloseable {
+final class SimulatedPods implements AutoCloseable {
     private static final String NETWORK = "10.250.0.0/16";
     private static final String CONTROL_PLANE = "10.200.0.1";
     private static final int HTTP_PORT = 7471;
@@ -33,7 +33,7 @@ final class PlayedPods implements AutoCloseable {
     private final Map<String, String> jobAt = new ConcurrentHashMap<>();
     private final Map<String, CountDownLatch> ends = new ConcurrentHashMap<>();
 
-    PlayedPods(ApiServer api) throws IOException {
+    SimulatedPods(ApiServer api) throws IOException {
         this.api = api;
         Command.of("ip", "route", "add", "local", NETWORK, "dev", "lo").output();
         Command.of(Cluster.SCRIPT.toString(), "node", "node1", "ip", "route", "add", NETWORK, "via", CONTROL_PLANE)

@@ -1,6 +1,5 @@
 package io.commjob.e2e.run;
 
-import static io.commjob.e2e.run.ScriptedJob.words;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.commjob.e2e.harness.Wait;
@@ -20,13 +19,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What port scanners and misaimed probes send, at every port that the job's own sidecars listen on. */
 @RunsJobs
-class StrangersTest {
+class StrayConnectionsTest {
     private static final int ROUNDS = 5;
 
     @ParameterizedTest
     @ValueSource(strings = {"ucx", "libfabric"})
-    void neitherStopTheJobNorKeepADescriptor(String backend, @TempDir Path cues) throws IOException {
-        try (ScriptedJob job = new ScriptedJob(cues, 2, 1, "--backend " + backend, "ready sum sum sum sum loop")) {
+    void neitherStopTheJobNorKeepADescriptor(String backend, @TempDir Path triggers) throws IOException {
+        try (ScriptedJob job = new ScriptedJob(triggers, 2, 1, "--backend " + backend, "ready sum sum sum sum loop")) {
             job.awaitReady(0);
             List<Long> sidecars = List.of(job.sidecar(0), job.sidecar(1));
             List<Integer> ports = sidecars.stream()
@@ -43,9 +42,9 @@ class StrangersTest {
                 Random random = new Random(1);
                 for (int port : ports) {
                     for (int round = 0; round < ROUNDS; round++) {
-                        for (byte[] words : whatStrangersSay(random)) {
-                            knock(port, words).close();
-                            lingering.add(knock(port, words));
+                        for (byte[] payload : strayPayloads(random)) {
+                            connectAndSend(port, payload).close();
+                            lingering.add(connectAndSend(port, payload));
                         }
                     }
                 }
@@ -56,7 +55,7 @@ class StrangersTest {
                 }
             }
 
-            // Fewer than one kind of stranger at one port would leave; our own requests come and go.
+            // A leak for one payload at one port would add ROUNDS descriptors. The test's own requests add a few.
             Wait.untilAsserted(
                     Duration.ofSeconds(40),
                     () -> assertThat(sidecars.stream()
@@ -69,7 +68,7 @@ class StrangersTest {
         }
     }
 
-    private static List<byte[]> whatStrangersSay(Random random) {
+    private static List<byte[]> strayPayloads(Random random) {
         byte[] junk = new byte[1 + random.nextInt(4096)];
         random.nextBytes(junk);
         String probe = "GET /healthz HTTP/1.1\r\nHost: localhost\r\n";
@@ -85,11 +84,11 @@ class StrangersTest {
                 .toList();
     }
 
-    private static Socket knock(int port, byte[] words) throws IOException {
+    private static Socket connectAndSend(int port, byte[] payload) throws IOException {
         Socket socket = new Socket(InetAddress.getLoopbackAddress(), port);
         try {
-            socket.getOutputStream().write(words);
-        } catch (IOException turnedAway) {
+            socket.getOutputStream().write(payload);
+        } catch (IOException rejected) {
             socket.close();
         }
         return socket;

@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Finds the processes and shared-memory files that one command left, while others run beside it. */
-final class Leftovers {
+final class LeakCheck {
     private static final Path SHARED_MEMORY = Path.of("/dev/shm");
     private static final String MARK = "E2E_COMMAND";
     /** PyTorch's OpenMP leaves a file for each process that is killed, and unit tests keep folders that nothing maps. */
@@ -24,8 +24,8 @@ final class Leftovers {
     private final Path workingDirectory;
     private final List<Path> filesBefore = Folders.list(SHARED_MEMORY);
 
-    /** Orphans are known by an inherited variable or, where the environment must stay empty, by their directory. */
-    Leftovers(Path workingDirectory, Map<String, String> environment) {
+    /** Orphans are recognised by an inherited variable or, where the environment must stay empty, by their directory. */
+    LeakCheck(Path workingDirectory, Map<String, String> environment) {
         this.workingDirectory = workingDirectory;
         if (!environment.isEmpty()) {
             environment.put(MARK, workingDirectory.toString());
@@ -50,7 +50,7 @@ final class Leftovers {
                 || directoryOf(process).filter(workingDirectory::equals).isPresent();
     }
 
-    /** A new file that a live process has mapped, or was told of, belongs to some other run. */
+    /** A new file that a live process has mapped, or has in its arguments, belongs to some other run. */
     private List<Path> files() {
         return Folders.list(SHARED_MEMORY).stream()
                 .filter(file -> !filesBefore.contains(file))

@@ -13,15 +13,16 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
+/** Invalid jobs, and what the API server or the operator says about them. */
 @OnCluster
 @Execution(ExecutionMode.CONCURRENT)
-class MistakesTest {
+class ValidationTest {
     private static Manifest job() {
         return Manifest.gated("j", 1);
     }
 
     @Test
-    void theApiServerRefusesThemInWordsThatSayWhatToChange(Namespace ns) {
+    void theApiServerRefusesInvalidJobsAndSaysWhatToChange(Namespace ns) {
         Map<Manifest, String> mistakes = Map.ofEntries(
                 Map.entry(job().spec("roles: []"), "roles needs at least one role"),
                 Map.entry(job().and(job()), "roles must have different names"),
@@ -51,7 +52,7 @@ class MistakesTest {
     }
 
     @Test
-    void theManualsExamplesHaveNone(Namespace ns) {
+    void theManualsExamplesAreValid(Namespace ns) {
         for (String page : List.of("docs/commjob.md", "docs/migrating.md")) {
             String example = Repository.read(page).split("```(yaml)?\n", -1)[1];
             ns.kubectl("apply", "--dry-run=server", "-f", "-").input(example).output();
@@ -109,7 +110,7 @@ class MistakesTest {
     }
 
     @Test
-    void whatIsNotTheJobsIsNeitherAdoptedNorDeleted(Namespace ns) {
+    void aForeignObjectIsNeitherAdoptedNorDeleted(Namespace ns) {
         ns.kubectl("create", "service", "clusterip", "j", "--clusterip=None").output();
         job().applyIn(ns);
         assertThat(Jobs.awaitReason(ns, "j", "NameConflict")).contains("Service named j");
@@ -124,13 +125,13 @@ class MistakesTest {
                   labels: {commjob.io/job-name: j, commjob.io/job-uid: %s, commjob.io/pod-index: "0"}
                 spec: {schedulingGates: [{name: example.com/hold}], containers: [{name: app, image: x}]}
                 """.formatted(uid));
-        JsonNode stranger = ns.get("pod/j-w-0");
+        JsonNode foreignPod = ns.get("pod/j-w-0");
         ns.kubectl("delete", "service/j").output();
         Jobs.awaitStatus(ns, "j", status -> status.path("message").asText().contains("Pod named j-w-0"));
 
         Jobs.patch(ns, "commjob/j", "spec: {runPolicy: {suspend: true}}");
         Jobs.await(ns, "j", "Suspended");
         ns.kubectl("delete", "commjob/j", "--cascade=foreground").output();
-        assertThat(ns.get("pod/j-w-0")).isEqualTo(stranger);
+        assertThat(ns.get("pod/j-w-0")).isEqualTo(foreignPod);
     }
 }

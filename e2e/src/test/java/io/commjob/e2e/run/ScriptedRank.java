@@ -18,23 +18,23 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /**
- * A rank that follows a script. Its first argument is a folder in which the test leaves cues, and each further one is a
+ * A rank that follows a script. The first argument is a folder in which the test creates trigger files. Each other one is a
  * step: {@code verb} or {@code verb=value}, for all ranks or after {@code RANK:} or {@code !RANK:} for some.
  */
-public final class Actor {
+public final class ScriptedRank {
     private static final int[] COUNTS = {1, 1000, 70_000, 3, 300_001};
 
     private static final CountDownLatch REPORTED = new CountDownLatch(1);
 
-    private final Path cues;
+    private final Path triggers;
     private final Session session;
     private final Communicator world;
     private final Buffer arena;
     private int round;
     private volatile boolean terminated;
 
-    private Actor(Path cues, Session session) {
-        this.cues = cues;
+    private ScriptedRank(Path triggers, Session session) {
+        this.triggers = triggers;
         this.session = session;
         this.world = session.world();
         this.arena = session.allocate(INT64, 300_001);
@@ -42,22 +42,22 @@ public final class Actor {
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
         try (Session session = Session.open()) {
-            Actor actor = new Actor(Path.of(arguments[0]), session);
+            ScriptedRank rank = new ScriptedRank(Path.of(arguments[0]), session);
             for (int i = 1; i < arguments.length; i++) {
-                actor.follow(arguments[i]);
+                rank.runStep(arguments[i]);
             }
         } catch (CommJobException e) {
-            System.err.println(who() + " failed at " + System.currentTimeMillis() + ": " + e.getMessage());
+            System.err.println(identity() + " failed at " + System.currentTimeMillis() + ": " + e.getMessage());
             REPORTED.countDown();
             System.exit(1);
         }
     }
 
-    private static String who() {
+    private static String identity() {
         return "rank " + System.getenv("RANK") + " of attempt " + System.getenv("COMMJOB_ATTEMPT");
     }
 
-    private void follow(String step) throws IOException, InterruptedException {
+    private void runStep(String step) throws IOException, InterruptedException {
         int colon = step.indexOf(':');
         if (colon > 0 && step.substring(0, colon).endsWith(String.valueOf(world.rank())) == step.startsWith("!")) {
             return;
@@ -67,7 +67,7 @@ public final class Actor {
             case "ready" -> ready();
             case "sum" -> sum();
             case "loop" -> loop();
-            case "linger" -> linger();
+            case "delay-sigterm" -> delaySigterm();
             case "flood" -> flood();
             case "broadcast" -> world.broadcast(Buffer.wrap(new long[1]), 0);
             case "receive" -> world.receive(Buffer.wrap(new long[1]), Integer.parseInt(words[1]), 0);
@@ -85,7 +85,7 @@ public final class Actor {
 
     private void ready() {
         sum();
-        System.out.println(who() + " is ready at " + System.currentTimeMillis() + " as process "
+        System.out.println(identity() + " is ready at " + System.currentTimeMillis() + " as process "
                 + ProcessHandle.current().pid());
     }
 
@@ -101,35 +101,35 @@ public final class Actor {
         long weight = world.size() * (world.size() + 1L) / 2;
         for (int i = 0; i < count; i++) {
             if (values.getLong(i) != (base + i) * weight) {
-                System.err.println("WRONG RESULT: " + who() + ", round " + round + ", element " + i);
+                System.err.println("WRONG RESULT: " + identity() + ", round " + round + ", element " + i);
                 System.exit(99);
             }
         }
     }
 
-    /** Sums until the cue "stop". It pauses between rounds to leave the cores to other tests. */
+    /** Sums until the trigger "stop" exists. It pauses between rounds to leave the cores to other tests. */
     private void loop() throws IOException, InterruptedException {
-        Path exit = cues.resolve("exit-" + session.attempt() + "-" + world.rank());
+        Path exit = triggers.resolve("exit-" + session.attempt() + "-" + world.rank());
         do {
             sum();
             Thread.sleep(5);
             if (Files.exists(exit)) {
                 System.exit(Integer.parseInt(Files.readString(exit)));
             }
-        } while (!vote(Files.exists(cues.resolve("stop")), false));
+        } while (!vote(Files.exists(triggers.resolve("stop")), false));
     }
 
-    /** Keeps the sidecars as busy as it can, until the cue "stop". */
+    /** Keeps the sidecars as busy as it can, until the trigger "stop" exists. */
     private void flood() {
         do {
             for (int i = 0; i < 1000; i++) {
                 world.allReduce(arena.slice(0, i % 100 == 0 ? arena.count() : 1), MAX);
             }
-        } while (!vote(Files.exists(cues.resolve("stop")), false));
+        } while (!vote(Files.exists(triggers.resolve("stop")), false));
     }
 
     /** On a busy machine, SIGTERM could end the rank before it has printed the error that a test looks for. */
-    private static void linger() {
+    private static void delaySigterm() {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             try {
                 var _ = REPORTED.await(8, TimeUnit.SECONDS);
@@ -151,7 +151,7 @@ public final class Actor {
                 Thread.sleep(20);
             }
             sum();
-            System.out.println(who() + " has saved a checkpoint");
+            System.out.println(identity() + " has saved a checkpoint");
         } finally {
             saved.release();
         }
@@ -175,8 +175,8 @@ public final class Actor {
         return ballot[0] == 1;
     }
 
-    private void await(String cue) throws InterruptedException {
-        while (!Files.exists(cues.resolve(cue))) {
+    private void await(String trigger) throws InterruptedException {
+        while (!Files.exists(triggers.resolve(trigger))) {
             Thread.sleep(20);
         }
     }

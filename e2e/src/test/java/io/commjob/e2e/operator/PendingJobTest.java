@@ -12,7 +12,7 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 /** A job that cannot start says why, and carries on by itself when the cause goes. */
 @OnCluster
 @Execution(ExecutionMode.CONCURRENT)
-class ObstacleTest {
+class PendingJobTest {
     @Test
     void admissionThenQuotaThenScheduling(Namespace ns, Cluster cluster) {
         String pool = "example.com/" + ns.name();

@@ -12,33 +12,36 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Runs one contender once, and refuses its times unless its results were right and came over the agreed wire. */
-final class Turn {
+/** Runs one implementation once, and refuses its times unless its results were right and came over the expected transport. */
+final class Measurement {
     private static final Duration DEADLINE = Duration.ofMinutes(5);
     private static final Duration GRACE = Duration.ofSeconds(15);
-    private static final Path OUTPUT = Places.BUILT.resolve("last-output.txt");
-    private static final Path ERRORS = Places.BUILT.resolve("last-errors.txt");
+    private static final Path OUTPUT = BenchPaths.BUILT.resolve("last-output.txt");
+    private static final Path ERRORS = BenchPaths.BUILT.resolve("last-errors.txt");
     private static final ObjectMapper JSON = new ObjectMapper();
 
-    private Turn() {}
+    private Measurement() {}
 
     /** Returns each cell's microseconds. */
-    static Map<Cell, Double> take(Contender contender, Workload work) throws IOException, InterruptedException {
+    static Map<Cell, Double> measure(Implementation implementation, Workload work)
+            throws IOException, InterruptedException {
         long bytesBefore = loopbackBytes();
         List<JsonNode> lines = new ArrayList<>();
-        for (List<String> command : contender.commands(work)) {
+        for (List<String> command : implementation.commands(work)) {
             lines.addAll(run(command));
         }
         long crossed = loopbackBytes() - bytesBefore;
-        if (work.shape().pods() > 1 && contender != Contender.MEMCPY && crossed < work.largestSize()) {
-            throw new IOException(contender.title() + " sent only " + crossed + " bytes over TCP");
+        if (work.shape().pods() > 1 && implementation != Implementation.MEMCPY && crossed < work.largestSize()) {
+            throw new IOException(implementation.title() + " sent only " + crossed + " bytes over TCP");
         }
-        return read(contender, work.cells(), lines);
+        return read(implementation, work.cells(), lines);
     }
 
-    static Map<Cell, Double> read(Contender contender, List<Cell> cells, List<JsonNode> lines) throws IOException {
+    static Map<Cell, Double> read(Implementation implementation, List<Cell> cells, List<JsonNode> lines)
+            throws IOException {
         if (lines.size() != cells.size()) {
-            throw new IOException(contender.title() + " reported " + lines.size() + " of " + cells.size() + " results");
+            throw new IOException(
+                    implementation.title() + " reported " + lines.size() + " of " + cells.size() + " results");
         }
         Map<Cell, Double> micros = new LinkedHashMap<>();
         for (int i = 0; i < cells.size(); i++) {
@@ -47,9 +50,9 @@ final class Turn {
             double time = line.has("GBps")
                     ? cells.get(i).bytes() / line.path("GBps").asDouble() / 1e3
                     : line.path("medianMicros").asDouble();
-            boolean right = contender.isPerftest() || line.path("wrong").asLong(-1) == 0;
+            boolean right = implementation.isPerftest() || line.path("wrong").asLong(-1) == 0;
             if (!right || time <= 0 || !Double.isFinite(time)) {
-                throw new IOException(contender.title() + " got a wrong result: " + line);
+                throw new IOException(implementation.title() + " got a wrong result: " + line);
             }
             micros.put(cells.get(i), time);
         }
@@ -89,7 +92,7 @@ final class Turn {
         descendants.forEach(ProcessHandle::destroyForcibly);
     }
 
-    /** The benchmark has a network of its own, so all of this is the contender's. */
+    /** The benchmark has a network of its own, so all of this is the implementation's. */
     private static long loopbackBytes() throws IOException {
         return Files.readAllLines(Path.of("/proc/net/dev")).stream()
                 .map(line -> line.strip().split("[:\\s]+", -1))

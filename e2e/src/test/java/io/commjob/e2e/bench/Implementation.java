@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Locale;
 
 /** Something that is timed. Its commands print one JSON object for each cell of a workload, in order. */
-enum Contender {
+enum Implementation {
     COMMJOB("CommJob"),
     ORDINARY("ordinary buffers"),
     BFLOAT16("bfloat16"),
@@ -18,11 +18,11 @@ enum Contender {
     SOCKET("raw socket"),
     MEMCPY("memory copy");
 
-    static final List<Contender> PEERS = List.of(UCX, OB1, UCC, GLOO);
+    static final List<Implementation> PEERS = List.of(UCX, OB1, UCC, GLOO);
 
     private final String title;
 
-    Contender(String title) {
+    Implementation(String title) {
         this.title = title;
     }
 
@@ -34,12 +34,12 @@ enum Contender {
         return PEERS.contains(this) || isPerftest();
     }
 
-    /** It alone does not check what arrives. */
+    /** Only ucx_perftest does not check the data that arrives. */
     boolean isPerftest() {
         return this == PERFTEST || this == TAGGED;
     }
 
-    boolean isLimit() {
+    boolean isLowerBound() {
         return this == SOCKET || this == MEMCPY;
     }
 
@@ -55,7 +55,8 @@ enum Contender {
             case UCC -> List.of(OpenMpi.withUcc(work));
             case PERFTEST -> Perftest.commands(work, op -> op.equals("put") ? "ucp_put_bw" : "ucp_get");
             case TAGGED -> Perftest.commands(work, _ -> "tag_bw");
-            case SOCKET, MEMCPY -> List.of(Words.of(Places.BUILT.resolve("limits"), work.arguments(toString())));
+            case SOCKET, MEMCPY ->
+                List.of(Arguments.of(BenchPaths.BUILT.resolve("limits"), work.arguments(toString())));
         };
     }
 

@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Builds command lines. */
-final class Words {
-    private Words() {}
+final class Arguments {
+    private Arguments() {}
 
     /** A list stands for its elements. */
     static List<String> of(Object... parts) {

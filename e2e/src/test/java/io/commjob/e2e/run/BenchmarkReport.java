@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Locale;
 
 /** Prints a benchmark's figures beside their limits, and at the end fails if a median is over one. */
-final class Scoreboard implements AutoCloseable {
+final class BenchmarkReport implements AutoCloseable {
     private final List<String> missed = new ArrayList<>();
 
     void add(String what, String unit, double limit, List<? extends Number> samples) {
