@@ -9,8 +9,8 @@ import io.commjob.client.Session;
 import io.commjob.collectives.algorithm.Kind;
 import io.commjob.collectives.kernel.ElementType;
 import io.commjob.collectives.kernel.Operator;
-import io.commjob.collectives.reference.Mail;
-import io.commjob.collectives.reference.Part;
+import io.commjob.collectives.reference.MessageTrial;
+import io.commjob.collectives.reference.RankCall;
 import io.commjob.collectives.reference.Scenario;
 import io.commjob.collectives.reference.Shapes;
 import io.commjob.collectives.reference.Streaming;
@@ -62,7 +62,7 @@ class CollectivePropertiesTest {
 
         job(size, random)
                 .algorithms(rules + "; slice=" + slice)
-                .run(someStream(random, session -> trials.forEach(trial -> trial.play(session))));
+                .run(someStream(random, session -> trials.forEach(trial -> trial.run(session))));
     }
 
     @Property
@@ -80,7 +80,7 @@ class CollectivePropertiesTest {
         job(size, random)
                 .arenaBytes(8 << 20)
                 .algorithms(rules)
-                .run(someStream(random, session -> trials.forEach(trial -> trial.play(session))));
+                .run(someStream(random, session -> trials.forEach(trial -> trial.run(session))));
     }
 
     /** Each rank starts the calls of two communicators in an interleaving of its own, and only then waits. */
@@ -94,18 +94,19 @@ class CollectivePropertiesTest {
             SplittableRandom own = random(seed, session.rank(), "interleaving");
             List<Communicator> ranks = List.of(session.world(), session.world().duplicate());
             List<List<Scenario>> due = List.of(new ArrayList<>(first), new ArrayList<>(second));
-            List<Part> parts = new ArrayList<>();
+            List<RankCall> parts = new ArrayList<>();
             List<Request> requests = new ArrayList<>();
             while (parts.size() < first.size() + second.size()) {
                 int which = own.nextInt(2);
                 if (!due.get(which).isEmpty()) {
-                    parts.add(new Part(session, ranks.get(which), due.get(which).removeFirst(), own));
+                    parts.add(new RankCall(
+                            session, ranks.get(which), due.get(which).removeFirst(), own));
                     requests.add(parts.getLast().start());
                 }
             }
             Request.awaitAll(requests);
-            parts.forEach(Part::check);
-            parts.forEach(Part::close);
+            parts.forEach(RankCall::check);
+            parts.forEach(RankCall::close);
         }));
     }
 
@@ -142,13 +143,13 @@ class CollectivePropertiesTest {
     @Property
     void messagesMatchTheReference(@ForAll("worldSizes") int size, @ForAll("seeds") long seed) {
         SplittableRandom random = random(seed, size, "mail");
-        List<Mail> rounds = Stream.concat(Stream.of(64), EDGE_BYTES.stream())
-                .map(edge -> new Mail(size, edge <= Frame.EAGER_BYTES ? 40 : 10, edge, random.nextLong()))
+        List<MessageTrial> rounds = Stream.concat(Stream.of(64), EDGE_BYTES.stream())
+                .map(edge -> new MessageTrial(size, edge <= Frame.EAGER_BYTES ? 40 : 10, edge, random.nextLong()))
                 .toList();
 
         job(size, random)
                 .arenaBytes(16 << 20)
-                .run(someStream(random, session -> rounds.forEach(mail -> mail.play(session))));
+                .run(someStream(random, session -> rounds.forEach(trial -> trial.run(session))));
     }
 
     /** One rank differs from the others in one respect, on a communicator for each such call. */
@@ -165,15 +166,16 @@ class CollectivePropertiesTest {
 
         job(ranks, random).algorithms(anyRules(random) + "; slice=64").run(someStream(random, session -> {
             SplittableRandom own = random(seed, session.rank(), "memory");
-            List<Part> parts = (session.rank() == odd ? different : usual)
+            List<RankCall> parts = (session.rank() == odd ? different : usual)
                     .stream()
-                            .map(scenario -> new Part(session, session.world().duplicate(), scenario, own))
+                            .map(scenario ->
+                                    new RankCall(session, session.world().duplicate(), scenario, own))
                             .toList();
-            for (Request call : parts.stream().map(Part::start).toList()) {
+            for (Request call : parts.stream().map(RankCall::start).toList()) {
                 Failures.assertFails(call::await, CommJobException.Reason.MISMATCH, "disagree");
             }
             session.world().barrier();
-            parts.forEach(Part::close);
+            parts.forEach(RankCall::close);
         }));
     }
 
@@ -211,7 +213,7 @@ class CollectivePropertiesTest {
     }
 
     private static String roundedResult(Session session, Scenario scenario, SplittableRandom random) {
-        try (Part part = new Part(session, session.world(), scenario, random)) {
+        try (RankCall part = new RankCall(session, session.world(), scenario, random)) {
             part.useValuesThatRound();
             part.run();
             return HexFormat.of().formatHex(part.output());
@@ -243,7 +245,7 @@ class CollectivePropertiesTest {
     }
 
     private static String anyRules(SplittableRandom random) {
-        return Choices.rules(random.nextInt(Choices.most()));
+        return Choices.rules(random.nextInt(Choices.maxPerKind()));
     }
 
     private static <T> T pick(List<T> values, SplittableRandom random) {
@@ -256,14 +258,15 @@ class CollectivePropertiesTest {
 
     @Provide
     Arbitrary<Integer> worldSizes() {
-        return Arbitraries.integers().between(1, Shapes.MOST_RANKS);
+        return Arbitraries.integers().between(1, Shapes.MAX_RANKS);
     }
 
     /** Between them they pick every algorithm; the last is the default table. */
     @Provide
     Arbitrary<String> tables() {
-        return Arbitraries.of(Stream.concat(IntStream.range(0, Choices.most()).mapToObj(Choices::rules), Stream.of(""))
-                .toList());
+        return Arbitraries.of(
+                Stream.concat(IntStream.range(0, Choices.maxPerKind()).mapToObj(Choices::rules), Stream.of(""))
+                        .toList());
     }
 
     @Provide

@@ -2,7 +2,7 @@ package io.commjob.e2e.api;
 
 import io.commjob.client.Session;
 import io.commjob.collectives.algorithm.Kind;
-import io.commjob.collectives.reference.Mail;
+import io.commjob.collectives.reference.MessageTrial;
 import io.commjob.collectives.reference.Scenario;
 import io.commjob.collectives.reference.Streaming;
 import io.commjob.collectives.reference.Trial;
@@ -25,7 +25,7 @@ public final class TrialRank {
             for (Kind kind : Kind.values()) {
                 for (int round = 0; round < rounds; round++) {
                     int ranks = random.nextBoolean() ? size : random.nextInt(1, size + 1);
-                    Trial.draw(size, kind, ranks, sliceBytes, random.nextLong()).play(session);
+                    Trial.draw(size, kind, ranks, sliceBytes, random.nextLong()).run(session);
                     trials++;
                 }
                 // Whatever was drawn, all ranks also move several slices.
@@ -34,11 +34,11 @@ public final class TrialRank {
                                 size,
                                 scenario.withCount(
                                         2 * sliceBytes / scenario.type().bytes() + 1))
-                        .play(session);
+                        .run(session);
                 trials++;
             }
             for (int round = 0; round < rounds; round++) {
-                new Mail(size, 2 * size, sliceBytes, random.nextLong()).play(session);
+                new MessageTrial(size, 2 * size, sliceBytes, random.nextLong()).run(session);
                 trials++;
             }
         }

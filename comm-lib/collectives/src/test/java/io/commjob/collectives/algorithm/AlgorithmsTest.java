@@ -128,8 +128,7 @@ class AlgorithmsTest {
 
     @Provide
     Arbitrary<Integer> worldSizes() {
-        return Arbitraries.of(
-                IntStream.rangeClosed(1, Shapes.MOST_RANKS).boxed().toList());
+        return Arbitraries.of(IntStream.rangeClosed(1, Shapes.MAX_RANKS).boxed().toList());
     }
 
     @Provide

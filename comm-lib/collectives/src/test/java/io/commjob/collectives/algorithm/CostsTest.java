@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class CostsTest {
     static final List<Choice> CHOICES = Choices.all();
 
-    private record Cost(long fewestMessages, long mostMessages, long bytes) {
+    private record Cost(long minMessages, long maxMessages, long bytes) {
         Cost(long messages, long bytes) {
             this(messages, messages, bytes);
         }
@@ -40,15 +40,15 @@ class CostsTest {
             Cost cost = cost(choice, scenario, pod);
             assertThat(result.get(pod).messagesSent)
                     .as("messages of pod %d", pod)
-                    .isBetween(cost.fewestMessages(), cost.mostMessages());
+                    .isBetween(cost.minMessages(), cost.maxMessages());
             assertThat(result.get(pod).bytesSent).as("bytes of pod %d", pod).isEqualTo(cost.bytes());
         }
-        int mostPeers = switch (choice.algorithm()) {
+        int maxPeers = switch (choice.algorithm()) {
             case "ring" -> 2;
             case "direct", "pairwise" -> pods - 1;
             default -> 2 * log2(pods) - 1;
         };
-        assertThat(result).allMatch(pod -> pod.peers.size() <= mostPeers);
+        assertThat(result).allMatch(pod -> pod.peers.size() <= maxPeers);
     }
 
     /** So a pod needs the same few connections, whatever mix of these calls and roots a job makes. */
@@ -104,10 +104,10 @@ class CostsTest {
         int pods = scenario.ranks();
         long rounds = log2(pods);
         long block = scenario.count();
-        int place = Math.floorMod(pod - scenario.root(), pods);
-        int subtree = place == 0 ? pods : Integer.lowestOneBit(place);
-        int nonRoot = place == 0 ? 0 : 1;
-        int forwards = (choice.kind() == Kind.BROADCAST ? place : pod) < pods - 1 ? 1 : 0;
+        int relativePod = Math.floorMod(pod - scenario.root(), pods);
+        int subtree = relativePod == 0 ? pods : Integer.lowestOneBit(relativePod);
+        int nonRoot = relativePod == 0 ? 0 : 1;
+        int forwards = (choice.kind() == Kind.BROADCAST ? relativePod : pod) < pods - 1 ? 1 : 0;
         IntUnaryOperator inputAhead = distance -> scenario.inputCount(pod, (pod + distance) % pods);
         IntUnaryOperator outputAhead = distance -> scenario.outputCount(pod, (pod + distance) % pods);
         LongSupplier othersBytes =
@@ -130,11 +130,11 @@ class CostsTest {
             case "gather tree" -> new Cost(rounds, nonRoot * block * subtree);
             case "scatter tree" -> new Cost(rounds, (subtree - 1) * block);
             case "scatter direct" ->
-                place > 0 ? new Cost(rounds, 0) : new Cost(rounds + pods - 1, othersBytes.getAsLong());
+                relativePod > 0 ? new Cost(rounds, 0) : new Cost(rounds + pods - 1, othersBytes.getAsLong());
             case "gatherv direct" ->
-                place == 0 ? new Cost(rounds, 0) : new Cost(rounds + 1 + Math.min(own, 1), 8L + own);
+                relativePod == 0 ? new Cost(rounds, 0) : new Cost(rounds + 1 + Math.min(own, 1), 8L + own);
             case "scatterv direct" ->
-                place > 0
+                relativePod > 0
                         ? new Cost(rounds, 0)
                         : new Cost(
                                 rounds + pods - 1 + othersBlocks.getAsLong(),

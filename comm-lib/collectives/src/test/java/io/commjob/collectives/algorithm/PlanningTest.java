@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What plans look like, for calls too large to simulate among others. */
+/** Checks schedules without running them, which also covers calls too large to simulate. */
 class PlanningTest {
     private final Schedule schedule = new Schedule();
 
@@ -49,22 +49,22 @@ class PlanningTest {
             Collective call = new UniformCall(choice.kind(), 4096, UniformCall.placement(5, 3), 0, true);
             AlgorithmTable table = choice.table(1024);
             // The JVM itself allocates now and then while it links and compiles; a plan that did would every time.
-            long least = Long.MAX_VALUE;
+            long minBytes = Long.MAX_VALUE;
             for (int repeat = 0; repeat < 5; repeat++) {
                 long before = threads.getCurrentThreadAllocatedBytes();
                 Algorithm algorithm = table.choose(call);
                 for (long slice = 0; slice < algorithm.slices(call); slice++) {
                     plan(algorithm, call, slice);
                 }
-                least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
+                minBytes = Math.min(minBytes, threads.getCurrentThreadAllocatedBytes() - before);
             }
 
-            assertThat(least).as("%s", choice).isZero();
+            assertThat(minBytes).as("%s", choice).isZero();
         }
     }
 
     @Test
-    void largeAllreduceBetweenLoneRanksCopiesNothing() {
+    void largeAllreduceWithOneRankPerPodCopiesNothing() {
         Collective call = new UniformCall(Kind.ALLREDUCE, 64 << 20, UniformCall.placement(2, 1), 1, false);
 
         plan(AlgorithmTable.parse("").choose(call), call, 3);

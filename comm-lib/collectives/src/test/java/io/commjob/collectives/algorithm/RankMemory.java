@@ -9,7 +9,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.BitSet;
 
-/** One simulated rank's buffers, which note the slots declared in them. */
+/** One simulated rank's buffers, with checks on the slots that schedules declare in them. */
 final class RankMemory {
     final MemorySegment input;
     final MemorySegment output;
@@ -17,8 +17,8 @@ final class RankMemory {
     final MemorySegment buffer;
 
     private final BitSet written = new BitSet();
-    /** In place, one more than the slice that has touched each byte. */
-    private final long[] toucher;
+    /** For an in-place call, the slice that touched each byte, counted from 1. */
+    private final long[] owningSlice;
 
     RankMemory(Scenario scenario, Reference reference, int rank, Arena arena) {
         long width = scenario.type().bytes();
@@ -26,11 +26,11 @@ final class RankMemory {
         if (scenario.isInPlace(rank)) {
             input = buffer.asSlice(scenario.inPlaceInputStart(rank) * width, scenario.inputLength(rank) * width);
             output = buffer.asSlice(scenario.inPlaceOutputStart(rank) * width, scenario.outputLength(rank) * width);
-            toucher = new long[(int) buffer.byteSize()];
+            owningSlice = new long[(int) buffer.byteSize()];
         } else {
             input = arena.allocateFrom(JAVA_BYTE, reference.input(rank));
             output = buffer;
-            toucher = null;
+            owningSlice = null;
         }
     }
 
@@ -43,9 +43,11 @@ final class RankMemory {
             written.set((int) slot.offset, (int) (slot.offset + slot.bytes));
         }
         int start = (int) (range.address() - buffer.address());
-        for (int at = start; toucher != null && at < start + slot.bytes; at++) {
-            require(toucher[at] == 0 || toucher[at] == slice + 1, "two slices touch a byte of an in-place buffer");
-            toucher[at] = slice + 1;
+        for (int at = start; owningSlice != null && at < start + slot.bytes; at++) {
+            require(
+                    owningSlice[at] == 0 || owningSlice[at] == slice + 1,
+                    "two slices touch a byte of an in-place buffer");
+            owningSlice[at] = slice + 1;
         }
         return range;
     }

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.LongStream;
 
-/** What a schedule promises that can be checked without running it. */
+/** The rules for a schedule that can be checked without running it. */
 final class ScheduleRules {
     private ScheduleRules() {}
 

@@ -23,7 +23,7 @@ import java.util.Map;
 final class SimulatedSlice {
     private static final byte GARBAGE = (byte) 0xA7;
 
-    /** The pods that this slice has heard from, also through others. */
+    /** The pods that this slice has heard from, directly or indirectly. */
     final BitSet heard = new BitSet();
 
     final Schedule schedule = new Schedule();
@@ -155,7 +155,7 @@ final class SimulatedSlice {
         return true;
     }
 
-    /** A step's target, which must be apart from the source or the same. */
+    /** A step's target, which must either equal the source or not overlap it. */
     private MemorySegment target(Step step, long source) {
         MemorySegment target = range(step.target, step.bytes);
         long distance = Math.abs(target.address() - range(source, step.bytes).address());

@@ -21,11 +21,11 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
- * Runs every pod's schedules for one call, using each freedom that an engine has: pods start and messages arrive in any
+ * Runs every pod's schedules for one call, with every variation that the engine is allowed: pods start and messages arrive in any
  * order, sends may wait for their receives, pods may run one slice at a time, and any rank's buffers may be staged.
  */
 final class Simulation implements AutoCloseable {
-    record Route(int from, int to, long slice, int label) {}
+    record Route(int from, int to, long slice, int tag) {}
 
     static final class Message {
         byte[] data;
@@ -39,7 +39,6 @@ final class Simulation implements AutoCloseable {
         final Set<Integer> peers = new HashSet<>();
         long messagesSent;
         long bytesSent;
-        long bytesReceived;
 
         private final PodCall call;
         private final Algorithm algorithm;
@@ -68,7 +67,7 @@ final class Simulation implements AutoCloseable {
                 for (SimulatedSlice slice : List.copyOf(running)) {
                     if (slice.advance()) {
                         running.remove(slice);
-                        // What a gate hears does not prove that the others have passed theirs.
+                        // A message in a fence slice does not show that its sender passed its own size check.
                         if (!slice.schedule.isFence()) {
                             heard.or(slice.heard);
                         }
@@ -175,7 +174,7 @@ final class Simulation implements AutoCloseable {
         from.messagesSent++;
         from.bytesSent += data.length;
         from.peers.add(route.to());
-        to.bytesReceived += data.length;
+
         to.peers.add(route.from());
         return message;
     }
@@ -184,7 +183,7 @@ final class Simulation implements AutoCloseable {
         return match(route);
     }
 
-    /** The second end of a message to start puts it on its way. */
+    /** Schedules the delivery once both the send and the receive have started. */
     private Message match(Route route) {
         Message message = halfMatched.remove(route);
         if (message == null) {

@@ -114,7 +114,7 @@ class KernelsTest {
         }
     }
 
-    /** Reduces into the operand of the given index, or past the last into memory of its own; all misaligned. */
+    /** Reduces misaligned operands into the one at {@code targetIndex}, or if there is none, into a new buffer. */
     private static byte[] run(
             ElementType type, Operator operator, List<byte[]> operands, int targetIndex, int misalignment) {
         int bytes = operands.getFirst().length;
@@ -143,7 +143,7 @@ class KernelsTest {
         }
     }
 
-    /** Any bits at all, NaNs with payloads among them, mixed with edge values and with numbers of like size. */
+    /** Random bits, including NaNs with payloads, mixed with edge values and numbers of similar magnitude. */
     private static byte[] draw(ElementType type, int length, SplittableRandom random) {
         byte[] operand = new byte[length * type.bytes()];
         random.nextBytes(operand);

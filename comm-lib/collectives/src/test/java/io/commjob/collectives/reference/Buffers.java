@@ -52,7 +52,7 @@ final class Buffers implements AutoCloseable {
         return inner;
     }
 
-    /** Whether a call on these buffers may have no future. */
+    /** Whether any buffer is confined to this thread, in which case a call on it cannot give a future. */
     boolean hasConfined() {
         return withMargins.stream().anyMatch(buffer -> buffer.segment().scope().equals(confined.scope()));
     }

@@ -82,7 +82,7 @@ public final class Reference {
         });
     }
 
-    /** Random bytes, except that operands give the same result in any order, and seldom one that hides an operand. */
+    /** Random bytes. For a reduction, values whose result is the same in any order but shows a missing operand. */
     private byte[] drawInput(int rank) {
         Kind kind = scenario.kind();
         ElementType type = scenario.type();

@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 /**
  * One call by all ranks of a group, with every detail drawn from a seed, so that any process can rebuild it.
  *
- * @param count the elements of a block; where counts vary, of the largest that there can be
+ * @param count the elements of a block; where counts vary, the upper bound
  * @param inPlace whether about half of the ranks that may work in place do so
  */
 public record Scenario(

@@ -36,7 +36,7 @@ public record Trial(Scenario scenario, List<Integer> members) {
     }
 
     /** Every rank of the job calls this. It throws if any of this rank's buffers ends up wrong. */
-    public void play(Session session) {
+    public void run(Session session) {
         boolean splits = scenario.choice(4, 4, 0) == 0;
         int rank = members.indexOf(session.rank());
         if (rank < 0 && !splits) {
@@ -44,9 +44,10 @@ public record Trial(Scenario scenario, List<Integer> members) {
         }
         try (Communicator ranks = splits ? session.world().split(rank < 0 ? 1 : 0, rank) : communicator(session)) {
             if (rank >= 0) {
-                try (Part part = new Part(session, ranks, scenario, new SplittableRandom(scenario.seed() - rank))) {
-                    part.run();
-                    part.check();
+                try (RankCall call =
+                        new RankCall(session, ranks, scenario, new SplittableRandom(scenario.seed() - rank))) {
+                    call.run();
+                    call.check();
                 }
             }
         }

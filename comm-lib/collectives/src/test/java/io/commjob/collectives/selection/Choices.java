@@ -17,14 +17,14 @@ public final class Choices {
     private Choices() {}
 
     /** The most algorithms that one kind has. */
-    public static int most() {
+    public static int maxPerKind() {
         return Arrays.stream(Kind.values())
                 .mapToInt(kind -> AlgorithmCatalog.of(kind).size())
                 .max()
                 .orElseThrow();
     }
 
-    /** Rules that give each kind its algorithm of this number, counted round. */
+    /** Rules that give each kind its algorithm with this index, modulo the number that it has. */
     public static String rules(int number) {
         return Arrays.stream(Kind.values())
                 .map(kind -> kind.label() + " "

@@ -11,7 +11,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.SplittableRandom;
 
 /** One rank's buffers and call for a scenario. The kinds of memory, and the way to wait, are drawn at random. */
-public final class Part implements AutoCloseable {
+public final class RankCall implements AutoCloseable {
     private final Scenario scenario;
     private final Reference reference;
     private final int rank;
@@ -22,7 +22,7 @@ public final class Part implements AutoCloseable {
     private final Buffer output;
     private final ApiCall call;
 
-    public Part(Session session, Communicator ranks, Scenario scenario, SplittableRandom random) {
+    public RankCall(Session session, Communicator ranks, Scenario scenario, SplittableRandom random) {
         this.scenario = scenario;
         this.random = random;
         reference = new Reference(scenario);

@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
  * Point-to-point messages among all ranks, some to the sender itself. The reference is a list in the order of sending:
  * a receive must get the first message of its sender that fits its tag.
  */
-public final class Mail {
+public final class MessageTrial {
     private static final int TAGS = 3;
 
     private record Message(int source, int destination, int tag, int count, long seed) {}
@@ -30,7 +30,7 @@ public final class Mail {
     private final long seed;
 
     /** Lengths are small, or near multiples of {@code edgeBytes}. */
-    public Mail(int ranks, int count, int edgeBytes, long seed) {
+    public MessageTrial(int ranks, int count, int edgeBytes, long seed) {
         this.seed = seed;
         SplittableRandom random = new SplittableRandom(seed);
         List<DataType> types = List.of(DataType.values());
@@ -50,23 +50,23 @@ public final class Mail {
     }
 
     /** Every rank calls this. It throws if a message is wrong, or overtakes another. */
-    public void play(Session session) {
+    public void run(Session session) {
         SplittableRandom random = new SplittableRandom(seed + 1 + session.rank());
         try (Communicator ranks = session.world().duplicate();
                 Buffers buffers = new Buffers(session, random)) {
-            List<Message> due = new ArrayList<>(messages.stream()
+            List<Message> unreceived = new ArrayList<>(messages.stream()
                     .filter(message -> message.destination() == ranks.rank())
                     .toList());
             List<Request> requests = new ArrayList<>();
             List<Runnable> checks = new ArrayList<>();
-            for (int early = random.nextInt(due.size() + 1); early > 0; early--) {
-                Message some = due.get(random.nextInt(due.size()));
-                int tag = random.nextBoolean() ? ANY_TAG : some.tag();
-                Message expected = take(due, some.source(), tag);
-                Buffer room = buffers.holding(type, new byte[(expected.count() + random.nextInt(2)) * type.bytes()]);
-                Request receive = ranks.receiveAsync(room, some.source(), tag);
+            for (int early = random.nextInt(unreceived.size() + 1); early > 0; early--) {
+                Message picked = unreceived.get(random.nextInt(unreceived.size()));
+                int tag = random.nextBoolean() ? ANY_TAG : picked.tag();
+                Message expected = take(unreceived, picked.source(), tag);
+                Buffer target = buffers.holding(type, new byte[(expected.count() + random.nextInt(2)) * type.bytes()]);
+                Request receive = ranks.receiveAsync(target, picked.source(), tag);
                 requests.add(receive);
-                checks.add(() -> check(expected, receive.status(), room));
+                checks.add(() -> check(expected, receive.status(), target));
             }
             for (Message message : messages) {
                 if (message.source() == ranks.rank()) {
@@ -74,8 +74,8 @@ public final class Mail {
                     requests.add(ranks.sendAsync(content, message.destination(), message.tag()));
                 }
             }
-            while (!due.isEmpty()) {
-                receiveOne(session, ranks, due, random);
+            while (!unreceived.isEmpty()) {
+                receiveOne(session, ranks, unreceived, random);
             }
             Request.awaitAll(requests);
             checks.forEach(Runnable::run);
@@ -89,45 +89,45 @@ public final class Mail {
 
     @Override
     public String toString() {
-        return "mail of " + type + " with seed " + seed;
+        return "messages of " + type + " with seed " + seed;
     }
 
-    private void receiveOne(Session session, Communicator ranks, List<Message> due, SplittableRandom random) {
-        Message some = due.get(random.nextInt(due.size()));
-        int source = random.nextBoolean() ? ANY_SOURCE : some.source();
-        int tag = random.nextBoolean() ? ANY_TAG : some.tag();
+    private void receiveOne(Session session, Communicator ranks, List<Message> unreceived, SplittableRandom random) {
+        Message picked = unreceived.get(random.nextInt(unreceived.size()));
+        int source = random.nextBoolean() ? ANY_SOURCE : picked.source();
+        int tag = random.nextBoolean() ? ANY_TAG : picked.tag();
         Status probed = switch (random.nextInt(4)) {
             case 0 -> ranks.probe(source, tag);
             case 1 -> ranks.probeAsync(source, tag).status();
             default -> null;
         };
         try (Buffers buffers = new Buffers(session, random)) {
-            Buffer room =
+            Buffer target =
                     buffers.holding(type, new byte[(probed == null ? longest : (int) probed.count()) * type.bytes()]);
-            Status status = ranks.receive(room, probed == null ? source : probed.source(), tag);
+            Status status = ranks.receive(target, probed == null ? source : probed.source(), tag);
             if (probed != null && !probed.equals(status)) {
                 throw new AssertionError("Probed " + probed + " but received " + status + " in " + this);
             }
-            check(take(due, source == ANY_SOURCE ? status.source() : source, tag), status, room);
+            check(take(unreceived, source == ANY_SOURCE ? status.source() : source, tag), status, target);
             buffers.checkMargins(this);
         }
     }
 
-    private Message take(List<Message> due, int source, int tag) {
-        Message first = due.stream()
+    private Message take(List<Message> unreceived, int source, int tag) {
+        Message first = unreceived.stream()
                 .filter(message -> message.source() == source && (tag == ANY_TAG || message.tag() == tag))
                 .findFirst()
                 .orElseThrow(
                         () -> new AssertionError("Rank " + source + " sent no more with tag " + tag + " in " + this));
-        due.remove(first);
+        unreceived.remove(first);
         return first;
     }
 
-    private void check(Message expected, Status status, Buffer room) {
+    private void check(Message expected, Status status, Buffer target) {
         if (!status.equals(new Status(expected.source(), expected.tag(), type, expected.count()))) {
             throw new AssertionError("Received " + status + " in place of " + expected + " in " + this);
         }
-        Buffers.compare(room, content(expected, (int) room.count()), "buffer of " + expected, this);
+        Buffers.compare(target, content(expected, (int) target.count()), "buffer of " + expected, this);
     }
 
     /** The message, then zeros up to a length. */
