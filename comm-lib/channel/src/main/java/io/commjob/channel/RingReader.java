@@ -17,17 +17,9 @@ public final class RingReader {
     private int payloadBytes;
     private boolean malformed;
 
-    private RingReader(MemorySegment file, Ring ring) {
+    public RingReader(MemorySegment file, Ring ring) {
         this.file = file;
         this.ring = ring;
-    }
-
-    public static RingReader submissions(MemorySegment file) {
-        return new RingReader(file, Ring.SUBMISSIONS);
-    }
-
-    public static RingReader replies(MemorySegment file) {
-        return new RingReader(file, Ring.REPLIES);
     }
 
     /** Whether a record or a fragment is waiting. It changes nothing, so any thread may call it. */

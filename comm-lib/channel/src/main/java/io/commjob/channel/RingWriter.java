@@ -9,17 +9,9 @@ public final class RingWriter {
     private long written;
     private long consumed;
 
-    private RingWriter(MemorySegment file, Ring ring) {
+    public RingWriter(MemorySegment file, Ring ring) {
         this.file = file;
         this.ring = ring;
-    }
-
-    public static RingWriter submissions(MemorySegment file) {
-        return new RingWriter(file, Ring.SUBMISSIONS);
-    }
-
-    public static RingWriter replies(MemorySegment file) {
-        return new RingWriter(file, Ring.REPLIES);
     }
 
     public boolean hasRoom(int records) {

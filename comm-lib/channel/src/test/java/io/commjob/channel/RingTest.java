@@ -14,8 +14,8 @@ import org.junit.jupiter.api.Test;
 class RingTest {
     private final MemorySegment file = Arena.ofAuto().allocate(SessionLayout.FILE_BYTES, 128);
     private final Fields record = new Fields(Slot.BYTES);
-    private final RingWriter writer = RingWriter.submissions(file);
-    private final RingReader reader = RingReader.submissions(file);
+    private final RingWriter writer = new RingWriter(file, Ring.SUBMISSIONS);
+    private final RingReader reader = new RingReader(file, Ring.SUBMISSIONS);
 
     @Test
     void recordsAndPayloadsLargerThanTheRingCrossBetweenThreads() {

@@ -40,10 +40,11 @@ public final class ClientChannel {
     final AtomicReference<@Nullable ChannelException> failure = new AtomicReference<>();
     private final Arena mappings = Arena.ofShared();
 
-    private ClientChannel(Doorbell doorbell, Path attempt, int session, int rank) throws IOException, ChannelException {
+    private ClientChannel(Doorbell doorbell, Path files, int attempt, int rank) throws IOException, ChannelException {
         this.doorbell = doorbell;
         try {
-            file = map(ChannelFiles.session(attempt, session), 0, SessionLayout.FILE_BYTES, mappings);
+            int session = handshake(doorbell, attempt, rank);
+            file = map(ChannelFiles.session(files, session), 0, SessionLayout.FILE_BYTES, mappings);
             int version = SessionLayout.readInt(file, SessionLayout.VERSION_AT);
             if (version != Handshake.VERSION) {
                 throw new ChannelException(
@@ -54,9 +55,9 @@ public final class ClientChannel {
             }
             worldSize = SessionLayout.readInt(file, SessionLayout.WORLD_SIZE_AT);
             localRank = SessionLayout.readInt(file, SessionLayout.LOCAL_RANK_AT);
-            arenaFile = ChannelFiles.arena(attempt, localRank);
+            arenaFile = ChannelFiles.arena(files, localRank);
             staging = map(arenaFile, 0, ChannelFiles.STAGING_BYTES, mappings);
-            roster = Files.readAllLines(ChannelFiles.roster(attempt)).stream()
+            roster = Files.readAllLines(ChannelFiles.roster(files)).stream()
                     .map(RosterLine::parse)
                     .toList();
             pod = roster.stream()
@@ -65,6 +66,7 @@ public final class ClientChannel {
                     .orElseThrow();
         } catch (IOException | ChannelException | RuntimeException e) {
             mappings.close();
+            doorbell.close();
             throw e;
         }
     }
@@ -72,14 +74,7 @@ public final class ClientChannel {
     public static ClientChannel open(Path directory, int attempt, int rank) throws ChannelException {
         Path socket = ChannelFiles.socket(directory);
         try {
-            Doorbell doorbell = new Doorbell(socket);
-            try {
-                int session = handshake(doorbell, attempt, rank);
-                return new ClientChannel(doorbell, ChannelFiles.attempt(directory, attempt), session, rank);
-            } catch (IOException | ChannelException | RuntimeException e) {
-                doorbell.close();
-                throw e;
-            }
+            return new ClientChannel(new Doorbell(socket), ChannelFiles.attempt(directory, attempt), attempt, rank);
         } catch (IOException e) {
             throw new ChannelException(
                     Errors.NO_SIDECAR,

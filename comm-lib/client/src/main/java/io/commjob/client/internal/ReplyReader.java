@@ -3,6 +3,7 @@ package io.commjob.client.internal;
 import io.commjob.channel.Errors;
 import io.commjob.channel.Fields;
 import io.commjob.channel.Reply;
+import io.commjob.channel.Ring;
 import io.commjob.channel.RingReader;
 import io.commjob.channel.Slot;
 import io.commjob.channel.Submission;
@@ -32,7 +33,7 @@ final class ReplyReader {
         this.channel = channel;
         this.submissions = submissions;
         this.table = table;
-        ring = RingReader.replies(channel.file);
+        ring = new RingReader(channel.file, Ring.REPLIES);
     }
 
     /** Returns whether it did anything. */

@@ -2,6 +2,7 @@ package io.commjob.client.internal;
 
 import io.commjob.channel.Errors;
 import io.commjob.channel.Fields;
+import io.commjob.channel.Ring;
 import io.commjob.channel.RingWriter;
 import io.commjob.channel.SessionLayout;
 import io.commjob.channel.Slot;
@@ -24,7 +25,7 @@ final class SubmissionWriter {
     SubmissionWriter(ClientChannel channel, CallTable table) {
         this.channel = channel;
         this.table = table;
-        ring = RingWriter.submissions(channel.file);
+        ring = new RingWriter(channel.file, Ring.SUBMISSIONS);
     }
 
     /** Returns whether the call has memory to stream. If it throws, the call was not submitted. */

@@ -2,6 +2,7 @@ package io.commjob.engine.channel;
 
 import io.commjob.channel.Errors;
 import io.commjob.channel.Reply;
+import io.commjob.channel.Ring;
 import io.commjob.channel.RingReader;
 import io.commjob.channel.SessionLayout;
 import io.commjob.engine.base.Failure;
@@ -61,7 +62,7 @@ public final class ClientSession {
         this.rank = rank;
         this.socket = socket;
         this.file = file;
-        submissions = RingReader.submissions(file);
+        submissions = new RingReader(file, Ring.SUBMISSIONS);
         replies = new ReplyWriter(file);
         copies = new CopyRequests(replies, rank.arena, file.address());
         bounce = new Lease(file.address() + SessionLayout.BOUNCE_AT, SessionLayout.BOUNCE_BYTES, unmap);

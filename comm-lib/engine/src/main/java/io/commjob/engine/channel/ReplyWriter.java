@@ -3,6 +3,7 @@ package io.commjob.engine.channel;
 import io.commjob.channel.Errors;
 import io.commjob.channel.Fields;
 import io.commjob.channel.Reply;
+import io.commjob.channel.Ring;
 import io.commjob.channel.RingWriter;
 import io.commjob.channel.Slot;
 import io.commjob.engine.base.Failure;
@@ -37,7 +38,7 @@ public final class ReplyWriter {
     private boolean closed;
 
     ReplyWriter(MemorySegment file) {
-        ring = RingWriter.replies(file);
+        ring = new RingWriter(file, Ring.REPLIES);
     }
 
     /** The next reply, to fill in and {@link #post}. */

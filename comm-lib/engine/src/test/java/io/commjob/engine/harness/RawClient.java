@@ -10,6 +10,7 @@ import io.commjob.channel.ChannelFiles;
 import io.commjob.channel.Fields;
 import io.commjob.channel.Handshake;
 import io.commjob.channel.Reply;
+import io.commjob.channel.Ring;
 import io.commjob.channel.RingReader;
 import io.commjob.channel.RingWriter;
 import io.commjob.channel.SessionLayout;
@@ -65,8 +66,8 @@ public final class RawClient implements AutoCloseable {
         try (FileChannel channel = FileChannel.open(path, READ, WRITE)) {
             file = channel.map(FileChannel.MapMode.READ_WRITE, 0, SessionLayout.FILE_BYTES, mapping);
         }
-        submissions = RingWriter.submissions(file);
-        replies = RingReader.replies(file);
+        submissions = new RingWriter(file, Ring.SUBMISSIONS);
+        replies = new RingReader(file, Ring.REPLIES);
     }
 
     public static ByteBuffer hello(int version, int rank) {
