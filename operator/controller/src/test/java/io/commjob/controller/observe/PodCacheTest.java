@@ -13,33 +13,49 @@ import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Consumer;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class PodCacheTest {
+    private static final int UPDATES = 100;
+
     @AutoClose
     private final TestOperator operator = new TestOperator();
 
     private final CacheOwner owner = new CacheOwner();
 
+    /** A lookup by index would miss the pod for a moment in each update, so one thread looks it up without pause. */
     @Test
-    void findsAPodWhileTheInformerUpdatesIt() {
+    void findsAPodWhileTheInformerUpdatesIt() throws InterruptedException {
         StoredJob job = operator.createJob("a");
         Pod pod = createPod(job);
         operator.start(owner, Metrics.NOOP, "a");
-        List<Integer> podsFound = new CopyOnWriteArrayList<>();
-        owner.whileIndexing = _ -> podsFound.add(owner.cache.of(job).size());
+        AtomicInteger misses = new AtomicInteger();
+        Thread reader = Thread.ofPlatform().daemon().start(() -> {
+            while (!Thread.currentThread().isInterrupted()) {
+                if (owner.cache.of(job).isEmpty()) {
+                    misses.incrementAndGet();
+                }
+            }
+        });
 
-        pod.getMetadata().getLabels().put("changed", "true");
-        operator.client.resource(pod).update();
+        try {
+            for (int update = 1; update <= UPDATES; update++) {
+                pod.getMetadata().getLabels().put("update", String.valueOf(update));
+                pod = operator.client.resource(pod).update();
+            }
+            waitUntil(() -> owner.cache.of(job).stream()
+                    .anyMatch(cached -> cached.getMetadata().getLabels().containsValue(String.valueOf(UPDATES))));
+            assertThat(reader.isAlive()).isTrue();
+        } finally {
+            reader.interrupt();
+            reader.join(Duration.ofMinutes(1));
+        }
 
-        // The informer indexes the old version to remove it, and then the new one to add it.
-        waitUntil(() -> podsFound.size() >= 2);
-        assertThat(podsFound).containsOnly(1);
+        assertThat(misses).hasValue(0);
     }
 
     @Test
@@ -69,19 +85,15 @@ class PodCacheTest {
                 """.formatted(job.namespace(), job.uid()));
     }
 
-    /** Runs the cache, with one more indexer, whose function the informer calls in the middle of each update. */
+    /** A reconciler that only runs the cache. */
     @ControllerConfiguration
     private static final class CacheOwner implements Reconciler<StoredJob> {
         volatile PodCache cache;
-        volatile Consumer<Pod> whileIndexing = _ -> {};
 
         @Override
         public List<EventSource<?, StoredJob>> prepareEventSources(EventSourceContext<StoredJob> context) {
             cache = new PodCache(context);
-            cache.source.addIndexers(Map.of("test", pod -> {
-                whileIndexing.accept(pod);
-                return List.of();
-            }));
+
             return List.of(cache.source);
         }
 
