@@ -13,7 +13,7 @@ SUITE_guest := -Dgroups='guest & !slow'
 SUITE_local := -Dgroups='!cluster & !guest & !slow'
 
 .PHONY: test jars unit e2e e2e-needs e2e-prebuilt test-slow bench-recovery-cluster bench-cpu-limit demo cluster
-# Two phases that may overlap need the header, so it is made first.
+# Phases that may overlap need the header, so it is made first.
 test: tools-build build/c/channel.h ## Run the linters and every suite, and print the time of each
 	@MAKE="$(MAKE)" scripts/test
 
