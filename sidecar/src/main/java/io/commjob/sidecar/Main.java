@@ -1,7 +1,5 @@
 package io.commjob.sidecar;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import io.commjob.control.settings.PodIdentity;
 import io.commjob.control.settings.Ports;
 import io.commjob.control.settings.SidecarSettings;
@@ -9,30 +7,24 @@ import io.commjob.control.support.AtomicFiles;
 import io.commjob.control.support.ControlException;
 import io.commjob.control.support.Json;
 import io.commjob.sidecar.coordinator.Coordinator;
-import io.commjob.sidecar.http.Endpoints;
-import io.commjob.sidecar.pod.Injection;
+import io.commjob.sidecar.http.HttpEndpoints;
+import io.commjob.sidecar.launcher.FileInjector;
+import io.commjob.sidecar.pod.LocalPod;
 import io.commjob.sidecar.pod.Sidecar;
-import io.commjob.sidecar.rendezvous.JobSecret;
 import io.commjob.sidecar.support.Log;
-import io.commjob.sidecar.support.StatusBoard;
+import io.commjob.sidecar.support.StatusPublisher;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Map;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeoutException;
 
-/** The sidecar's process. Everything that it is told is in its environment. */
+/** The sidecar's process. All its settings come from the environment. */
 public final class Main {
-    /** Beyond the ranks' grace period, for the attempt to end and its arenas to be freed. */
-    private static final Duration STOP_MARGIN = Duration.ofSeconds(5);
-
     private Main() {}
 
     public static void main(String[] arguments) {
-        // A restart is clean, and is noticed; a sidecar with one thread missing would hang its job.
+        // The other pods notice a crash, but a sidecar with a dead thread would hang its job.
         Thread.setDefaultUncaughtExceptionHandler((thread, fault) -> {
             Log.warn("the sidecar has a bug, in thread " + thread.getName(), fault);
             Runtime.getRuntime().halt(1);
@@ -40,34 +32,31 @@ public final class Main {
         try {
             start(System.getenv());
         } catch (ControlException e) {
-            refuse(String.valueOf(e.getMessage()));
+            fail(String.valueOf(e.getMessage()));
         } catch (IOException e) {
-            refuse("cannot set up the pod's directory: " + e);
+            fail("cannot set up the pod's directory: " + e);
         }
     }
 
     private static void start(Map<String, String> environment) throws IOException {
         SidecarSettings settings = SidecarSettings.fromEnvironment(environment);
         PodIdentity identity = PodIdentity.fromEnvironment(environment);
-        Injection.copy(
+        FileInjector.copy(
                 Path.of(environment.getOrDefault("COMMJOB_HOME", "."), "inject"),
                 settings.directory().root());
 
-        JobSecret secret = new JobSecret(settings.job(), identity.secret());
-        StatusBoard board = new StatusBoard(settings.job());
+        LocalPod pod = new LocalPod(settings, identity);
+        StatusPublisher publisher = new StatusPublisher(settings.job());
         Ports wanted = settings.ports();
         try {
-            Coordinator coordinator = settings.shape().index() == 0
-                    ? new Coordinator(
-                            settings, new InetSocketAddress(identity.address(), wanted.control()), secret, board)
-                    : null;
-            Sidecar sidecar = new Sidecar(settings, identity, secret, board, coordinator);
+            InetSocketAddress control = new InetSocketAddress(identity.address(), wanted.control());
+            Coordinator coordinator =
+                    settings.shape().index() == 0 ? new Coordinator(settings, control, pod.secret(), publisher) : null;
+            Sidecar sidecar = new Sidecar(pod, publisher, coordinator);
 
-            int httpPort = new Endpoints(settings, sidecar, board)
+            int httpPort = new HttpEndpoints(settings, sidecar, publisher)
                     .serve(new InetSocketAddress(identity.address(), wanted.http()));
-            Runtime.getRuntime()
-                    .addShutdownHook(
-                            new Thread(() -> stop(sidecar, settings.timeouts().grace())));
+            Runtime.getRuntime().addShutdownHook(new Thread(sidecar::stop));
             sidecar.start();
             Ports bound = new Ports(coordinator == null ? 0 : coordinator.port(), httpPort, wanted.data());
             AtomicFiles.write(settings.directory().ports(), Json.write(bound));
@@ -80,16 +69,7 @@ public final class Main {
         }
     }
 
-    /** The other pods' ranks may still be checkpointing with this pod's help, so SIGTERM does not end it at once. */
-    private static void stop(Sidecar sidecar, Duration grace) {
-        try {
-            sidecar.stop().get(grace.plus(STOP_MARGIN).toMillis(), MILLISECONDS);
-        } catch (ExecutionException | InterruptedException | TimeoutException e) {
-            Log.warn("stopping before the attempt has ended");
-        }
-    }
-
-    private static void refuse(String reason) {
+    private static void fail(String reason) {
         System.err.println("commjob-sidecar: " + reason);
         Runtime.getRuntime().halt(1);
     }

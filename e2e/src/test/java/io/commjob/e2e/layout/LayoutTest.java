@@ -167,7 +167,7 @@ class LayoutTest {
                     .callMethod(Duration.class, "multipliedBy", long.class)
                     .orShould()
                     .callMethod(Duration.class, "dividedBy", long.class)
-                    .because("Durations says why")
+                    .because("they load BigDecimal, which costs a starting JVM a fifth of a second")
                     .check(classesOf(folder));
         }
     }

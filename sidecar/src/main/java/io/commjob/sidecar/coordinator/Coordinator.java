@@ -3,74 +3,74 @@ package io.commjob.sidecar.coordinator;
 import io.commjob.control.protocol.Message;
 import io.commjob.control.settings.SidecarSettings;
 import io.commjob.control.status.JobReport;
-import io.commjob.sidecar.rendezvous.Connection;
-import io.commjob.sidecar.rendezvous.Door;
+import io.commjob.sidecar.rendezvous.ControlConnection;
+import io.commjob.sidecar.rendezvous.ControlListener;
 import io.commjob.sidecar.rendezvous.JobSecret;
-import io.commjob.sidecar.support.Loop;
-import io.commjob.sidecar.support.StatusBoard;
+import io.commjob.sidecar.support.ControlLoop;
+import io.commjob.sidecar.support.StatusPublisher;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The extra duty of pod 0's sidecar: it keeps the control port, and coordinates one attempt after another. */
+/** Runs in pod 0's sidecar. It owns the control port, and coordinates one attempt after another. */
 public final class Coordinator implements AutoCloseable {
     private final SidecarSettings settings;
-    private final StatusBoard board;
-    private final Loop loop = new Loop("coordinator");
-    private final Door door;
-    private volatile @Nullable Coordination current;
+    private final StatusPublisher publisher;
+    private final ControlLoop loop = new ControlLoop("coordinator");
+    private final ControlListener listener;
+    private volatile @Nullable AttemptCoordinator current;
 
-    public Coordinator(SidecarSettings settings, InetSocketAddress address, JobSecret secret, StatusBoard board)
+    public Coordinator(SidecarSettings settings, InetSocketAddress address, JobSecret secret, StatusPublisher publisher)
             throws IOException {
         this.settings = settings;
-        this.board = board;
-        this.door = new Door(address, secret, loop, this::join);
+        this.publisher = publisher;
+        this.listener = new ControlListener(address, secret, loop, this::join);
     }
 
     public int port() {
-        return door.port();
+        return listener.port();
     }
 
-    public long strangers() {
-        return door.turnedAway();
+    public long rejectedConnections() {
+        return listener.rejected();
     }
 
-    /** Leaves any earlier attempt. {@code beforeRoster} runs when all pods have joined, before any can start a rank. */
+    /** Closes any earlier attempt. {@code beforeRoster} runs when all pods have joined, before any can start a rank. */
     public void begin(int attempt, Runnable beforeRoster) {
         loop.execute(() -> {
             if (current != null) {
                 current.close();
             }
-            current = new Coordination(settings, attempt, loop, board, beforeRoster);
+            current = new AttemptCoordinator(settings, attempt, loop, publisher, beforeRoster);
         });
     }
 
-    /** What the ranks of all pods are doing, each with up to so many recent calls. */
+    /** What the ranks of all pods are doing, each with up to {@code recentCalls} calls. */
     public CompletableFuture<JobReport> report(int recentCalls) {
         CompletableFuture<JobReport> report = new CompletableFuture<>();
+        Consumer<ReportCollector.Result> complete = result ->
+                report.complete(new JobReport(settings.jobName(), publisher.current(), result.pods(), result.silent()));
         loop.execute(() -> {
             if (current == null) {
-                report.complete(new JobReport(settings.jobName(), board.current(), List.of(), List.of()));
+                complete.accept(new ReportCollector.Result(List.of(), List.of()));
             } else {
-                current.survey(
-                        recentCalls,
-                        result -> report.complete(
-                                new JobReport(settings.jobName(), board.current(), result.pods(), result.silent())));
+                current.collectReports(recentCalls, complete);
             }
         });
         return report;
     }
 
-    public boolean somePodIsFading() {
-        Coordination now = current;
-        return now != null && now.somePodIsFading;
+    public boolean anyPodSuspect() {
+        AttemptCoordinator now = current;
+        return now != null && now.anyPodSuspect;
     }
 
     @Override
     public void close() throws IOException {
-        door.close();
+        listener.close();
         loop.execute(() -> {
             if (current != null) {
                 current.close();
@@ -79,12 +79,11 @@ public final class Coordinator implements AutoCloseable {
         });
     }
 
-    private void join(Connection connection, Message.Join join) {
-        if (current != null && current.attempt() == join.attempt()) {
+    private void join(ControlConnection connection, Message.Join join) {
+        if (current != null && current.attempt == join.attempt()) {
             current.join(connection, join);
         } else {
-            connection.send(new Message.Refused("the coordinator is not running attempt " + join.attempt()));
-            connection.close();
+            connection.closeWith(new Message.Refused("the coordinator is not running attempt " + join.attempt()));
         }
     }
 }

@@ -1,11 +1,11 @@
 package io.commjob.sidecar.coordinator;
 
 import io.commjob.control.protocol.Message.Fault;
+import io.commjob.control.protocol.Message.FaultQuery;
 import io.commjob.control.protocol.Message.Peer;
 import io.commjob.control.status.Cause;
 import io.commjob.control.status.Cause.Kind;
 import io.commjob.control.support.MessageFormat;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -14,106 +14,96 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntUnaryOperator;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells the first fault from the cascade after it. The order of arrival is not enough: a victim's exit, or a broken
- * data connection, can be reported before the death that caused it. Such a fault is held for {@link #PATIENCE}.
+ * Separates the first fault from the cascade after it. Arrival order is not enough: a victim's exit, or a broken link,
+ * can be reported before the death that caused it. Such faults stay pending until the pod they point to has been asked.
  */
 final class FirstCause {
-    static final Duration PATIENCE = Duration.ofMillis(500);
+    /** A likely cause. If it has a query, the pod that it blames must confirm it. */
+    record Candidate(Cause cause, @Nullable FaultQuery query) {}
 
-    /** Added when the blame falls on a rank whose exit is not known: on a busy node its launcher may be late. */
-    static final Duration PATIENCE_FOR_AN_EXIT = Duration.ofSeconds(2);
+    private final Supplier<List<Peer>> roster;
+    private final IntUnaryOperator blockerOf;
+    private final Map<Integer, Fault> pendingByRank = new HashMap<>();
+    private @Nullable Fault firstPending;
 
-    private final List<Peer> peers;
-    private final Map<Integer, Fault> heldByRank = new HashMap<>();
-    private final Set<Integer> blamed = new HashSet<>();
-    private @Nullable Fault firstHeld;
-
-    FirstCause(List<Peer> peers) {
-        this.peers = peers;
+    /** {@code blockerOf} maps a stalled rank to the rank that blocks it, and any other rank to itself. */
+    FirstCause(Supplier<List<Peer>> roster, IntUnaryOperator blockerOf) {
+        this.roster = roster;
+        this.blockerOf = blockerOf;
     }
 
-    /** Returns the cause if this fault settles it. Otherwise the caller asks {@link #settle} when patience is over. */
+    /** Returns the cause if no other fault can have led to this one. Otherwise the fault becomes pending. */
     Optional<Cause> offer(Fault fault) {
         Cause cause = fault.cause();
-        if (explainsItself(fault)) {
+        if (isRootCause(fault)) {
             return Optional.of(cause);
         }
-        if (firstHeld == null) {
-            firstHeld = fault;
+        if (firstPending == null) {
+            firstPending = fault;
         }
         if (cause.rank() != null) {
-            heldByRank.putIfAbsent(cause.rank(), fault);
-        }
-        if (fault.blamedRank() != null) {
-            blamed.add(fault.blamedRank());
+            pendingByRank.putIfAbsent(cause.rank(), fault);
         }
         return Optional.empty();
     }
 
-    private boolean explainsItself(Fault fault) {
+    /** While faults are pending, a rank that fails is taken for a bystander unless it was killed or is blamed. */
+    private boolean isRootCause(Fault fault) {
         Cause cause = fault.cause();
+        boolean blamed = cause.rank() != null
+                && pendingByRank.values().stream().map(Fault::blamedRank).anyMatch(cause.rank()::equals);
         return switch (cause.kind()) {
             case LINK_FAILED -> false;
-            case RANK_FAILED ->
-                fault.callError() == null
-                        && (firstHeld == null || cause.signal() != null || blamed.contains(cause.rank()));
+            case RANK_FAILED -> fault.callError() == null && (firstPending == null || cause.signal() != null || blamed);
             default -> true;
         };
     }
 
-    boolean isHolding() {
-        return firstHeld != null;
+    boolean hasPending() {
+        return firstPending != null;
     }
 
-    /**
-     * The best explanation of the faults that are held.
-     *
-     * @param behind maps a rank that was itself stalled to the rank that held it up, and any other to itself
-     */
-    Cause settle(IntUnaryOperator behind) {
-        Fault fault = Objects.requireNonNull(firstHeld);
+    /** Follows the blame from the first pending fault as far as it leads. */
+    Candidate best() {
+        Fault fault = Objects.requireNonNull(firstPending);
         Set<Integer> visited = new HashSet<>();
         while (fault.blamedRank() != null) {
-            int culprit = behind.applyAsInt(fault.blamedRank());
-            Fault culprits = heldByRank.get(culprit);
-            if (culprits == null) {
+            int culprit = blockerOf.applyAsInt(fault.blamedRank());
+            Fault next = pendingByRank.get(culprit);
+            if (next == null) {
                 return missing(culprit, fault);
             }
             if (!visited.add(culprit)) {
-                return withCallError(firstHeld); // they waited for each other
+                return asReported(firstPending); // they waited for each other
             }
-            fault = culprits;
+            fault = next;
         }
-        return withCallError(fault);
+        return asReported(fault);
     }
 
-    private Cause missing(int rank, Fault victim) {
+    private Candidate missing(int rank, Fault victim) {
+        List<Peer> peers = roster.get();
         for (int pod = 0; pod < peers.size(); pod++) {
             Peer peer = peers.get(pod);
             if (rank >= peer.firstRank() && rank < peer.firstRank() + peer.ranks()) {
                 String message = MessageFormat.rank(rank, peer.name(), peer.node()) + " left others waiting: "
                         + victim.callError();
-                return new Cause(Kind.RANK_MISSING, message, pod, peer.name(), rank, null, null, "");
+                Cause cause = new Cause(Kind.RANK_MISSING, message, pod, peer.name(), rank, null, null, "");
+                return new Candidate(cause, new FaultQuery(rank, victim.timedOut()));
             }
         }
-        return withCallError(victim);
+        return asReported(victim);
     }
 
-    private static Cause withCallError(Fault fault) {
+    private static Candidate asReported(Fault fault) {
         Cause cause = fault.cause();
-        return fault.callError() == null
-                ? cause
-                : new Cause(
-                        cause.kind(),
-                        cause.message() + " after a call failed: " + fault.callError(),
-                        cause.pod(),
-                        cause.podName(),
-                        cause.rank(),
-                        cause.exitCode(),
-                        cause.signal(),
-                        cause.stderr());
+        if (fault.callError() != null) {
+            cause = cause.withMessage(cause.message() + " after a call failed: " + fault.callError());
+        }
+        return new Candidate(cause, cause.kind() == Kind.LINK_FAILED ? FaultQuery.LIVENESS : null);
     }
 }

@@ -8,7 +8,6 @@ import io.commjob.control.support.MessageFormat;
 import io.commjob.control.support.Text;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -20,7 +19,7 @@ import java.util.TreeMap;
 
 /**
  * Who waits for whom, across all pods. A sidecar knows only whom its own ranks need next, and that may be another
- * victim; following the waits leads to the ranks that wait for no one, or round in a cycle.
+ * victim; following the waits leads to the ranks that wait for no one, or into a cycle.
  */
 final class WaitGraph {
     private static final int MAX_NAMED_RANKS = 16;
@@ -35,8 +34,8 @@ final class WaitGraph {
             return rank.currentCall();
         }
 
-        /** A rank that needs only itself is in the call, but no longer feeds it: it is stopped. */
-        boolean holdsUp() {
+        /** True outside any call, or if the rank waits only for itself: it is stopped and supplies no data. */
+        boolean isBlocker() {
             return call().isEmpty() || rank.waitingFor().equals(List.of(number()));
         }
 
@@ -45,7 +44,7 @@ final class WaitGraph {
         }
     }
 
-    /** A stall, with the call and the time that its message opens with. */
+    /** A stall, with the call and the time that its message starts with. */
     record Finding(Stall stall, String call, long waitedMs) {}
 
     private final Map<Integer, Node> nodes = new TreeMap<>();
@@ -62,13 +61,13 @@ final class WaitGraph {
                 .map(node -> new Finding(explain(node), node.call(), node.rank().waitedMs()));
     }
 
-    /** The first rank that holds this one up, or the rank itself if there is none. */
-    int behind(int rank) {
+    /** The first rank that blocks this one, or the rank itself if there is none. */
+    int blockerOf(int rank) {
         Node node = nodes.get(rank);
         return node == null
                 ? rank
                 : reachedFrom(node).stream()
-                        .filter(Node::holdsUp)
+                        .filter(Node::isBlocker)
                         .findFirst()
                         .orElse(node)
                         .number();
@@ -78,7 +77,7 @@ final class WaitGraph {
         String opening = waiter.call() + " has waited "
                 + MessageFormat.time(Duration.ofMillis(waiter.rank().waitedMs()));
         List<Node> reached = reachedFrom(waiter);
-        List<Node> culprits = reached.stream().filter(Node::holdsUp).toList();
+        List<Node> culprits = reached.stream().filter(Node::isBlocker).toList();
         if (!culprits.isEmpty()) {
             return stall(opening + " for " + describe(culprits), culprits);
         }
@@ -90,7 +89,7 @@ final class WaitGraph {
             return stall(opening + end + " for a message from any rank", List.of(last));
         }
         List<Node> cycle = path.subList(path.indexOf(next.get()), path.size());
-        boolean oneCollective = waiter.call().contains("#")
+        boolean oneCollective = Boolean.TRUE.equals(waiter.rank().inCollective())
                 && reached.stream().allMatch(node -> node.call().equals(waiter.call()));
         return stall(opening + (oneCollective ? describeBlockedPath(cycle) : describeCycle(cycle)), cycle);
     }
@@ -117,10 +116,10 @@ final class WaitGraph {
         while (next.isPresent() && path.putIfAbsent(next.get().number(), next.get()) == null) {
             next = nextAfter(next.get());
         }
-        return new ArrayList<>(path.values());
+        return List.copyOf(path.values());
     }
 
-    /** A needed rank that is in another call says more than one that is in the same. */
+    /** Prefers a needed rank that is in a different call, since that explains more. */
     private Optional<Node> nextAfter(Node node) {
         return node.rank().waitingFor().stream()
                 .map(nodes::get)
@@ -134,13 +133,8 @@ final class WaitGraph {
             return first.name() + "; " + state(first.rank());
         }
         List<Integer> others = culprits.stream().skip(1).map(Node::number).toList();
-        return "%s and for %s %s; of rank %d, %s"
-                .formatted(
-                        first.name(),
-                        others.size() == 1 ? "rank" : "ranks",
-                        MessageFormat.list(others),
-                        first.number(),
-                        state(first.rank()));
+        String rest = (others.size() == 1 ? "rank " : "ranks ") + MessageFormat.list(others);
+        return "%s and for %s; of rank %d, %s".formatted(first.name(), rest, first.number(), state(first.rank()));
     }
 
     private static String state(Rank rank) {

@@ -27,102 +27,81 @@ public final class Metrics {
                     EngineSnapshot.BUCKET_BOUNDS_NS.stream().map(ns -> ns / 1e9), Stream.of(Double.POSITIVE_INFINITY))
             .toList();
 
-    private enum Family {
-        CALLS("commjob.calls", true, "Calls that completed"),
-        ERRORS("commjob.call.errors", true, "Calls that failed"),
-        CALL_BYTES("commjob.call.bytes", true, "Bytes in the calls that completed"),
-        WAIT("commjob.rank.wait.seconds", true, "A rank's time inside collectives; the straggler has the least"),
-        WAITING("commjob.rank.current.wait.seconds", false, "How long a rank's oldest call has seen no progress"),
-        TRANSPORT_BYTES("commjob.transport.bytes", true, "Bytes exchanged with other pods"),
-        PORT_ERRORS("commjob.rdma.port.errors", true, "An RDMA port's error counters, for all its users"),
-        ARENA_USED("commjob.arena.used.bytes", false, "What a rank has leased of its arena"),
-        ARENA_SIZE("commjob.arena.size.bytes", false, "The size of a rank's arena"),
-        ATTEMPT("commjob.attempt", false, "The attempt that the sidecar last took part in, or -1"),
-        STRANGERS("commjob.control.rejected.connections", true, "Callers at the control port without the job's secret");
+    /** The input of one scrape. The ranks are those of the latest attempt. */
+    public record Sample(
+            int attempt, CounterTotals totals, List<EngineSnapshot.Rank> ranks, long rejectedConnections) {}
 
-        final String meterName;
-        final boolean counts;
-        final String help;
-
-        Family(String meterName, boolean counts, String help) {
-            this.meterName = meterName;
-            this.counts = counts;
-            this.help = help;
-        }
-    }
-
-    private record Series(Family family, Tags tags) {}
+    private record Series(String name, Tags tags) {}
 
     private final SidecarSettings settings;
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final Map<Series, Double> values = new HashMap<>();
-    private Totals totals = Totals.NONE;
+    private CounterTotals totals = CounterTotals.NONE;
 
     public Metrics(SidecarSettings settings) {
         this.settings = settings;
-
         registry.getPrometheusRegistry().register((Collector) this::durations);
     }
 
     /** Prometheus's text format. */
-    public String scrape(Reading reading) {
-        totals = reading.totals();
+    public String scrape(Sample sample) {
+        totals = sample.totals();
         for (EngineSnapshot.Calls calls : totals.calls().values()) {
-            set(Family.CALLS, calls.completed(), "operation", calls.operation());
-            set(Family.ERRORS, calls.failed(), "operation", calls.operation());
-            set(Family.CALL_BYTES, calls.bytes(), "operation", calls.operation());
+            Tags tags = Tags.of("operation", calls.operation());
+            counter("commjob.calls", "Calls that completed", tags, calls.completed());
+            counter("commjob.call.errors", "Calls that failed", tags, calls.failed());
+            counter("commjob.call.bytes", "Bytes in the calls that completed", tags, calls.bytes());
         }
-        totals.waitedNs().forEach((rank, ns) -> set(Family.WAIT, ns / 1e9, "rank", rank.toString()));
-        totals.bytes()
-                .forEach((flow, bytes) -> set(
-                        Family.TRANSPORT_BYTES,
-                        bytes,
-                        "transport",
-                        flow.transport(),
-                        "device",
-                        flow.device(),
-                        "direction",
-                        flow.direction()));
-        for (EngineSnapshot.Rank rank : reading.ranks()) {
-            String number = String.valueOf(rank.rank());
-            set(Family.WAITING, rank.waitedMs() / 1e3, "rank", number);
-            set(Family.ARENA_USED, rank.arenaBytesUsed(), "rank", number);
-            set(Family.ARENA_SIZE, settings.arenaBytes(), "rank", number);
+        totals.waitedNs().forEach((rank, ns) -> {
+            String help = "A rank's time inside collectives; the straggler has the least";
+            counter("commjob.rank.wait.seconds", help, Tags.of("rank", rank.toString()), ns / 1e9);
+        });
+        totals.bytes().forEach((flow, bytes) -> {
+            Tags tags = Tags.of("transport", flow.transport(), "device", flow.device(), "direction", flow.direction());
+            counter("commjob.transport.bytes", "Bytes exchanged with other pods", tags, bytes);
+        });
+        for (EngineSnapshot.Rank rank : sample.ranks()) {
+            Tags tags = Tags.of("rank", String.valueOf(rank.rank()));
+            String help = "How long a rank's oldest call has seen no progress";
+            gauge("commjob.rank.current.wait.seconds", help, tags, rank.waitedMs() / 1e3);
+            gauge("commjob.arena.used.bytes", "Bytes allocated in a rank's arena", tags, rank.arenaBytesUsed());
+            gauge("commjob.arena.size.bytes", "The size of a rank's arena", tags, settings.arenaBytes());
         }
         if (settings.transport().rdma() != SidecarSettings.Rdma.DISABLED) {
             for (RdmaPort port : RdmaPort.usable()) {
-                PortErrors.read(port.folder())
-                        .forEach((name, count) -> set(
-                                Family.PORT_ERRORS,
-                                count,
-                                "device",
-                                port.device(),
-                                "port",
-                                port.number(),
-                                "counter",
-                                name));
+                PortErrors.read(port.folder()).forEach((name, count) -> {
+                    Tags tags = Tags.of("device", port.device(), "port", port.number(), "counter", name);
+                    counter(
+                            "commjob.rdma.port.errors",
+                            "An RDMA port's error counters, for all its users",
+                            tags,
+                            count);
+                });
             }
         }
-        set(Family.ATTEMPT, reading.status().attempt());
-        set(Family.STRANGERS, reading.strangers());
+        gauge("commjob.attempt", "The attempt that the sidecar last joined, or -1", Tags.empty(), sample.attempt());
+        String help = "Control connections that failed to authenticate";
+        counter("commjob.control.rejected.connections", help, Tags.empty(), sample.rejectedConnections());
         // On a virtual thread, the JDK's BufferedWriter copies its whole buffer for each character that is added.
         return CompletableFuture.supplyAsync(registry::scrape).join();
     }
 
-    private void set(Family family, Number value, String... tags) {
-        Series series = new Series(family, Tags.of(tags));
-        if (values.put(series, value.doubleValue()) != null) {
-            return;
-        }
-        if (family.counts) {
-            FunctionCounter.builder(family.meterName, values, all -> all.getOrDefault(series, 0.0))
-                    .description(family.help)
-                    .tags(series.tags())
+    private void counter(String name, String help, Tags tags, Number value) {
+        Series series = new Series(name, tags);
+        if (values.put(series, value.doubleValue()) == null) {
+            FunctionCounter.builder(name, values, all -> all.getOrDefault(series, 0.0))
+                    .description(help)
+                    .tags(tags)
                     .register(registry);
-        } else {
-            Gauge.builder(family.meterName, values, all -> all.getOrDefault(series, 0.0))
-                    .description(family.help)
-                    .tags(series.tags())
+        }
+    }
+
+    private void gauge(String name, String help, Tags tags, Number value) {
+        Series series = new Series(name, tags);
+        if (values.put(series, value.doubleValue()) == null) {
+            Gauge.builder(name, () -> values.get(series))
+                    .description(help)
+                    .tags(tags)
                     .register(registry);
         }
     }

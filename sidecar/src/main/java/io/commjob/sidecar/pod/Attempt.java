@@ -7,55 +7,68 @@ import io.commjob.control.status.AttemptStatus;
 import io.commjob.control.status.AttemptStatus.State;
 import io.commjob.control.status.Cause;
 import io.commjob.control.status.Cause.Kind;
-import io.commjob.control.support.Durations;
-import io.commjob.control.support.Text;
+import io.commjob.control.status.JobReport;
 import io.commjob.engine.api.EngineException;
-import io.commjob.engine.api.EngineListener;
 import io.commjob.engine.api.TransportException;
-import io.commjob.sidecar.rendezvous.Member;
-import io.commjob.sidecar.rendezvous.Pulse;
+import io.commjob.sidecar.launcher.LauncherEvent;
+import io.commjob.sidecar.launcher.LauncherSocket;
+import io.commjob.sidecar.launcher.ProcessExit;
+import io.commjob.sidecar.rendezvous.CoordinatorClient;
+import io.commjob.sidecar.support.ControlLoop;
 import io.commjob.sidecar.support.Log;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This pod's part in one attempt: prepare the engine, join once the launcher is there, start the ranks, report what
- * becomes of them, and release the engine when the attempt has ended and the last process is gone. Runs on the loop.
+ * This pod's part in one attempt. It prepares the engine, joins once the launcher has connected, starts the ranks, and
+ * closes the engine when the attempt has ended and the last process has exited. Runs on the sidecar's loop.
  */
-final class Attempt implements Member.Listener {
-    /** After an abort, ranks get this long to meet the error and say so before SIGTERM. */
-    private static final Duration ERROR_WINDOW = Duration.ofSeconds(1);
+final class Attempt implements CoordinatorClient.Listener {
+    /** After an abort, ranks have this long to receive the error and print it before they get SIGTERM. */
+    private static final Duration SIGTERM_DELAY = Duration.ofSeconds(1);
 
-    private final Context context;
-    private final SidecarSettings settings;
-    private final RankLedger ledger;
+    private final LocalPod pod;
+    private final ControlLoop loop;
+    private final LauncherSocket launcher;
+    private final Journal journal;
+    private final Consumer<AttemptStatus> onStatus;
     private final Runnable onReleased;
+    private final FaultReporter faults;
     private Order.Run order;
-    private @Nullable Preparation prepared;
+    private @Nullable EngineSetup setup;
     private @Nullable PodEngine engine;
-    private @Nullable Member member;
+    private @Nullable CoordinatorClient client;
     private List<Message.Peer> peers = List.of();
     private State state = State.JOINING;
     private boolean launcherReady;
     private boolean processesRunning;
-    private boolean lingering;
     private boolean releasing;
     private boolean released;
-    private String lastDelay = "";
 
-    Attempt(Context context, Order.Run order, boolean launcherReady, Runnable onReleased) {
-        this.context = context;
-        this.settings = context.settings();
+    Attempt(
+            LocalPod pod,
+            ControlLoop loop,
+            LauncherSocket launcher,
+            Journal journal,
+            Order.Run order,
+            Consumer<AttemptStatus> onStatus,
+            Runnable onReleased) {
+        this.pod = pod;
+        this.loop = loop;
+        this.launcher = launcher;
+        this.journal = journal;
         this.order = order;
-        this.launcherReady = launcherReady;
+        this.onStatus = onStatus;
         this.onReleased = onReleased;
-        this.ledger = new RankLedger(settings.shape(), context.identity(), System::nanoTime);
+        this.faults = new FaultReporter(pod, loop, index -> peers.get(index), this::send);
         enter(State.JOINING, null);
-        // Allocating large arenas takes seconds, and the probes must be answered meanwhile.
+        // Allocating large arenas takes seconds, and the loop must answer the probes meanwhile.
         Thread.ofPlatform().name("prepare").daemon().start(() -> {
-            Preparation result = Preparation.of(context, order.attempt(), ledger);
-            context.loop().execute(() -> prepared(result));
+            EngineSetup result = EngineSetup.run(pod, order.attempt());
+            loop.execute(() -> prepared(result));
         });
     }
 
@@ -67,83 +80,79 @@ final class Attempt implements Member.Listener {
         return released;
     }
 
-    @Nullable
-    PodEngine engine() {
-        return engine;
+    /** Whether the attempt is running and a peer has been silent for so long that it may soon be declared lost. */
+    boolean awaitsVerdict(boolean anyPodSuspect) {
+        return state == State.RUNNING && (anyPodSuspect || (client != null && client.coordinatorSuspect()));
     }
 
+    Optional<PodEngine> engine() {
+        return Optional.ofNullable(engine);
+    }
+
+    Optional<JobReport.Pod> report(int recentCalls) {
+        return engine().map(engine -> engine.report(recentCalls, faults.history));
+    }
+
+    /** The same attempt has a new coordinator, because pod 0 was replaced before any rank started. */
     void redirect(Order.Run newOrder) {
         order = newOrder;
-        if (member != null) {
-            member.redirect(newOrder);
+        if (client != null) {
+            client.redirect(newOrder);
         }
     }
 
-    boolean isRunning() {
-        return state == State.RUNNING;
-    }
-
-    boolean coordinatorIsFading() {
-        return member != null && member.coordinatorIsFading();
-    }
-
-    /** Brings the attempt to an end, for all pods and gracefully if it has begun. */
-    void windUp(String why) {
+    /** Ends the attempt. If it is running, all pods drain. */
+    void stop(String why) {
         if (state == State.JOINING) {
-            leave();
+            disconnect();
             state = State.FAILED;
             releaseIfDone();
         } else if (state == State.RUNNING) {
-            report(context.own(Kind.TERMINATED, context.pod() + " " + why));
+            faults.report(Kind.TERMINATED, pod.describe() + " " + why);
         }
     }
 
-    /** Hangs up on the coordinator. Until then the pod answers its questions, also about an ended attempt. */
-    void leave() {
-        if (member != null) {
-            member.close();
-            member = null;
+    /** Until this is called the pod answers the coordinator's requests, also after the attempt has ended. */
+    void disconnect() {
+        if (client != null) {
+            client.close();
+            client = null;
         }
     }
 
-    void launcherSaid(LauncherEvent event) {
+    void onLauncherEvent(LauncherEvent event) {
         switch (event) {
-            case LauncherEvent.Hello _ -> {
+            case ProcessExit exit -> exited(exit);
+            case LauncherEvent.Unstartable(String reason) ->
+                faults.report(Kind.COMMAND_FAILED, pod.describe() + " " + reason);
+            case LauncherEvent.State.READY -> {
                 launcherReady = true;
                 join();
             }
-            case LauncherEvent.Exited(Exit exit) -> exited(exit);
-            case LauncherEvent.Unstartable(String reason) ->
-                report(context.own(Kind.COMMAND_FAILED, context.pod() + " " + reason));
-            case LauncherEvent.Terminating _ -> launcherLeaves(Kind.TERMINATED, context.pod() + " was told to stop");
-            case LauncherEvent.Idle _ -> processesGone();
-            case LauncherEvent.Gone _ -> {
+            case LauncherEvent.State.TERMINATING -> launcherLost(Kind.TERMINATED, pod.describe() + " was told to stop");
+            case LauncherEvent.State.IDLE -> allProcessesExited();
+            case LauncherEvent.State.DISCONNECTED -> {
                 if (launcherReady || processesRunning) {
-                    launcherLeaves(
-                            Kind.LAUNCHER_LOST, "the launcher of " + context.pod() + " died, and its ranks with it");
+                    launcherLost(
+                            Kind.LAUNCHER_LOST, "the launcher of " + pod.describe() + " died, and its ranks with it");
                 }
-                processesGone();
+                allProcessesExited();
             }
         }
     }
 
-    private void prepared(Preparation result) {
-        prepared = result;
+    private void prepared(EngineSetup result) {
+        setup = result;
         engine = result.engine();
         join();
         releaseIfDone();
     }
 
-    /** A pod that cannot take part says so at once. One that can waits for its image and its init containers. */
+    /** A failed setup is reported at once. Otherwise the pod waits for its launcher, and so for its image. */
     private void join() {
-        if (state == State.JOINING && member == null && prepared != null && (launcherReady || engine == null)) {
-            member = new Member(
-                    context.loop(),
-                    context.secret(),
-                    order,
-                    prepared.join(),
-                    settings.timeouts().peer(),
-                    this);
+        if (state == State.JOINING && client == null && setup != null && (launcherReady || engine == null)) {
+            Duration peerTimeout = pod.settings().timeouts().peer();
+            client = new CoordinatorClient(loop, pod.secret(), order, setup.join(), peerTimeout, this);
         }
     }
 
@@ -153,48 +162,12 @@ final class Attempt implements Member.Listener {
             case Message.Roster roster -> start(roster);
             case Message.Drain(Cause cause) -> drain(cause);
             case Message.End end -> end(end.cause());
-            case Message.ReportRequest ask -> {
-                if (engine != null) {
-                    send(new Message.ReportReply(ask.id(), engine.report(ask.recentCalls())));
-                }
-            }
-            default ->
-                Log.warn("the coordinator sent a stray " + message.getClass().getSimpleName());
+            case Message.Refused(String reason) -> Log.info("waiting: " + reason);
+            case Message.FaultQuery query -> faults.answer(query, engine != null && engine.isInCall(query.rank()));
+            case Message.ReportRequest(long id, int calls) ->
+                report(calls).ifPresent(report -> send(new Message.ReportReply(id, report)));
+            default -> Log.warn("the coordinator sent an unexpected message: " + message.getClass());
         }
-    }
-
-    @Override
-    public void delayed(String reason) {
-        if (!reason.equals(lastDelay)) {
-            lastDelay = reason;
-            Log.info("waiting: " + reason);
-        }
-    }
-
-    @Override
-    public void lost(boolean silent) {
-        if (state.ended() || peers.isEmpty()) {
-            return;
-        }
-        Message.Peer coordinator = peers.getFirst();
-        Message.Peer own = peers.get(settings.shape().index());
-        String message = silent
-                ? Pulse.explainSilence(coordinator, own, settings.timeouts().peer())
-                : "the sidecar of " + coordinator.describe() + " died";
-        if (silent) {
-            linger();
-        }
-        end(Cause.ofPod(silent ? Kind.POD_UNREACHABLE : Kind.SIDECAR_LOST, message, 0, coordinator.name()));
-    }
-
-    /** Each pod counts the coordinator's silence by its own clock. One that is behind would blame a closed link on us. */
-    private void linger() {
-        lingering = true;
-        context.loop()
-                .after(Durations.multiply(Pulse.interval(settings.timeouts().peer()), 2), () -> {
-                    lingering = false;
-                    releaseIfDone();
-                });
     }
 
     @Override
@@ -206,20 +179,20 @@ final class Attempt implements Member.Listener {
         if (engine == null || state != State.JOINING) {
             return;
         }
-        context.noteJoined(number());
+        journal.joined(number());
         peers = roster.peers();
         enter(State.RUNNING, null);
         processesRunning = true;
         PodEngine starting = engine;
-        byte[] token = context.secret().token(number(), roster.salt());
+        byte[] token = pod.secret().token(number(), roster.salt());
         Thread.ofPlatform().name("start").daemon().start(() -> {
             try {
-                starting.start(roster.peers(), token, new EngineNews());
-                context.loop().execute(this::launch);
+                starting.start(roster.peers(), token, faults);
+                loop.execute(this::launch);
             } catch (EngineException | TransportException e) {
-                context.loop().execute(() -> {
-                    report(context.own(Kind.SETUP_FAILED, context.pod() + " cannot start: " + e.getMessage()));
-                    processesGone();
+                loop.execute(() -> {
+                    faults.report(Kind.SETUP_FAILED, pod.describe() + " cannot start: " + e.getMessage());
+                    allProcessesExited();
                 });
             }
         });
@@ -227,40 +200,37 @@ final class Attempt implements Member.Listener {
 
     private void launch() {
         if (state != State.RUNNING || !launcherReady || !processesRunning) {
-            processesGone();
+            allProcessesExited();
             return;
         }
-        context.launcher()
-                .run(number(), peers.getFirst().host(), settings.timeouts().grace());
+        SidecarSettings settings = pod.settings();
+        launcher.run(number(), peers.getFirst().host(), settings.timeouts().grace());
         Log.info("attempt " + number() + " is running with " + settings.shape().worldSize() + " ranks");
     }
 
-    private void exited(Exit exit) {
-        List<Integer> ranks = ledger.exited(exit);
+    private void exited(ProcessExit exit) {
         if (exit.failed()) {
-            Message.Fault fault = ledger.faultOf(exit);
-            Log.warn(fault.cause().message());
-            send(heartbeat());
-            send(fault);
+            send(heartbeat()); // so that the final status shows the lanes
         }
+        List<Integer> ranks = faults.exited(exit);
         if (engine != null && processesRunning) {
-            engine.ranksExited(ranks, exit.how());
+            engine.ranksExited(ranks, exit.describe());
         }
     }
 
-    private void launcherLeaves(Kind kind, String message) {
+    private void launcherLost(Kind kind, String message) {
         launcherReady = false;
         if (state == State.JOINING) {
-            leave(); // its replacement can still take the place
+            disconnect(); // a replacement pod can still join
         } else {
-            report(context.own(kind, message));
+            faults.report(kind, message);
         }
     }
 
-    private void processesGone() {
+    private void allProcessesExited() {
         if (processesRunning) {
             processesRunning = false;
-            send(heartbeat()); // a short job may not have sent one since its connections were made
+            send(heartbeat()); // a short job may not have sent one since its links were made
             send(new Message.Done());
             releaseIfDone();
         }
@@ -270,7 +240,7 @@ final class Attempt implements Member.Listener {
         if (state == State.RUNNING) {
             Log.info("stopping all ranks, because " + cause.message());
             enter(State.DRAINING, cause);
-            context.launcher().stop(Duration.ZERO);
+            launcher.stop(Duration.ZERO);
         }
     }
 
@@ -279,89 +249,48 @@ final class Attempt implements Member.Listener {
             return;
         }
         boolean started = state != State.JOINING;
-        context.journal().write(enter(cause == null ? State.SUCCEEDED : State.FAILED, cause));
+        journal.write(enter(cause == null ? State.SUCCEEDED : State.FAILED, cause));
         if (cause == null) {
             Log.info("attempt " + number() + " has succeeded");
         } else {
             Log.warn("attempt " + number() + " has failed: " + cause.message());
             if (engine != null && started) {
                 engine.abort(cause.message());
-                context.launcher().stop(engine.heartbeat().attached() ? ERROR_WINDOW : Duration.ZERO);
+                launcher.stop(engine.heartbeat().attached() ? SIGTERM_DELAY : Duration.ZERO);
                 engine.logLastCalls();
             }
         }
         releaseIfDone();
     }
 
+    /** Closing breaks the peers' links to this pod. Their engines wait for the verdict, and so do not blame this pod. */
     private void releaseIfDone() {
-        if (releasing || lingering || !state.ended() || processesRunning || prepared == null) {
+        if (releasing || !state.ended() || processesRunning || setup == null) {
             return;
         }
         releasing = true;
-        PodEngine closing = engine;
+        Optional<PodEngine> closing = engine();
         Thread.ofPlatform().name("release").daemon().start(() -> {
-            if (closing != null) {
-                closing.close();
-            }
-            context.loop().execute(() -> {
+            closing.ifPresent(PodEngine::close);
+            loop.execute(() -> {
                 released = true;
                 onReleased.run();
             });
-            // Else each attempt's generated classes and compiled code would stay until the heap fills.
+            // Otherwise each attempt's generated classes and compiled code would stay until the heap fills.
             System.gc();
         });
     }
 
     private AttemptStatus enter(State next, @Nullable Cause cause) {
         state = next;
-        AttemptStatus status = AttemptStatus.of(settings.job(), number(), next, cause);
-        context.publish(status);
+        AttemptStatus status = AttemptStatus.of(pod.settings().job(), number(), next, cause);
+        onStatus.accept(status);
         return status;
     }
 
-    private void report(Cause cause) {
-        send(new Message.Fault(cause, null, null));
-    }
-
     private void send(Message message) {
-        if (member != null) {
-            member.send(message);
-        }
-    }
-
-    /** Brings the engine's news onto the loop. */
-    private final class EngineNews implements EngineListener {
-        @Override
-        public void sessionLost(int rank) {
-            context.loop().execute(() -> ledger.sessionLost(rank));
-        }
-
-        @Override
-        public void callFailed(int rank, int culprit, boolean timedOut, String reason) {
-            context.loop().execute(() -> {
-                if (ledger.callFailed(rank, culprit, reason) && !state.ended()) {
-                    Log.warn("a call of rank " + rank + " failed: " + reason);
-                }
-            });
-        }
-
-        @Override
-        public void linkFailed(int pod, String reason) {
-            context.loop().execute(() -> {
-                Message.Peer peer = peers.get(pod);
-                String message =
-                        "the data link between " + context.pod() + " and " + peer.describe() + " failed: " + reason;
-                report(Cause.ofPod(Kind.LINK_FAILED, message, pod, peer.name()));
-            });
-        }
-
-        @Override
-        public void crashed(Throwable cause) {
-            Log.warn("the engine failed", cause);
-            context.loop()
-                    .execute(() -> report(context.own(
-                            Kind.SIDECAR_LOST,
-                            "the sidecar of " + context.pod() + " failed: " + Text.clip(cause.toString(), 400))));
+        if (client != null) {
+            client.send(message);
         }
     }
 }

@@ -1,6 +1,7 @@
 package io.commjob.sidecar.pod;
 
 import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.Cause;
 import io.commjob.control.support.AtomicFiles;
 import io.commjob.control.support.ControlException;
 import io.commjob.control.support.Json;
@@ -8,33 +9,37 @@ import io.commjob.sidecar.support.Log;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
 import java.util.Optional;
 
 /**
- * What a sidecar leaves for its own successor: the status to serve for the last attempt that it joined. That attempt
- * is never joined again, or its ranks would be started twice.
+ * The status of the last attempt joined, in a file that survives a restart of the sidecar. A restarted sidecar serves
+ * it and stays out of that attempt, or the ranks would be started twice.
  */
-record Journal(Path file) {
+record Journal(LocalPod pod) {
     Optional<AttemptStatus> read() {
         try {
-            return Optional.of(AttemptStatus.parse(Files.readAllBytes(file)));
+            byte[] json = Files.readAllBytes(pod.settings().directory().journal());
+            return Optional.of(AttemptStatus.parse(json));
         } catch (NoSuchFileException firstStart) {
             return Optional.empty();
         } catch (IOException | ControlException e) {
-            Log.warn("cannot read " + file + ": " + e.getMessage());
+            Log.warn("cannot read the journal: " + e);
             return Optional.empty();
         }
     }
 
-    /** A full volume must not take the sidecar down; the coordinator would refuse a second join anyway. */
-    void write(AttemptStatus status) {
+    /** Records the attempt as failed, which is true if this process dies before it writes the outcome. */
+    void joined(int attempt) {
+        Cause death = pod.cause(Cause.Kind.SIDECAR_LOST, "the sidecar of " + pod.describe() + " died");
+        write(AttemptStatus.of(pod.settings().job(), attempt, AttemptStatus.State.FAILED, death));
+    }
+
+    /** A full volume must not stop the sidecar. The coordinator would refuse a second join anyway. */
+    synchronized void write(AttemptStatus status) {
         try {
-            synchronized (Journal.class) {
-                AtomicFiles.write(file, Json.write(status));
-            }
+            AtomicFiles.write(pod.settings().directory().journal(), Json.write(status));
         } catch (IOException e) {
-            Log.warn("cannot write " + file + ": " + e.getMessage());
+            Log.warn("cannot write the journal: " + e);
         }
     }
 }

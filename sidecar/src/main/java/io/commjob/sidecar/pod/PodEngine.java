@@ -16,27 +16,25 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
 
-/** One attempt's engine, in the terms of the control messages. It still answers after it is closed. */
+/** Adapts one attempt's engine to the control messages. Its last state stays readable after it is closed. */
 final class PodEngine {
-    /** How many calls a pod reports at most, so that its answer fits a control message. */
-    private static final int REPORTED_CALLS = 16_384;
+    /** How many calls a pod reports at most, so that its report fits a control message. */
+    private static final int MAX_REPORTED_CALLS = 16_384;
 
     private static final int LOGGED_CALLS = 8;
 
     private final Engine engine;
-    private final Context context;
+    private final LocalPod pod;
     private final PodShape shape;
-    private final RankLedger ledger;
-    private final Wires wires = new Wires();
+    private final LaneTable laneTable = new LaneTable();
 
-    PodEngine(Engine engine, Context context, RankLedger ledger) {
+    PodEngine(Engine engine, LocalPod pod) {
         this.engine = engine;
-        this.context = context;
-        this.shape = context.settings().shape();
-        this.ledger = ledger;
+        this.pod = pod;
+        this.shape = pod.settings().shape();
     }
 
-    /** Registering large arenas for RDMA takes long, so this is not for the loop. */
+    /** Registering large arenas for RDMA takes long, so this must not run on the loop. */
     void start(List<Message.Peer> peers, byte[] token, EngineListener listener) {
         List<Membership.Pod> pods = peers.stream()
                 .map(peer -> new Membership.Pod(
@@ -48,7 +46,7 @@ final class PodEngine {
         engine.start(new Membership(pods, shape.index()), addresses, token, listener);
     }
 
-    /** Not for the loop either. */
+    /** Must not run on the loop either. */
     void close() {
         engine.close();
     }
@@ -64,8 +62,13 @@ final class PodEngine {
     /** The engine's state, with the lanes of connections that have closed since. */
     EngineSnapshot snapshot() {
         EngineSnapshot now = engine.snapshot();
-        wires.update(now.lanes());
-        return new EngineSnapshot(now.ranks(), now.calls(), now.absences(), wires.lanes(), now.traffic());
+        laneTable.update(now.lanes());
+        return new EngineSnapshot(now.ranks(), now.calls(), now.absences(), laneTable.lanes(), now.traffic());
+    }
+
+    boolean isInCall(int rank) {
+        return engine.snapshot().ranks().stream()
+                .anyMatch(state -> state.rank() == rank && !state.currentCall().isEmpty());
     }
 
     Message.Heartbeat heartbeat() {
@@ -75,17 +78,18 @@ final class PodEngine {
             attached |= rank.attached();
             longestWaitMs = Math.max(longestWaitMs, rank.waitedMs());
         }
-        return new Message.Heartbeat(attached, wires.labels(), wires.slowLabels(), longestWaitMs);
+        return new Message.Heartbeat(attached, laneTable.labels(), laneTable.slowLabels(), longestWaitMs);
     }
 
-    JobReport.Pod report(int recentCalls) {
-        int each = Math.min(recentCalls, REPORTED_CALLS / shape.ranks());
+    JobReport.Pod report(int recentCalls, RankHistory history) {
+        int each = Math.min(recentCalls, MAX_REPORTED_CALLS / shape.ranks());
         List<JobReport.Rank> ranks = snapshot().ranks().stream()
                 .map(rank -> new JobReport.Rank(
                         rank.rank(),
                         rank.attached(),
-                        ledger.exitOf(rank.rank()),
+                        history.exitOf(rank.rank()),
                         rank.currentCall(),
+                        rank.inCollective(),
                         rank.waitedMs(),
                         rank.waitingFor(),
                         rank.lastCall(),
@@ -93,10 +97,10 @@ final class PodEngine {
                         lastCalls(rank.rank(), each)))
                 .toList();
         return new JobReport.Pod(
-                shape.index(), context.identity().name(), context.identity().node(), wires.labels(), ranks);
+                shape.index(), pod.identity().name(), pod.identity().node(), laneTable.labels(), ranks);
     }
 
-    /** The recorder ends with the attempt, and the log does not. */
+    /** The engine's record of calls is lost with the attempt, so the log keeps a copy. */
     void logLastCalls() {
         for (int rank = shape.firstRank(); shape.holds(rank); rank++) {
             List<JobReport.Call> calls = lastCalls(rank, LOGGED_CALLS);
@@ -107,10 +111,10 @@ final class PodEngine {
         }
     }
 
-    private List<JobReport.Call> lastCalls(int rank, int most) {
-        List<RecordedCall> all = most <= 0 ? List.of() : engine.recentCalls(rank);
+    private List<JobReport.Call> lastCalls(int rank, int max) {
+        List<RecordedCall> all = max <= 0 ? List.of() : engine.recentCalls(rank);
         return all.stream()
-                .skip(Math.max(0, all.size() - most))
+                .skip(Math.max(0, all.size() - max))
                 .map(call -> new JobReport.Call(
                         call.name(), call.bytes(), call.startEpochMicros(), call.durationNs() / 1000, outcome(call)))
                 .toList();

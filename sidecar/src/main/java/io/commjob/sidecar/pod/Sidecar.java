@@ -1,166 +1,173 @@
 package io.commjob.sidecar.pod;
 
 import io.commjob.control.settings.Order;
-import io.commjob.control.settings.PodIdentity;
-import io.commjob.control.settings.SidecarSettings;
 import io.commjob.control.status.AttemptStatus;
 import io.commjob.control.status.JobReport;
 import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.sidecar.coordinator.Coordinator;
-import io.commjob.sidecar.metrics.Reading;
-import io.commjob.sidecar.metrics.Totals;
-import io.commjob.sidecar.rendezvous.JobSecret;
-import io.commjob.sidecar.rendezvous.Pulse;
+import io.commjob.sidecar.launcher.LauncherEvent;
+import io.commjob.sidecar.launcher.LauncherSocket;
+import io.commjob.sidecar.metrics.CounterTotals;
+import io.commjob.sidecar.metrics.Metrics;
+import io.commjob.sidecar.rendezvous.HeartbeatMonitor;
+import io.commjob.sidecar.support.ControlLoop;
 import io.commjob.sidecar.support.Log;
-import io.commjob.sidecar.support.Loop;
-import io.commjob.sidecar.support.StatusBoard;
+import io.commjob.sidecar.support.StatusPublisher;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Obeys the pod's orders, one attempt at a time. It never begins an attempt by itself, nor the same one twice. */
+/** Carries out the pod's orders, one attempt at a time. It starts no attempt without an order, and none twice. */
 public final class Sidecar {
-    private final Context context;
+    /** Beyond the ranks' grace period, for the attempt to end and its arenas to be freed. */
+    private static final Duration STOP_MARGIN = Duration.ofSeconds(5);
+
+    private final LocalPod pod;
+    private final StatusPublisher publisher;
     private final @Nullable Coordinator coordinator;
-    private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+    private final LauncherSocket launcher;
+    private final Journal journal;
+    private final ControlLoop loop = new ControlLoop("sidecar");
+    private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
     private @Nullable Order order;
     private @Nullable Attempt attempt;
-    private Totals earlier = Totals.NONE;
-    private int lastAttempt;
+    private CounterTotals earlierAttempts = CounterTotals.NONE;
+    private int lastAttempt = -1;
     private boolean launcherReady;
     private boolean stopping;
 
-    public Sidecar(
-            SidecarSettings settings,
-            PodIdentity identity,
-            JobSecret secret,
-            StatusBoard board,
-            @Nullable Coordinator coordinator)
-            throws IOException {
+    public Sidecar(LocalPod pod, StatusPublisher publisher, @Nullable Coordinator coordinator) throws IOException {
+        this.pod = pod;
+        this.publisher = publisher;
         this.coordinator = coordinator;
-        Journal journal = new Journal(settings.directory().journal());
-        LauncherLink launcher = new LauncherLink(settings.directory().launcherSocket());
-        context = new Context(settings, identity, secret, new Loop("sidecar"), board, journal, launcher);
-        Optional<AttemptStatus> before = journal.read();
-        lastAttempt = before.map(AttemptStatus::attempt).orElse(-1);
-        before.ifPresent(status -> {
+        launcher = new LauncherSocket(pod.settings().directory().launcherSocket());
+        journal = new Journal(pod);
+        journal.read().ifPresent(status -> {
             Log.warn("this sidecar has restarted, and stays out of attempt " + status.attempt());
-            board.publish(status);
+            lastAttempt = status.attempt();
+            publisher.publish(status);
         });
     }
 
     public void start() {
-        context.launcher().listen(event -> context.loop().execute(() -> launcherSaid(event)));
-        OrderFile.follow(
-                context.settings().orderFile(),
-                next -> context.loop().execute(() -> {
-                    Log.info("order: " + next.text());
-                    order = next;
-                    advance();
-                }));
+        launcher.listen(event -> loop.execute(() -> onLauncherEvent(event)));
+        Thread.startVirtualThread(
+                new OrderWatcher(pod.settings().orderFile(), next -> loop.execute(() -> onOrder(next))));
     }
 
-    /** Winds up any attempt, and begins no other. */
-    public CompletableFuture<Void> stop() {
-        context.loop().execute(() -> {
+    /** Drains the current attempt and waits for its end, since other pods' ranks may need this one to checkpoint. */
+    public void stop() {
+        loop.execute(() -> {
             stopping = true;
             advance();
         });
-        return stopped;
+        Duration deadline = pod.settings().timeouts().grace().plus(STOP_MARGIN);
+        if (!stopped.completeOnTimeout(false, deadline.toMillis(), TimeUnit.MILLISECONDS)
+                .join()) {
+            Log.warn("stopping before the attempt has ended");
+        }
     }
 
-    /** Completes only if the loop is turning. */
-    public CompletableFuture<Boolean> ping() {
-        return CompletableFuture.supplyAsync(() -> true, context.loop());
+    /** Completes only if the loop is responsive. */
+    public CompletableFuture<String> ping() {
+        return CompletableFuture.supplyAsync(() -> "live", loop);
     }
 
-    public CompletableFuture<Reading> reading() {
-        return CompletableFuture.supplyAsync(
-                () -> {
-                    Optional<EngineSnapshot> now = engine().map(PodEngine::snapshot);
-                    return new Reading(
-                            context.board().current(),
-                            now.map(earlier::plus).orElse(earlier),
-                            now.map(EngineSnapshot::ranks).orElse(List.of()),
-                            coordinator == null ? 0 : coordinator.strangers());
-                },
-                context.loop());
+    public CompletableFuture<Metrics.Sample> sample() {
+        return CompletableFuture.supplyAsync(this::takeSample, loop);
     }
 
     /** What the ranks are doing: those of all pods if this is the coordinator, and otherwise its own. */
     public CompletableFuture<JobReport> report(int recentCalls) {
-        if (coordinator != null) {
-            return coordinator.report(recentCalls);
-        }
-        return CompletableFuture.supplyAsync(
-                () -> new JobReport(
-                        context.settings().jobName(),
-                        context.board().current(),
-                        engine().map(engine -> engine.report(recentCalls)).stream()
-                                .toList(),
-                        List.of()),
-                context.loop());
+        return coordinator != null
+                ? coordinator.report(recentCalls)
+                : CompletableFuture.supplyAsync(() -> ownReport(recentCalls), loop);
     }
 
-    private Optional<PodEngine> engine() {
-        return Optional.ofNullable(attempt).map(Attempt::engine);
+    private JobReport ownReport(int recentCalls) {
+        Optional<JobReport.Pod> own = attempt == null ? Optional.empty() : attempt.report(recentCalls);
+        return new JobReport(
+                pod.settings().jobName(), publisher.current(), own.stream().toList(), List.of());
     }
 
-    private void launcherSaid(LauncherEvent event) {
+    private Metrics.Sample takeSample() {
+        Optional<EngineSnapshot> now = snapshot();
+        return new Metrics.Sample(
+                publisher.current().attempt(),
+                now.map(earlierAttempts::plus).orElse(earlierAttempts),
+                now.map(EngineSnapshot::ranks).orElse(List.of()),
+                coordinator == null ? 0 : coordinator.rejectedConnections());
+    }
+
+    private Optional<EngineSnapshot> snapshot() {
+        return Optional.ofNullable(attempt).flatMap(Attempt::engine).map(PodEngine::snapshot);
+    }
+
+    private void onOrder(Order next) {
+        Log.info("order: " + next.text());
+        order = next;
+        advance();
+    }
+
+    private void onLauncherEvent(LauncherEvent event) {
         if (attempt != null) {
-            attempt.launcherSaid(event);
+            attempt.onLauncherEvent(event);
         }
-        if (event instanceof LauncherEvent.Hello) {
+        if (event == LauncherEvent.State.READY) {
             launcherReady = true;
             advance();
-        } else if (event instanceof LauncherEvent.Terminating || event instanceof LauncherEvent.Gone) {
+        } else if (event == LauncherEvent.State.TERMINATING || event == LauncherEvent.State.DISCONNECTED) {
             launcherReady = false;
         }
     }
 
     private void advance() {
         if (attempt != null && !attempt.isReleased()) {
-            steer(attempt);
+            applyOrder(attempt);
         } else if (stopping) {
-            stopped.complete(null);
+            stopped.complete(true);
         } else if (order instanceof Order.Finish) {
-            context.launcher().finish();
+            launcher.finish();
         } else if (order instanceof Order.Run run && run.attempt() > lastAttempt) {
             begin(run);
         }
     }
 
-    private void steer(Attempt running) {
+    private void applyOrder(Attempt current) {
         if (stopping) {
-            running.windUp("was told to stop");
-        } else if (isAboutToLoseAPeer(running)) {
-            // The order may come of a cut that the other end noticed first. The ranks must hear of the cut itself.
-            context.loop().after(Pulse.interval(context.settings().timeouts().peer()), this::advance);
+            current.stop("was told to stop");
+        } else if (current.awaitsVerdict(coordinator != null && coordinator.anyPodSuspect())) {
+            // The order may result from a network cut that the other end noticed first. Wait, so that the ranks' error
+            // names the cut and not the order.
+            loop.after(HeartbeatMonitor.interval(pod.settings().timeouts().peer()), this::advance);
         } else if (order instanceof Order.Finish) {
-            running.windUp("was told to finish");
-        } else if (order instanceof Order.Run run && run.attempt() > running.number()) {
-            running.windUp("was told to begin attempt " + run.attempt());
-        } else if (order instanceof Order.Run run && run.attempt() == running.number()) {
-            running.redirect(run);
+            current.stop("was told to finish");
+        } else if (order instanceof Order.Run run && run.attempt() > current.number()) {
+            current.stop("was told to begin attempt " + run.attempt());
+        } else if (order instanceof Order.Run run && run.attempt() == current.number()) {
+            current.redirect(run);
         }
-    }
-
-    private boolean isAboutToLoseAPeer(Attempt running) {
-        return running.isRunning()
-                && (running.coordinatorIsFading() || (coordinator != null && coordinator.somePodIsFading()));
     }
 
     private void begin(Order.Run run) {
         if (attempt != null) {
-            attempt.leave();
-            engine().ifPresent(engine -> earlier = earlier.plus(engine.snapshot()));
+            attempt.disconnect();
+            earlierAttempts = snapshot().map(earlierAttempts::plus).orElse(earlierAttempts);
         }
         lastAttempt = run.attempt();
         if (coordinator != null) {
-            coordinator.begin(run.attempt(), () -> context.noteJoined(run.attempt()));
+            coordinator.begin(run.attempt(), () -> journal.joined(run.attempt()));
         }
-        attempt = new Attempt(context, run, launcherReady, this::advance);
+        // In pod 0 the coordinator publishes the status.
+        Consumer<AttemptStatus> onStatus = coordinator == null ? publisher::publish : _ -> {};
+        attempt = new Attempt(pod, loop, launcher, journal, run, onStatus, this::advance);
+        if (launcherReady) {
+            attempt.onLauncherEvent(LauncherEvent.State.READY);
+        }
     }
 }

@@ -1,8 +1,6 @@
 package io.commjob.sidecar.pod;
 
-import io.commjob.control.settings.PodIdentity;
 import io.commjob.control.settings.SidecarSettings;
-import io.commjob.control.settings.SidecarSettings.Rdma;
 import io.commjob.engine.api.Transport;
 import io.commjob.engine.api.TransportException;
 import io.commjob.engine.api.TransportOptions;
@@ -15,30 +13,29 @@ import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.util.Comparator;
-import java.util.Optional;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Opens the transport that the job asks for. */
 final class Transports {
     private Transports() {}
 
-    /** Why this pod cannot have the RDMA that it wants, with the remedy. With RDMA disabled, nothing is looked at. */
-    static Optional<String> rdmaProblem(SidecarSettings settings) {
-        if (settings.transport().rdma() == Rdma.DISABLED) {
-            return Optional.empty();
-        }
+    /** Why this pod cannot use RDMA, with the remedy, or null if it can. */
+    static @Nullable String rdmaProblem(SidecarSettings settings) {
         return RdmaPreflight.check(settings.shape().ranks(), settings.arenaBytes())
                 .problem()
-                .map(problem -> problem.finding() + "; " + problem.remedy());
+                .map(problem -> problem.finding() + "; " + problem.remedy())
+                .orElse(null);
     }
 
-    static Transport open(SidecarSettings settings, PodIdentity identity, boolean rdma) {
-        SidecarSettings.TransportSettings wire = settings.transport();
-        InetAddress own = InetAddress.ofLiteral(identity.address());
-        InetAddress address = wire.networkInterface().isEmpty() ? own : addressOf(wire.networkInterface(), own);
+    static Transport open(LocalPod pod, boolean rdma) {
+        SidecarSettings.TransportSettings transport = pod.settings().transport();
+        InetAddress own = InetAddress.ofLiteral(pod.identity().address());
+        InetAddress address =
+                transport.networkInterface().isEmpty() ? own : addressOf(transport.networkInterface(), own);
         TransportOptions options = new TransportOptions(
-                new InetSocketAddress(address, settings.ports().data()), rdma, wire.sharedMemory());
-        return switch (wire.backend()) {
+                new InetSocketAddress(address, pod.settings().ports().data()), rdma, transport.sharedMemory());
+        return switch (transport.backend()) {
             case UCX -> new UcxTransport(options);
             case LIBFABRIC -> new LibfabricTransport(options);
         };
@@ -49,7 +46,7 @@ final class Transports {
         try {
             NetworkInterface device = NetworkInterface.getByName(name);
             if (device == null) {
-                throw new TransportException("transport.interface is " + name + ", and the pod's interfaces are "
+                throw new TransportException("transport.interfaceName is " + name + ", and the pod's interfaces are "
                         + NetworkInterface.networkInterfaces()
                                 .map(NetworkInterface::getName)
                                 .sorted()

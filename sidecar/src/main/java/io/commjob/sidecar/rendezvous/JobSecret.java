@@ -9,7 +9,7 @@ import java.util.HexFormat;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
-/** Proves knowledge of the job's secret without sending it. Each use has its own label, so no proof serves another. */
+/** Proves knowledge of the job's secret without sending it. Each use has its own label, so no proof can be reused. */
 public final class JobSecret {
     private static final String ALGORITHM = "HmacSHA256";
     private static final SecureRandom RANDOM = new SecureRandom();
@@ -33,13 +33,13 @@ public final class JobSecret {
         return sign("data", String.valueOf(attempt), salt);
     }
 
-    String proof(String speaker, String challenge, String speakersNonce) {
-        return HexFormat.of().formatHex(sign(speaker, challenge, speakersNonce));
+    String proof(String role, String challenge, String senderNonce) {
+        return HexFormat.of().formatHex(sign(role, challenge, senderNonce));
     }
 
-    boolean accepts(String proof, String speaker, String challenge, String speakersNonce) {
+    boolean accepts(String proof, String role, String challenge, String senderNonce) {
         return MessageDigest.isEqual(
-                proof.getBytes(UTF_8), proof(speaker, challenge, speakersNonce).getBytes(UTF_8));
+                proof.getBytes(UTF_8), proof(role, challenge, senderNonce).getBytes(UTF_8));
     }
 
     private byte[] sign(String label, String first, String second) {

@@ -23,7 +23,7 @@ public final class Log {
         write("WARN", message + ": " + trace.toString().strip());
     }
 
-    /** Further lines are indented, so that a user's text cannot pass for an entry. */
+    /** Further lines are indented, so that a user's text cannot be mistaken for a log entry. */
     private static void write(String level, String message) {
         System.err.println(
                 Instant.now().truncatedTo(ChronoUnit.MILLIS) + " " + level + " " + message.replace("\n", "\n    "));

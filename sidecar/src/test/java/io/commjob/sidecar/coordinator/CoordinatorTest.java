@@ -10,6 +10,7 @@ import io.commjob.control.status.AttemptStatus;
 import io.commjob.control.status.AttemptStatus.State;
 import io.commjob.control.status.Cause;
 import io.commjob.control.status.Cause.Kind;
+import io.commjob.sidecar.TestSettings;
 import io.commjob.sidecar.coordinator.SimulatedJob.Pod;
 import io.commjob.sidecar.rendezvous.JobSecret;
 import java.util.List;
@@ -23,9 +24,8 @@ class CoordinatorTest {
             new Message.Heartbeat(true, List.of("tcp/eth0"), List.of("tcp/eth0"), 0);
 
     @Test
-    void manySidecarsMeetAndFinish() throws Exception {
+    void manySidecarsJoinAndFinish() throws Exception {
         try (SimulatedJob job = new SimulatedJob(64)) {
-
             List<Pod> pods = job.startAll();
 
             pods.forEach(pod -> pod.send(new Message.Done()));
@@ -37,7 +37,7 @@ class CoordinatorTest {
     }
 
     @Test
-    void aPodThatLeavesBeforeTheStartIsMissedAndCanBeReplaced() throws Exception {
+    void aPodThatLeavesBeforeTheStartIsReportedMissingAndCanBeReplaced() throws Exception {
         try (SimulatedJob job = new SimulatedJob(3)) {
             Pod first = job.start(job.join(0));
             Pod second = job.start(job.join(1));
@@ -53,19 +53,20 @@ class CoordinatorTest {
     }
 
     @Test
-    void otherJobsOldAttemptsAndDuplicatesNeitherJoinNorHarm() throws Exception {
+    void otherJobsOldAttemptsAndDuplicatesAreRefusedWithoutDisturbingTheJob() throws Exception {
         try (SimulatedJob job = new SimulatedJob(2)) {
             List<Pod> pods = job.startAll();
             Pod wrongSecret = job.start(job.join(1), new JobSecret("uid", "the secret of another job"));
             Pod otherJob = job.start(job.join(1), new JobSecret("other", "the secret of this job"));
-            Pod old = job.start(new Message.Join(ATTEMPT - 1, 1, job.join(1).terms(), peer(1), null, null));
+            Pod old = job.start(new Message.Join(ATTEMPT - 1, 1, job.join(1).terms(), peer(1), true, null, null));
             Pod duplicate = job.start(job.join(1));
 
-            assertThat(wrongSecret.delay.get()).contains("cannot join the coordinator");
-            assertThat(otherJob.delay.get()).contains("cannot join the coordinator");
-            assertThat(old.delay.get()).isEqualTo("the coordinator is not running attempt 2");
-            assertThat(duplicate.delay.get()).isEqualTo("pod train-worker-1 already holds place 1 in attempt 3");
-            assertThat(job.coordinator.strangers()).isGreaterThanOrEqualTo(2);
+            assertThat(wrongSecret.next(Message.Refused.class).reason()).contains("cannot join the coordinator");
+            assertThat(otherJob.next(Message.Refused.class).reason()).contains("cannot join the coordinator");
+            assertThat(old.next(Message.Refused.class).reason()).isEqualTo("the coordinator is not running attempt 2");
+            assertThat(duplicate.next(Message.Refused.class).reason())
+                    .isEqualTo("pod train-worker-1 has already joined attempt 3 with index 1");
+            assertThat(job.coordinator.rejectedConnections()).isGreaterThanOrEqualTo(2);
 
             pods.forEach(pod -> pod.send(new Message.Done()));
             assertThat(pods.get(1).next(Message.End.class).cause()).isNull();
@@ -91,6 +92,7 @@ class CoordinatorTest {
                     1,
                     new Message.JobParameters(protocol, pods, world, backend, algorithms),
                     odd,
+                    true,
                     null,
                     null));
             Cause cause = first.next(Message.End.class).cause();
@@ -104,12 +106,11 @@ class CoordinatorTest {
         try (SimulatedJob job = new SimulatedJob(2)) {
             List<Pod> pods = job.startAll();
             Cause evicted = Cause.ofPod(Kind.TERMINATED, "told to stop", 1, "train-worker-1");
-            pods.get(1).send(new Message.Fault(evicted, null, null));
+            pods.get(1).send(Message.Fault.of(evicted));
             for (Pod pod : pods) {
                 assertThat(pod.next(Message.Drain.class).cause()).isEqualTo(evicted);
             }
-            pods.get(1)
-                    .send(new Message.Fault(Cause.ofPod(Kind.RANK_FAILED, "SIGTERM", 1, "train-worker-1"), null, null));
+            pods.get(1).send(Message.Fault.of(Cause.ofPod(Kind.RANK_FAILED, "SIGTERM", 1, "train-worker-1")));
             pods.get(1).send(new Message.Done());
             pods.get(0).send(new Message.Done());
             assertThat(pods.get(0).next(Message.End.class).cause()).isEqualTo(evicted);
@@ -129,7 +130,7 @@ class CoordinatorTest {
 
     @Test
     void aLaneWithoutRdmaFailsAJobThatRequiresIt() throws Exception {
-        try (SimulatedJob job = new SimulatedJob(2, Rdma.REQUIRED)) {
+        try (SimulatedJob job = new SimulatedJob(2, Rdma.REQUIRED, TestSettings.NEVER)) {
             List<Pod> pods = job.startAll();
             pods.get(1).send(OVER_TCP);
             assertThat(pods.get(0).next(Message.End.class).cause().kind()).isEqualTo(Kind.RDMA_UNAVAILABLE);

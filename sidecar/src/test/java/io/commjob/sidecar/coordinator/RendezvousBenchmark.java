@@ -9,10 +9,10 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** {@code make bench-rendezvous}. All members share this JVM, so it also reads every copy of the roster. */
+/** {@code make bench-rendezvous}. All pods share this JVM, so it also reads every copy of the roster. */
 class RendezvousBenchmark {
     @Test
-    void aThousandSidecarsMeetWithinTenSeconds() throws Exception {
+    void aThousandSidecarsJoinWithinTenSeconds() throws Exception {
         try (SimulatedJob job = new SimulatedJob(1024)) {
             long startNs = System.nanoTime();
             List<Pod> pods = job.startAll();

@@ -6,15 +6,15 @@ import static org.awaitility.Awaitility.await;
 
 import io.commjob.control.protocol.Message;
 import io.commjob.control.settings.Order;
-import io.commjob.control.settings.PodDirectory;
 import io.commjob.control.settings.PodShape;
-import io.commjob.control.settings.Ports;
 import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.settings.SidecarSettings.Rdma;
 import io.commjob.control.status.AttemptStatus;
+import io.commjob.sidecar.TestSettings;
+import io.commjob.sidecar.rendezvous.CoordinatorClient;
 import io.commjob.sidecar.rendezvous.JobSecret;
-import io.commjob.sidecar.rendezvous.Member;
-import io.commjob.sidecar.support.Loop;
-import io.commjob.sidecar.support.StatusBoard;
+import io.commjob.sidecar.support.ControlLoop;
+import io.commjob.sidecar.support.StatusPublisher;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -28,36 +28,26 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
-/** A real coordinator and real members on loopback sockets, with no engines behind them. Each pod has two ranks. */
+/** A real coordinator and its real clients on loopback sockets, with no engines behind them. Each pod has two ranks. */
 final class SimulatedJob implements AutoCloseable {
     static final int ATTEMPT = 3;
     static final JobSecret SECRET = new JobSecret("uid", "the secret of this job");
 
     final SidecarSettings settings;
-    final StatusBoard board = new StatusBoard("uid");
+    final StatusPublisher publisher = new StatusPublisher("uid");
     final Coordinator coordinator;
-    private final Loop loop = new Loop("members");
+    private final ControlLoop loop = new ControlLoop("clients");
     private final List<Pod> started = new ArrayList<>();
 
     SimulatedJob(int pods) throws IOException {
-        this(pods, SidecarSettings.Rdma.PREFERRED);
+        this(pods, Rdma.PREFERRED, Duration.ofSeconds(pods > 100 ? 60 : 10));
     }
 
-    SimulatedJob(int pods, SidecarSettings.Rdma rdma) throws IOException {
-        settings = new SidecarSettings(
-                "uid",
-                "train",
-                new PodShape("worker", 0, pods, 0, 2, 2 * pods),
-                PodDirectory.DEFAULT,
-                Path.of("order"),
-                Ports.ANY,
-                new SidecarSettings.TransportSettings(SidecarSettings.Backend.UCX, rdma, false, ""),
-                1,
-                SidecarSettings.Timeouts.of(
-                        Duration.ofMinutes(10), Duration.ofSeconds(pods > 100 ? 60 : 10), Duration.ofMinutes(1)),
-                "");
-        coordinator =
-                new Coordinator(settings, new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), SECRET, board);
+    SimulatedJob(int pods, Rdma rdma, Duration peerTimeout) throws IOException {
+        settings =
+                TestSettings.of(new PodShape("worker", 0, pods, 0, 2, 2 * pods), Path.of("unused"), rdma, peerTimeout);
+        coordinator = new Coordinator(
+                settings, new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), SECRET, publisher);
         coordinator.begin(ATTEMPT, () -> {});
     }
 
@@ -73,7 +63,7 @@ final class SimulatedJob implements AutoCloseable {
     }
 
     Message.Join join(int index) {
-        return new Message.Join(ATTEMPT, index, Message.JobParameters.of(settings), peer(index), null, null);
+        return new Message.Join(ATTEMPT, index, Message.JobParameters.of(settings), peer(index), true, null, null);
     }
 
     Pod start(Message.Join join) {
@@ -100,7 +90,7 @@ final class SimulatedJob implements AutoCloseable {
     AttemptStatus awaitStatus(Predicate<AttemptStatus> wanted) {
         return await().atMost(Duration.ofMinutes(1))
                 .pollInterval(Duration.ofMillis(5))
-                .until(board::current, wanted);
+                .until(publisher::current, wanted);
     }
 
     @Override
@@ -110,15 +100,15 @@ final class SimulatedJob implements AutoCloseable {
         loop.close();
     }
 
-    final class Pod implements Member.Listener {
-        final CompletableFuture<String> delay = new CompletableFuture<>();
+    final class Pod implements CoordinatorClient.Listener {
+        volatile Message.Heartbeat heartbeat = Message.Heartbeat.EMPTY;
         private final BlockingQueue<Message> inbox = new LinkedBlockingQueue<>();
-        private final Member member;
+        private final CoordinatorClient client;
 
         Pod(Message.Join join, JobSecret secret) {
             Order.Run order = new Order.Run(join.attempt(), "127.0.0.1", coordinator.port());
-            member = CompletableFuture.supplyAsync(
-                            () -> new Member(
+            client = CompletableFuture.supplyAsync(
+                            () -> new CoordinatorClient(
                                     loop,
                                     secret,
                                     order,
@@ -136,27 +126,17 @@ final class SimulatedJob implements AutoCloseable {
         }
 
         void send(Message message) {
-            loop.execute(() -> member.send(message));
+            loop.execute(() -> client.send(message));
         }
 
         void die() {
-            CompletableFuture.runAsync(member::close, loop).join();
+            CompletableFuture.runAsync(client::close, loop).join();
         }
 
         @Override
         public void received(Message message) {
             inbox.add(message);
         }
-
-        @Override
-        public void delayed(String reason) {
-            delay.complete(reason);
-        }
-
-        @Override
-        public void lost(boolean silent) {}
-
-        volatile Message.Heartbeat heartbeat = Message.Heartbeat.EMPTY;
 
         @Override
         public Message.Heartbeat heartbeat() {

@@ -21,13 +21,13 @@ class WaitGraphTest {
                 .isEqualTo(new Stall(
                         CALL + " has waited 60 s for rank 2 (pod p2, node n2); its last call was broadcast #4181",
                         List.of(2)));
-        assertThat(graph.behind(1)).isEqualTo(2);
+        assertThat(graph.blockerOf(1)).isEqualTo(2);
         assertThat(graph.longestWait(MINUTE.plusSeconds(1))).isEmpty();
     }
 
     @Test
     void severalCulpritsAreAllNamed() {
-        Rank absent = new Rank(1, false, "", "", 0, List.of(), "", 0, List.of());
+        Rank absent = new Rank(1, false, "", "", false, 0, List.of(), "", 0, List.of());
         Stall stall = stall(graph(waiting(0, CALL, 1, 2, 3), absent, computing(2), computing(3)));
         assertThat(stall.message())
                 .endsWith(
@@ -51,6 +51,13 @@ class WaitGraphTest {
     }
 
     @Test
+    void aCollectiveIsKnownByItsFlagAndNotByItsName() {
+        String call = "receive on group #2";
+        assertThat(stall(graph(waiting(0, call, 1), waiting(1, call, 0))).message())
+                .contains("wait for each other");
+    }
+
+    @Test
     void aWaitForAnyRankBlamesNoOther() {
         assertThat(stall(graph(waiting(0, "receive"), computing(1))))
                 .isEqualTo(new Stall("receive has waited 60 s for a message from any rank", List.of(0)));
@@ -67,10 +74,10 @@ class WaitGraphTest {
     }
 
     private static Rank waiting(int rank, String call, Integer... needed) {
-        return new Rank(rank, true, "", call, 60_500 - rank, List.of(needed), call, 0, List.of());
+        return new Rank(rank, true, "", call, call.equals(CALL), 60_500 - rank, List.of(needed), call, 0, List.of());
     }
 
     private static Rank computing(int rank) {
-        return new Rank(rank, true, "", "", 0, List.of(), "broadcast #4181", 0, List.of());
+        return new Rank(rank, true, "", "", false, 0, List.of(), "broadcast #4181", 0, List.of());
     }
 }

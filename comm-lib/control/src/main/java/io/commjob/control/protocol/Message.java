@@ -6,40 +6,42 @@ import io.commjob.control.status.Cause;
 import io.commjob.control.status.JobReport;
 import io.commjob.control.support.Json.MayBeAbsent;
 import io.commjob.control.support.MessageFormat;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What sidecars and their coordinator say to each other; {@link MessageCodec} has the encoding and the size limits.
+ * The messages between the sidecars and their coordinator; {@link MessageCodec} has the encoding and the size limits.
  *
  * <pre>
- * member                         coordinator
+ * sidecar                        coordinator
  *        ◀── Challenge
  *        ──▶ Response            each side proves that it holds the job's secret
  *        ◀── Welcome
- *        ──▶ Join                or Refused comes back
+ *        ──▶ Join                may be answered with Refused
  *        ◀── Roster              once every pod has joined
- *        ──▶ Heartbeat, Fault, Done, ReportReply
- *        ◀── Ping, ReportRequest, Drain, then End
+ *        ──▶ Heartbeat, Fault, FaultReply, Done, ReportReply
+ *        ◀── Ping, FaultQuery, ReportRequest, Drain, then End
  * </pre>
  */
 public sealed interface Message {
-    /** Changes whenever sidecars of two builds could not work together. */
+    /** Changes whenever two builds could not work together in one job. */
     int PROTOCOL = 1;
 
     /** Opens a connection. */
     record Challenge(String nonce) implements Message {}
 
-    /** The member's proof, and its own challenge. */
+    /** The sidecar's proof, and its own challenge. */
     record Response(String nonce, String proof) implements Message {}
 
     /** The coordinator's proof. */
     record Welcome(String proof) implements Message {}
 
     /**
-     * Asks for a place in an attempt.
+     * Asks to join an attempt.
      *
-     * @param degraded why the pod does without the RDMA that it would prefer
+     * @param answersFaultQuery false from a 0.1.0 sidecar, which would drop the connection at that message
+     * @param degraded why the pod does not use the RDMA that it prefers
      * @param failure why the pod cannot take part at all
      */
     record Join(
@@ -47,6 +49,7 @@ public sealed interface Message {
             int index,
             JobParameters terms,
             Peer peer,
+            boolean answersFaultQuery,
             @MayBeAbsent @Nullable String degraded,
             @MayBeAbsent @Nullable Cause failure)
             implements Message {}
@@ -75,14 +78,14 @@ public sealed interface Message {
         }
     }
 
-    /** Not now: the member tries again until it has another order. */
+    /** The sidecar retries until it is admitted or gets another order. */
     record Refused(String reason) implements Message {}
 
     /** Every pod by index. The attempt's data token derives from the secret and the salt, so it is never sent. */
     record Roster(String salt, List<Peer> peers) implements Message {}
 
     /**
-     * A member's sign of life.
+     * A sidecar's heartbeat.
      *
      * @param slowLanes those of its lanes that use neither RDMA nor shared memory
      */
@@ -91,19 +94,42 @@ public sealed interface Message {
         public static final Heartbeat EMPTY = new Heartbeat(false, List.of(), List.of(), 0);
     }
 
-    /** The coordinator's sign of life. */
+    /** The coordinator's heartbeat. */
     record Ping() implements Message {}
 
     /**
-     * Something went wrong in a pod; the coordinator decides whether it came first.
+     * A fault in a pod. The coordinator decides whether it is the first cause.
      *
-     * @param blamedRank the rank for want of which a call of the failed rank had just failed
-     * @param callError what that call failed with
+     * @param blamedRank if a rank exited after a failed call, the rank that the call waited for
+     * @param timedOut whether that call timed out
+     * @param callError that call's error message
      */
     record Fault(
             Cause cause,
             @MayBeAbsent @Nullable Integer blamedRank,
-            @MayBeAbsent @Nullable String callError) implements Message {}
+            boolean timedOut,
+            @MayBeAbsent @Nullable String callError)
+            implements Message {
+        public static Fault of(Cause cause) {
+            return new Fault(cause, null, false, null);
+        }
+    }
+
+    /**
+     * Asks a pod that another pod blames to send its own faults, and then a {@link FaultReply}.
+     *
+     * @param rank the blamed rank, or -1 if a link to the pod broke
+     * @param timedOut whether a call timed out waiting for that rank; if not, the rank has left the communicator
+     */
+    record FaultQuery(int rank, boolean timedOut) implements Message {
+        public static final FaultQuery LIVENESS = new FaultQuery(-1, false);
+
+        /** How long the pod waits at most for the exit of that rank before it replies. */
+        public static final Duration EXIT_TIMEOUT = Duration.ofMillis(2500);
+    }
+
+    /** The pod is alive, and has reported every fault that it knows of. */
+    record FaultReply() implements Message {}
 
     /** All of the pod's processes have ended. */
     record Done() implements Message {}
@@ -114,7 +140,7 @@ public sealed interface Message {
     /** Answers the {@link ReportRequest} of the same id. */
     record ReportReply(long id, JobReport.Pod pod) implements Message {}
 
-    /** Give the ranks SIGTERM, but go on serving them. */
+    /** Send the ranks SIGTERM, but keep serving their calls. */
     record Drain(Cause cause) implements Message {}
 
     /** The attempt is over: aborted if there is a cause, and a success if not. */

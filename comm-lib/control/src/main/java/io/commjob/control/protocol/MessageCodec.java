@@ -13,15 +13,15 @@ public final class MessageCodec {
     /** The longest message from a peer that has not yet proved the secret. */
     public static final int MAX_HANDSHAKE_BYTES = 256;
 
-    /** The longest message from a member; an answer with recent calls comes closest. */
-    public static final int MAX_MEMBER_BYTES = 4 << 20;
+    /** The longest message from a sidecar to the coordinator: a report with recent calls. */
+    public static final int MAX_SIDECAR_BYTES = 4 << 20;
 
     /** The longest message from the coordinator: the roster of 8,192 pods at 2 KiB each. */
     public static final int MAX_COORDINATOR_BYTES = 16 << 20;
 
     private static final int HEADER_BYTES = 5;
 
-    /** A message's place in this list is its type on the wire: only ever append. */
+    /** A message's index in this list is its type on the wire, so add new ones at the end. */
     private static final List<Class<? extends Message>> TYPES = List.of(
             Message.Challenge.class,
             Message.Response.class,
@@ -36,7 +36,9 @@ public final class MessageCodec {
             Message.ReportRequest.class,
             Message.ReportReply.class,
             Message.Drain.class,
-            Message.End.class);
+            Message.End.class,
+            Message.FaultQuery.class,
+            Message.FaultReply.class);
 
     private MessageCodec() {}
 

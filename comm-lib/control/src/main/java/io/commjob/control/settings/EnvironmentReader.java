@@ -20,12 +20,12 @@ record EnvironmentReader(Map<String, String> values) {
         return values.getOrDefault(name, "");
     }
 
-    long number(String name, long least, long most) {
+    long number(String name, long min, long max) {
         String value = text(name);
-        if (value.matches("\\d{1,18}") && Long.parseLong(value) >= least && Long.parseLong(value) <= most) {
+        if (value.matches("\\d{1,18}") && Long.parseLong(value) >= min && Long.parseLong(value) <= max) {
             return Long.parseLong(value);
         }
-        throw new ControlException("%s is \"%s\", not a number from %d to %d".formatted(name, value, least, most));
+        throw new ControlException("%s is \"%s\", not a number from %d to %d".formatted(name, value, min, max));
     }
 
     int count(String name) {
@@ -36,8 +36,8 @@ record EnvironmentReader(Map<String, String> values) {
         return (int) number(name, 0, 65_535);
     }
 
-    Duration millis(String name, long least) {
-        return Duration.ofMillis(number(name, least, Long.MAX_VALUE / 1_000_000));
+    Duration millis(String name, long min) {
+        return Duration.ofMillis(number(name, min, Long.MAX_VALUE / 1_000_000));
     }
 
     <E extends Enum<E>> E choice(String name, Class<E> type) {

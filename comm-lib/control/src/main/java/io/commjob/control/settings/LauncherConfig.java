@@ -9,37 +9,35 @@ import java.util.Map;
  * What the app's container is given: the launcher's command line and the pod's variables.
  *
  * @param perPod whether the command runs once and starts the ranks itself
- * @param masterName pod 0's host name, which the launcher swaps for its address
+ * @param masterName pod 0's host name, which the launcher replaces with its address
  */
 public record LauncherConfig(
         PodShape shape, PodDirectory directory, boolean perPod, String masterName, int masterPort) {
     public static final int DEFAULT_MASTER_PORT = 29_500;
 
     /**
-     * The words to put before the app's own command.
+     * The arguments to put before the app's own command.
      *
-     * @param terminationLog the container's terminationMessagePath, or an empty text
+     * @param terminationLog the container's terminationMessagePath, or an empty string
      */
     public List<String> commandPrefix(String terminationLog) {
-        List<String> words = new ArrayList<>();
-        words.add(directory.launcher().toString());
-        words.add("--dir=" + directory.root());
-        words.add("--first-rank=" + shape.firstRank());
-        words.add("--ranks=" + shape.ranks());
-        words.add("--master-name=" + masterName);
+        List<String> arguments = new ArrayList<>();
+        arguments.add(directory.launcher().toString());
+        arguments.add("--dir=" + directory.root());
+        arguments.add("--first-rank=" + shape.firstRank());
+        arguments.add("--ranks=" + shape.ranks());
+        arguments.add("--master-name=" + masterName);
         if (perPod) {
-            words.add("--per-pod");
+            arguments.add("--per-pod");
         }
         if (!terminationLog.isEmpty()) {
-            words.add("--termination-log=" + terminationLog);
+            arguments.add("--termination-log=" + terminationLog);
         }
-        words.add("--");
-        return words;
+        arguments.add("--");
+        return arguments;
     }
 
-    /**
-     * The variables to set ahead of the user's. The launcher adds each rank's own.
-     */
+    /** The variables to set before the user's. The launcher adds each rank's own. */
     public Map<String, String> environment() {
         Map<String, String> out = new LinkedHashMap<>();
         out.put("WORLD_SIZE", String.valueOf(shape.worldSize()));

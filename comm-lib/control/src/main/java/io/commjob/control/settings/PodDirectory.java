@@ -2,7 +2,7 @@ package io.commjob.control.settings;
 
 import java.nio.file.Path;
 
-/** The names in the volume that a pod's sidecar and app share. */
+/** The files in the volume that a pod's sidecar and app share. */
 public record PodDirectory(Path root) {
     public static final String VARIABLE = "COMMJOB_DIR";
     public static final PodDirectory DEFAULT = new PodDirectory(Path.of("/commjob"));

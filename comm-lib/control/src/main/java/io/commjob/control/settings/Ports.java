@@ -3,7 +3,7 @@ package io.commjob.control.settings;
 /**
  * A sidecar's TCP ports; 0 picks a free one.
  *
- * @param control where pod 0's sidecar, the coordinator, meets the others
+ * @param control where pod 0's sidecar, the coordinator, accepts the other sidecars
  * @param http probes, status and metrics
  * @param data where the transport listens
  */

@@ -6,13 +6,13 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * All that a sidecar is told besides its {@link PodIdentity}. The operator and {@code commjob run} write it as
- * environment variables, and the sidecar reads it back.
+ * A sidecar's settings, apart from its {@link PodIdentity}. The operator and {@code commjob run} write them as
+ * environment variables, and the sidecar reads them back. A 0.1.0 sidecar must still find every variable.
  *
  * @param job the job's UID
  * @param orderFile holds the {@link Order}; it may be empty or absent
  * @param arenaBytes what each rank may allocate
- * @param algorithms the user's rules for choosing algorithms, or an empty text; pods that differ in them are refused
+ * @param algorithms the user's rules for choosing algorithms, or an empty string; pods that differ in them are refused
  */
 public record SidecarSettings(
         String job,
@@ -45,27 +45,19 @@ public record SidecarSettings(
      * How data travels between pods.
      *
      * @param sharedMemory whether sidecars on one node may reach each other through memory
-     * @param networkInterface where peers connect for data, such as net1; an empty text means the pod's own address
+     * @param networkInterface where peers connect for data, such as net1; an empty string means the pod's own address
      */
     public record TransportSettings(Backend backend, Rdma rdma, boolean sharedMemory, String networkInterface) {}
 
     /**
-     * How long things may take.
+     * The job's timeouts.
      *
      * @param collective a call may wait this long without progress
      * @param stall a call that has waited this long is reported
-     * @param peer a silent sidecar is given up within this time; a pause of up to 0.7 of it is harmless
+     * @param peer a silent sidecar is declared lost within this time; a pause of up to 0.7 of it is harmless
      * @param grace ranks have this long between SIGTERM and SIGKILL
      */
-    public record Timeouts(Duration collective, Duration stall, Duration peer, Duration grace) {
-        public static final Duration DEFAULT_PEER = Duration.ofSeconds(10);
-
-        /** Reports a stall after a minute, or after a third of the collective time-out if that is less. */
-        public static Timeouts of(Duration collective, Duration peer, Duration grace) {
-            long stallMs = Math.clamp(collective.toMillis() / 3, 1, 60_000);
-            return new Timeouts(collective, Duration.ofMillis(stallMs), peer, grace);
-        }
-    }
+    public record Timeouts(Duration collective, Duration stall, Duration peer, Duration grace) {}
 
     /** The variables in a fixed order, so that equal settings give equal pods. */
     public Map<String, String> toEnvironment() {
@@ -93,10 +85,10 @@ public record SidecarSettings(
         out.put("COMMJOB_PEER_TIMEOUT_MS", timeouts.peer().toMillis());
         out.put("COMMJOB_GRACE_MS", timeouts.grace().toMillis());
         out.put(ALGORITHMS, algorithms);
-        Map<String, String> texts = new LinkedHashMap<>();
-        out.forEach((name, value) -> texts.put(name, value.toString()));
-        texts.values().removeIf(String::isEmpty);
-        return texts;
+        Map<String, String> values = new LinkedHashMap<>();
+        out.forEach((name, value) -> values.put(name, value.toString()));
+        values.values().removeIf(String::isEmpty);
+        return values;
     }
 
     public static SidecarSettings fromEnvironment(Map<String, String> environment) {

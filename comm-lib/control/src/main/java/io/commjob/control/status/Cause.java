@@ -25,7 +25,7 @@ public record Cause(
         @MayBeAbsent @Nullable String signal,
         String stderr) {
     public static final int MAX_MESSAGE_CHARS = 1024;
-    public static final int MAX_STDERR_CHARS = 2048;
+    private static final int MAX_STDERR_CHARS = 2048;
 
     /** The kinds of fault. */
     @UnknownAs("UNKNOWN")
@@ -80,5 +80,9 @@ public record Cause(
     /** A fault of a whole pod. */
     public static Cause ofPod(Kind kind, String message, int pod, String podName) {
         return new Cause(kind, message, pod, podName, null, null, null, "");
+    }
+
+    public Cause withMessage(String newMessage) {
+        return new Cause(kind, newMessage, pod, podName, rank, exitCode, signal, stderr);
     }
 }

@@ -26,7 +26,7 @@ public final class HttpApi {
 
     private HttpApi() {}
 
-    /** The long poll: answered as soon as the status has another revision than this one. */
+    /** The path of a long poll, which is answered as soon as the status's revision differs from this one. */
     public static String statusAfter(long revision) {
         return STATUS + "?after=" + revision;
     }

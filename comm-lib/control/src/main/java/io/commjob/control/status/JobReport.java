@@ -1,9 +1,11 @@
 package io.commjob.control.status;
 
+import io.commjob.control.support.Json.MayBeAbsent;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What the ranks are doing, collected when someone asks.
+ * What the ranks are doing, collected on request.
  *
  * @param silent the names of the pods that did not answer in time
  */
@@ -14,8 +16,9 @@ public record JobReport(String jobName, AttemptStatus status, List<Pod> pods, Li
     /**
      * One rank.
      *
-     * @param exit how it ended, such as "exited with code 0", or an empty text while it lives
-     * @param currentCall its longest-waiting call, such as "allreduce #7 on world", or an empty text
+     * @param exit how it ended, such as "exited with code 0", or an empty string while it lives
+     * @param currentCall its longest-waiting call, such as "allreduce #7 on world", or an empty string
+     * @param inCollective whether that call is a collective; a 0.1.0 sidecar does not say
      * @param waitingFor the ranks that this call needs next
      * @param collectiveMicros its time inside the collectives that have ended; the straggler has the least
      * @param recentCalls oldest first, and only if they were asked for
@@ -25,6 +28,7 @@ public record JobReport(String jobName, AttemptStatus status, List<Pod> pods, Li
             boolean attached,
             String exit,
             String currentCall,
+            @MayBeAbsent @Nullable Boolean inCollective,
             long waitedMs,
             List<Integer> waitingFor,
             String lastCall,

@@ -14,7 +14,7 @@ public final class AtomicFiles {
         Files.move(Files.write(temporaryFileFor(file), content), file, ATOMIC_MOVE);
     }
 
-    /** Where a file's next content is put together. */
+    /** Where a file's next content is written before it is renamed into place. */
     public static Path temporaryFileFor(Path file) {
         return file.resolveSibling("." + file.getFileName() + ".new");
     }

@@ -5,18 +5,14 @@ import java.util.List;
 
 /** Phrases that several messages share. */
 public final class MessageFormat {
-    private static final int LISTED = 5;
+    private static final int MAX_LISTED = 5;
 
     private MessageFormat() {}
 
-    /** Such as "rank 4" or "ranks 4-7". */
-    public static String ranks(int first, int count) {
-        return count == 1 ? "rank " + first : "ranks " + first + "-" + (first + count - 1);
-    }
-
     /** Such as "pod train-worker-2 (node n3, ranks 4-7)". */
     public static String pod(String name, String node, int firstRank, int ranks) {
-        return "pod " + name + " (node " + node + ", " + ranks(firstRank, ranks) + ")";
+        String range = ranks == 1 ? "rank " + firstRank : "ranks " + firstRank + "-" + (firstRank + ranks - 1);
+        return "pod " + name + " (node " + node + ", " + range + ")";
     }
 
     /** Such as "rank 5 (pod train-worker-2, node n3)". */
@@ -27,11 +23,11 @@ public final class MessageFormat {
     /** Such as "1, 2 and 3" or "1, 2, 3, 4, 5 and 20 more". */
     public static String list(List<?> items) {
         List<String> words =
-                items.stream().limit(LISTED + 1).map(String::valueOf).toList();
+                items.stream().limit(MAX_LISTED + 1).map(String::valueOf).toList();
         if (words.size() == 1) {
             return words.getFirst();
         }
-        String last = items.size() > words.size() ? (items.size() - LISTED) + " more" : words.getLast();
+        String last = items.size() > words.size() ? (items.size() - MAX_LISTED) + " more" : words.getLast();
         return String.join(", ", words.subList(0, words.size() - 1)) + " and " + last;
     }
 

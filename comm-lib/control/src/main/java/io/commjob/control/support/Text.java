@@ -1,6 +1,6 @@
 package io.commjob.control.support;
 
-/** Keeps text from other programs within bounds. */
+/** Shortens and cleans text that comes from other programs. */
 public final class Text {
     private Text() {}
 

@@ -24,27 +24,38 @@ class MessageCodecTest {
             new Cause(Cause.Kind.RANK_FAILED, "rank 1 \"died\" ☠", 0, "a-0", 1, 137, "SIGKILL", "one\ntwo");
     private static final Message.Peer PEER = new Message.Peer("a-0", "a", "n1", "10.0.0.1", 0, 2, "AAEC");
     private static final JobReport.Rank RANK = new JobReport.Rank(
-            1, true, "", "barrier #2", 9, List.of(0), "barrier #1", 5, List.of(new JobReport.Call("c", 8, 1, 2, "ok")));
+            1,
+            true,
+            "",
+            "barrier #2",
+            true,
+            9,
+            List.of(0),
+            "barrier #1",
+            5,
+            List.of(new JobReport.Call("c", 8, 1, 2, "ok")));
 
     static final List<Message> SAMPLES = List.of(
             new Message.Challenge("00ff"),
             new Message.Response("00ff", "abcd"),
             new Message.Welcome("abcd"),
-            new Message.Join(3, 0, new Message.JobParameters(1, 2, 4, "UCX", ""), PEER, "no device", CAUSE),
+            new Message.Join(3, 0, new Message.JobParameters(1, 2, 4, "UCX", ""), PEER, true, "no device", CAUSE),
             new Message.Refused("later"),
             new Message.Roster("salt", List.of(PEER, PEER)),
             new Message.Heartbeat(true, List.of("tcp/eth0"), List.of(), 12),
             new Message.Ping(),
-            new Message.Fault(CAUSE, 2, "timed out"),
+            new Message.Fault(CAUSE, 2, true, "timed out"),
             new Message.Done(),
             new Message.ReportRequest(1, 16),
             new Message.ReportReply(1, new JobReport.Pod(0, "a-0", "n1", List.of(), List.of(RANK))),
             new Message.Drain(CAUSE),
-            new Message.End(null));
+            new Message.End(null),
+            new Message.FaultQuery(3, true),
+            new Message.FaultReply());
 
     @ParameterizedTest
     @FieldSource("SAMPLES")
-    void aMessageSurvivesTheWire(Message message) throws IOException {
+    void aMessageIsDecodedAsItWasEncoded(Message message) throws IOException {
         assertThat(read(MessageCodec.encode(message))).isEqualTo(message);
     }
 
@@ -58,7 +69,7 @@ class MessageCodecTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {MessageCodec.MAX_MEMBER_BYTES + 1, Integer.MAX_VALUE, -1})
+    @ValueSource(ints = {MessageCodec.MAX_SIDECAR_BYTES + 1, Integer.MAX_VALUE, -1})
     void aLengthOverTheLimitIsRefusedBeforeAnyOfItIsRead(int length) {
         byte[] header = ByteBuffer.allocate(5).putInt(length).array();
         assertThatThrownBy(() -> read(header))
@@ -86,6 +97,17 @@ class MessageCodecTest {
     }
 
     @Test
+    void aJoinOfRelease010IsReadAndPromisesNoFaultReply() throws IOException {
+        String json = """
+                {"attempt":3,"index":0,"terms":{"protocol":1,"pods":2,"worldSize":4,"backend":"UCX","algorithms":""},
+                 "peer":{"name":"a-0","role":"a","node":"n1","host":"10.0.0.1","firstRank":0,"ranks":2,
+                 "transportAddress":"AAEC"}}""";
+        Message.JobParameters parameters = new Message.JobParameters(Message.PROTOCOL, 2, 4, "UCX", "");
+
+        assertThat(read(frame(3, json))).isEqualTo(new Message.Join(3, 0, parameters, PEER, false, null, null));
+    }
+
+    @Test
     void deepNestingIsRefusedAndUnknownFieldsAreSkipped() throws IOException {
         assertThatThrownBy(() -> read(frame(7, "{\"x\":" + "[".repeat(100_000))))
                 .isInstanceOf(ControlException.class);
@@ -93,7 +115,7 @@ class MessageCodecTest {
     }
 
     @Test
-    void damagedFramesGiveAWholeMessageOrAPlainRefusal() throws IOException {
+    void damagedFramesGiveAWholeMessageOrAOneLineError() throws IOException {
         Random random = new Random(6);
         int accepted = 0;
         int refused = 0;
@@ -120,7 +142,7 @@ class MessageCodecTest {
         int to = from + random.nextInt(Math.min(12, json.length() - from) + 1);
         return switch (random.nextInt(5)) {
             case 0 -> Arrays.copyOf(frame, random.nextInt(frame.length));
-            case 1 -> frame(random.nextInt(16), json);
+            case 1 -> frame(random.nextInt(SAMPLES.size() + 2), json);
             case 2 ->
                 frame(
                         frame[4],
@@ -143,6 +165,6 @@ class MessageCodecTest {
     }
 
     private static Message read(byte[] frame) throws IOException {
-        return MessageCodec.read(new ByteArrayInputStream(frame), MessageCodec.MAX_MEMBER_BYTES);
+        return MessageCodec.read(new ByteArrayInputStream(frame), MessageCodec.MAX_SIDECAR_BYTES);
     }
 }

@@ -28,11 +28,11 @@ class SidecarSettingsTest {
             Ports.DEFAULT,
             new TransportSettings(Backend.LIBFABRIC, Rdma.REQUIRED, true, "net1"),
             1L << 33,
-            Timeouts.of(ofMinutes(10), ofSeconds(10), ofSeconds(0)),
+            new Timeouts(ofMinutes(10), ofMinutes(1), ofSeconds(10), ofSeconds(0)),
             "slice=64");
 
     @Test
-    void theSidecarReadsWhatItsOwnerWrote() {
+    void theSidecarReadsWhatTheOperatorWrote() {
         assertThat(SidecarSettings.fromEnvironment(SETTINGS.toEnvironment())).isEqualTo(SETTINGS);
     }
 
@@ -56,13 +56,6 @@ class SidecarSettingsTest {
         assertThatThrownBy(() -> SidecarSettings.fromEnvironment(environment))
                 .isInstanceOf(ControlException.class)
                 .hasMessageContaining(message);
-    }
-
-    @Test
-    void aStallIsReportedLongBeforeTheTimeOut() {
-        assertThat(SETTINGS.timeouts().stall()).isEqualTo(ofMinutes(1));
-        assertThat(Timeouts.of(ofSeconds(30), ofSeconds(10), ofSeconds(1)).stall())
-                .isEqualTo(ofSeconds(10));
     }
 
     @Test

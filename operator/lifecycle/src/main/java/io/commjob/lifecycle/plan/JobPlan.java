@@ -51,11 +51,11 @@ public record JobPlan(
         return new PodShape(role.name(), pod.index(), podCount(), pod.firstRank(), role.ranksPerPod(), worldSize());
     }
 
+    /** By default a stall is reported after a minute, or after a third of the collective timeout if that is less. */
     public Timeouts timeouts(RolePlan role) {
-        Timeouts defaults = Timeouts.of(collectiveTimeout, peerTimeout, role.gracePeriod());
-        return stallWarning == null
-                ? defaults
-                : new Timeouts(collectiveTimeout, stallWarning, peerTimeout, role.gracePeriod());
+        Duration byDefault = Duration.ofMillis(Math.clamp(collectiveTimeout.toMillis() / 3, 1, 60_000));
+        Duration stall = stallWarning == null ? byDefault : stallWarning;
+        return new Timeouts(collectiveTimeout, stall, peerTimeout, role.gracePeriod());
     }
 
     /** The job's transport: what each sidecar is told, and what its container needs for that. */

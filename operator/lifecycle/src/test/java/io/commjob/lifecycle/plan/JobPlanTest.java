@@ -28,6 +28,14 @@ class JobPlanTest {
         assertThat(job.roles().getFirst().volumeBytes()).isEqualTo((256 + 8 + 48) * Units.MIB);
     }
 
+    @ParameterizedTest
+    @CsvSource({"collectiveTimeout: 10m, 60", "collectiveTimeout: 30s, 10", "stallWarning: 2m, 120"})
+    void aStallIsReportedLongBeforeTheTimeout(String field, int stallSeconds) {
+        JobPlan job = Jobs.read("j", field + ", roles: [{name: w, pods: 2, T}]");
+
+        assertThat(job.timeouts(job.roles().getFirst()).stall()).hasSeconds(stallSeconds);
+    }
+
     @Test
     void numbersRanksRoleByRoleAndPodByPod() {
         JobPlan job = Jobs.read("j", "roles: [{name: driver, pods: 1, T}, {name: w, pods: 3, ranksPerPod: 4, T}]");

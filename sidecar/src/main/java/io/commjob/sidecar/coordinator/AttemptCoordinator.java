@@ -1,0 +1,244 @@
+package io.commjob.sidecar.coordinator;
+
+import io.commjob.control.protocol.Message;
+import io.commjob.control.protocol.MessageCodec;
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.settings.SidecarSettings.Rdma;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.AttemptStatus.State;
+import io.commjob.control.status.Cause;
+import io.commjob.control.status.Cause.Kind;
+import io.commjob.control.support.ApiVersion;
+import io.commjob.control.support.MessageFormat;
+import io.commjob.sidecar.rendezvous.ControlConnection;
+import io.commjob.sidecar.rendezvous.HeartbeatMonitor;
+import io.commjob.sidecar.rendezvous.JobSecret;
+import io.commjob.sidecar.support.ControlLoop;
+import io.commjob.sidecar.support.Log;
+import io.commjob.sidecar.support.StatusPublisher;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Coordinates one attempt: admits the pods, monitors them and decides the outcome. Runs on the coordinator's loop. */
+final class AttemptCoordinator {
+    /** Time for launchers to report the ranks that they killed when the grace period ended. */
+    private static final Duration DRAIN_MARGIN = Duration.ofSeconds(2);
+
+    /** After one of these no collective can finish, so draining is of no further use. */
+    private static final Set<Kind> ENDS_DRAIN =
+            Set.of(Kind.SIDECAR_LOST, Kind.POD_UNREACHABLE, Kind.LAUNCHER_LOST, Kind.LINK_FAILED);
+
+    final int attempt;
+    private final SidecarSettings settings;
+    private final ControlLoop loop;
+    private final StatusPublisher publisher;
+    private final Runnable beforeRoster;
+    private final NavigableMap<Integer, JoinedPod> pods = new TreeMap<>();
+    private final Set<JoinedPod> donePods = new HashSet<>();
+    private final ReportCollector reports;
+    private final StallDetector stalls;
+    private final FirstCause firstCause;
+    private final ControlLoop.Timer ticks;
+    private State state = State.JOINING;
+    private @Nullable Cause cause;
+    private FirstCause.@Nullable Candidate queried;
+
+    /** Read by the pod's own loop. */
+    volatile boolean anyPodSuspect;
+
+    AttemptCoordinator(
+            SidecarSettings settings, int attempt, ControlLoop loop, StatusPublisher publisher, Runnable beforeRoster) {
+        this.settings = settings;
+        this.attempt = attempt;
+        this.loop = loop;
+        this.publisher = publisher;
+        this.beforeRoster = beforeRoster;
+        this.reports = new ReportCollector(loop);
+        this.stalls = new StallDetector(reports, settings.timeouts().stall(), this::publish);
+        this.firstCause = new FirstCause(this::peers, stalls::blockerOf);
+        this.ticks = loop.every(HeartbeatMonitor.interval(settings.timeouts().peer()), this::tick);
+        publish();
+    }
+
+    void join(ControlConnection connection, Message.Join join) {
+        if (state == State.JOINING) {
+            JoinValidation.checkJoin(Message.JobParameters.of(settings), join).ifPresent(this::end);
+        }
+        JoinedPod earlier = pods.get(join.index());
+        if (state.ended()) {
+            connection.closeWith(new Message.End(cause));
+        } else if (earlier != null) {
+            connection.closeWith(new Message.Refused("pod %s has already joined attempt %d with index %d"
+                    .formatted(earlier.peer().name(), attempt, join.index())));
+        } else {
+            JoinedPod pod = new JoinedPod(connection, join);
+            pods.put(pod.index(), pod);
+            connection.listen(loop, message -> received(pod, message), () -> lost(pod, false));
+            if (pods.size() == settings.shape().pods()) {
+                JoinValidation.checkRanks(peers(), settings.shape().worldSize())
+                        .ifPresentOrElse(this::end, this::start);
+            }
+        }
+    }
+
+    void collectReports(int recentCalls, Consumer<ReportCollector.Result> consumer) {
+        reports.collect(state == State.JOINING ? List.of() : pods.values(), recentCalls, consumer);
+    }
+
+    void close() {
+        ticks.cancel();
+        pods.values().forEach(pod -> pod.connection.close());
+    }
+
+    private List<Message.Peer> peers() {
+        return pods.values().stream().map(JoinedPod::peer).toList();
+    }
+
+    private void start() {
+        beforeRoster.run();
+        enter(State.RUNNING, null, new Message.Roster(JobSecret.nonce(), peers()));
+    }
+
+    private void received(JoinedPod pod, Message message) {
+        pod.monitor.reset();
+        switch (message) {
+            case Message.Heartbeat heartbeat -> heartbeat(pod, heartbeat);
+            case Message.Fault fault -> fault(fault);
+            case Message.FaultReply _ -> resolveFaults();
+            case Message.Done _ -> done(pod);
+            case Message.ReportReply reply -> reports.received(pod, reply);
+            default -> Log.warn(pod.peer().describe() + " sent an unexpected message: " + message.getClass());
+        }
+    }
+
+    private void heartbeat(JoinedPod pod, Message.Heartbeat heartbeat) {
+        pod.heartbeat = heartbeat;
+        boolean rdmaRequired = settings.transport().rdma() == Rdma.REQUIRED;
+        if (state == State.RUNNING && rdmaRequired && !heartbeat.slowLanes().isEmpty()) {
+            String message = "RDMA is required, and " + LaneSummary.withoutRdma(pod);
+            end(Cause.ofPod(
+                    Kind.RDMA_UNAVAILABLE, message, pod.index(), pod.peer().name()));
+        }
+    }
+
+    private void fault(Message.Fault fault) {
+        Kind kind = fault.cause().kind();
+        if (state == State.DRAINING && ENDS_DRAIN.contains(kind)) {
+            end(cause);
+        } else if (state == State.RUNNING && kind != Kind.TERMINATED) {
+            firstCause.offer(fault).ifPresent(this::end);
+            if (queried == null) {
+                resolveFaults();
+            }
+        } else if (state == State.RUNNING && !firstCause.hasPending()) {
+            enter(State.DRAINING, fault.cause(), new Message.Drain(fault.cause()));
+            loop.after(settings.timeouts().grace().plus(DRAIN_MARGIN), () -> end(fault.cause()));
+        }
+    }
+
+    /**
+     * Asks the pod that the pending faults point to, and ends the attempt if its reply changes nothing. A pod that does
+     * not reply misses its heartbeats too, and that loss is then the cause.
+     */
+    private void resolveFaults() {
+        if (state != State.RUNNING || !firstCause.hasPending()) {
+            return;
+        }
+        FirstCause.Candidate best = firstCause.best();
+        JoinedPod suspect = pods.get(best.cause().pod());
+        if (best.query() == null || suspect == null || best.equals(queried)) {
+            end(best.cause());
+            return;
+        }
+        queried = best;
+        Duration deadline = Message.FaultQuery.EXIT_TIMEOUT;
+        if (suspect.join.answersFaultQuery()) {
+            suspect.connection.send(best.query());
+            deadline = deadline.plus(settings.timeouts().peer());
+        }
+        loop.after(deadline, () -> end(firstCause.best().cause()));
+    }
+
+    private void done(JoinedPod pod) {
+        if (donePods.add(pod) && donePods.size() == settings.shape().pods()) {
+            end(firstCause.hasPending() ? firstCause.best().cause() : cause);
+        }
+    }
+
+    private void lost(JoinedPod pod, boolean silent) {
+        pod.lost = true;
+        if (state == State.JOINING) {
+            pods.remove(pod.index());
+        } else if (state == State.RUNNING || (state == State.DRAINING && !donePods.contains(pod))) {
+            Duration timeout = settings.timeouts().peer();
+            fault(Message.Fault.of(HeartbeatMonitor.causeOfLoss(peers(), pod.index(), 0, silent, timeout)));
+        }
+        pod.connection.close(); // after End was queued, so that a frozen sidecar reads it if it resumes
+    }
+
+    private void end(@Nullable Cause reason) {
+        if (!state.ended()) {
+            enter(reason == null ? State.SUCCEEDED : State.FAILED, reason, new Message.End(reason));
+        }
+    }
+
+    private void enter(State next, @Nullable Cause reason, Message announcement) {
+        state = next;
+        cause = reason;
+        broadcast(announcement);
+        publish();
+    }
+
+    private void tick() {
+        broadcast(new Message.Ping());
+        for (JoinedPod pod : List.copyOf(pods.values())) {
+            if (!pod.lost && pod.monitor.expiresOnTick()) {
+                lost(pod, true);
+            }
+        }
+        anyPodSuspect = pods.values().stream().anyMatch(pod -> !pod.lost && pod.monitor.isSuspect());
+        if (state == State.RUNNING) {
+            stalls.tick(pods.values());
+        }
+        publish();
+    }
+
+    private void broadcast(Message message) {
+        byte[] frame = MessageCodec.encode(message);
+        pods.values().forEach(pod -> pod.connection.send(frame));
+    }
+
+    private void publish() {
+        LaneSummary summary = LaneSummary.of(pods.values(), settings.transport().rdma() != Rdma.DISABLED);
+        publisher.publish(new AttemptStatus(
+                ApiVersion.CURRENT,
+                settings.job(),
+                attempt,
+                0,
+                state,
+                state == State.JOINING ? missingPods() : null,
+                summary.attached(),
+                summary.lanes(),
+                summary.degraded(),
+                state == State.RUNNING ? stalls.stall() : null,
+                cause));
+    }
+
+    private String missingPods() {
+        int expected = settings.shape().pods();
+        List<Integer> missing = IntStream.range(0, expected)
+                .filter(index -> !pods.containsKey(index))
+                .boxed()
+                .toList();
+        String noun = missing.size() == 1 ? "the pod with index" : "the pods with indexes";
+        return "%d of %d pods have joined; waiting for %s %s"
+                .formatted(pods.size(), expected, noun, MessageFormat.list(missing));
+    }
+}

@@ -1,0 +1,71 @@
+package io.commjob.sidecar.pod;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardWatchEventKinds.ENTRY_CREATE;
+import static java.nio.file.StandardWatchEventKinds.ENTRY_MODIFY;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.commjob.control.settings.Order;
+import io.commjob.control.support.ControlException;
+import io.commjob.sidecar.support.Log;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+
+/** Watches the pod's order file, and passes each new order to a consumer. */
+final class OrderWatcher implements Runnable {
+    private static final int MAX_BYTES = 4096;
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
+
+    private final Path file;
+    private final Consumer<Order> consumer;
+    private String lastText = "";
+
+    OrderWatcher(Path file, Consumer<Order> consumer) {
+        this.file = file.toAbsolutePath();
+        this.consumer = consumer;
+    }
+
+    /** The folder is watched, because the kubelet swaps a link in it and never writes the file. */
+    @Override
+    public void run() {
+        try (WatchService changes = file.getFileSystem().newWatchService()) {
+            file.resolveSibling(".").register(changes, ENTRY_CREATE, ENTRY_MODIFY);
+            while (true) {
+                read();
+                WatchKey key = changes.poll(5, SECONDS);
+                if (key != null) {
+                    key.pollEvents();
+                    key.reset();
+                }
+            }
+        } catch (IOException outOfInotifyWatches) {
+            while (true) {
+                read();
+                LockSupport.parkNanos(POLL_INTERVAL.toNanos());
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void read() {
+        try (InputStream in = Files.newInputStream(file)) {
+            String text = new String(in.readNBytes(MAX_BYTES), UTF_8);
+            if (!text.equals(lastText)) {
+                lastText = text;
+                Order.parse(text).ifPresent(consumer);
+            }
+        } catch (IOException absent) {
+            // There is no order yet, or the link is just being swapped.
+        } catch (ControlException e) {
+            Log.warn("ignoring an order: " + e.getMessage());
+        }
+    }
+}

@@ -1,0 +1,2 @@
+/** The log, the control loop and the published status, which the other packages share. */
+package io.commjob.sidecar.support;
