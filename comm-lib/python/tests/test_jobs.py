@@ -28,7 +28,7 @@ def test_torchrun_with_another_world_size() -> None:
     assert "WORLD_SIZE is 1 but the job has 2 ranks: set ranksPerPod" in output
 
 
-def test_children_of_spawn_are_the_pods_ranks() -> None:
+def test_spawned_and_forked_children_are_the_pods_ranks() -> None:
     output = run(f"{PER_POD} --ranks-per-pod 2", PYTHON, PROGRAMS / "spawn.py")
     assert sorted(re.findall(r"rank (\d) has 1111", output)) == list("0123")
 

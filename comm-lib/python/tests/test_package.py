@@ -83,6 +83,7 @@ def test_a_library_that_cannot_be_loaded(tmp_path: Path) -> None:
 
 
 def test_registering_the_backend_leaves_a_gloo_group_its_default_backend() -> None:
+    """It needs a new process: the other suites load PyTorch's "fake" backend, which takes the default away too."""
     script = """
 import torch.distributed as dist
 dist.init_process_group("cpu:gloo", store=dist.HashStore(), rank=0, world_size=1)

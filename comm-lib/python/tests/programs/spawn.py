@@ -1,4 +1,4 @@
-"""Starts the pod's ranks with mp.spawn. It imports commjob only after the backend has worked."""
+"""Starts the pod's ranks with torch.multiprocessing. It imports commjob only after the backend has worked."""
 
 import os
 
@@ -14,4 +14,9 @@ def work(local_rank: int) -> None:
 
 
 if __name__ == "__main__":
-    torch.multiprocessing.spawn(work, nprocs=int(os.environ["LOCAL_WORLD_SIZE"]))
+    ranks = int(os.environ["LOCAL_WORLD_SIZE"])
+    # The first pod forks, which covers that start method too, and saves each child the import of PyTorch.
+    if os.environ["NODE_RANK"] == "0":
+        torch.multiprocessing.start_processes(work, nprocs=ranks, start_method="fork")
+    else:
+        torch.multiprocessing.spawn(work, nprocs=ranks)
