@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What the launcher tells the sidecar; link.h in its source has the protocol. */
+/** What the launcher tells the sidecar; sidecar.h in its source has the protocol. */
 public sealed interface LauncherEvent permits ProcessExit, LauncherEvent.Unstartable, LauncherEvent.State {
     Pattern EXITED = Pattern.compile("exited (-1|\\d{1,3}) (code|signal) (\\d{1,3}) ((?:[0-9a-f]{2})*+)");
     Pattern UNSTARTABLE = Pattern.compile("unstartable ((?:[0-9a-f]{2})*+)");
