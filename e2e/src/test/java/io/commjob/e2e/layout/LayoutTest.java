@@ -1,11 +1,8 @@
 package io.commjob.e2e.layout;
 
-import static com.tngtech.archunit.base.DescribedPredicate.alwaysTrue;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.simpleName;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
-import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -16,13 +13,15 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 
-/** Which module may use which, and which libraries. */
+/** Which module may use which, and which libraries. {@link PackageLayersTest} looks inside the modules. */
 class LayoutTest {
     /** A module's folder, its package under io.commjob, and the packages that it may use beside the JDK's. */
     record Module(String folder, String name, List<String> mayUse) {
@@ -34,11 +33,17 @@ class LayoutTest {
             return "io.commjob." + name + "..";
         }
 
+        JavaClasses classes() {
+            return classesOf(folder);
+        }
+
         @Override
         public String toString() {
             return folder;
         }
     }
+
+    private static final Map<Path, JavaClasses> IMPORTED = new ConcurrentHashMap<>();
 
     private static final String JACKSON = "com.fasterxml.jackson..";
     private static final String MICROMETER = "io.micrometer..";
@@ -124,16 +129,10 @@ class LayoutTest {
                         module.mayUse().stream(),
                         Stream.of(module.packages(), "java..", "javax..", "jdk..", "com.sun..", "org.jspecify.."))
                 .toArray(String[]::new);
-        JavaClasses classes = classesOf(module.folder());
+        JavaClasses classes = module.classes();
 
         classes().should().resideInAPackage(module.packages()).check(classes);
         classes().should().onlyDependOnClassesThat(resideInAnyPackage(allowed)).check(classes);
-        // A Main puts the packages together, and may lie beside what they all use.
-        slices().matching("io.commjob.(**)")
-                .should()
-                .beFreeOfCycles()
-                .ignoreDependency(simpleName("Main"), alwaysTrue())
-                .check(classes);
     }
 
     @Test
@@ -175,6 +174,6 @@ class LayoutTest {
     private static JavaClasses classesOf(String folder) {
         Path classes = Repository.ROOT.resolve(folder).resolve("target/classes");
         assertThat(classes).as("the classes that `make unit` compiles").isDirectory();
-        return new ClassFileImporter().importPath(classes);
+        return IMPORTED.computeIfAbsent(classes, new ClassFileImporter()::importPath);
     }
 }
