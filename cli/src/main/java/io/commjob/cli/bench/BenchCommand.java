@@ -33,36 +33,33 @@ public final class BenchCommand implements Callable<Integer> {
             arity = "0..1",
             description = "barrier, broadcast, reduce, allreduce, gather, scatter, allgather, reducescatter, alltoall,"
                     + " gatherv, scatterv, allgatherv, reducescatterv, alltoallv, scan or exscan")
-    @Nullable
-    String collective;
+    private @Nullable String collective;
 
     @Option(
             names = "--sizes",
             paramLabel = "LIST",
             description =
                     "Bytes in the largest buffer of a call, such as 8,1Ki,64Mi. Default: 4 to 64Mi, in steps of 4x.")
-    @Nullable
-    String sizes;
+    private @Nullable String sizes;
 
     @Option(
             names = "--type",
             paramLabel = "TYPE",
             defaultValue = "float32",
             description = "int8, uint8, int16, int32, int64, bool, float16, bfloat16, float32 (default) or float64")
-    String type;
+    private String type;
 
     @Option(
             names = "--op",
             paramLabel = "OP",
             description = "For reductions: sum (default), product, min, max, avg, and, or, xor")
-    @Nullable
-    String op;
+    private @Nullable String op;
 
     @Option(names = "--in-place", description = "Use one buffer for input and output.")
-    boolean inPlace;
+    private boolean inPlace;
 
     @Mixin
-    CommonFlags common;
+    private CommonFlags common;
 
     @Override
     public Integer call() {
@@ -72,18 +69,15 @@ public final class BenchCommand implements Callable<Integer> {
     }
 
     private long measure(Session session, CollectiveSettings settings, List<Long> byteCounts, PrintWriter out) {
-        CollectiveReport report = new CollectiveReport(settings, session.size());
-        ReferenceData values = new ReferenceData(settings.type(), settings.op(), session.size());
         if (!common.json) {
-            out.println(report.heading());
+            out.println(CollectiveResult.heading(settings, session.size()));
         }
         long wrong = 0;
         for (int i = 0; i < byteCounts.size(); i++) {
-            try (Arena ordinary = Arena.ofShared();
-                    CollectiveMeasurement measurement =
-                            new CollectiveMeasurement(session, settings, values, byteCounts.get(i), ordinary)) {
-                CollectiveResult result = measurement.run(common.warmUp(i));
-                out.println(common.json ? report.json(result) : report.row(result));
+            try (Arena ordinary = Arena.ofShared()) {
+                CollectiveResult result =
+                        new CollectiveMeasurement(session, settings, byteCounts.get(i), ordinary).run(common.warmUp(i));
+                out.println(common.json ? result.json() : result.row());
                 out.flush();
                 wrong += result.wrong();
             }

@@ -2,7 +2,6 @@ package io.commjob.cli.bench;
 
 import io.commjob.client.Buffer;
 import io.commjob.client.Communicator;
-import io.commjob.client.Op;
 import io.commjob.client.Session;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -15,7 +14,7 @@ import java.util.List;
  * each on buffers of its own, and then checks every output. Its sample is the slowest rank's mean time per call.
  * docs/performance.md gives the method; the programs that measure other libraries follow it too.
  */
-final class CollectiveMeasurement implements AutoCloseable {
+final class CollectiveMeasurement {
     private static final long BATCH_BYTES = 256 << 10;
     private static final int MAX_BATCH = 50;
     private static final int MIN_ROUNDS = 10;
@@ -26,14 +25,13 @@ final class CollectiveMeasurement implements AutoCloseable {
     private static final int MAX_SAMPLES = 100_000;
 
     private final Communicator world;
-    private final Op op;
+    private final CollectiveSettings settings;
     private final CollectiveLayout layout;
     private final List<CollectiveLayout.Piece> pieces;
     private final DataPattern input;
     private final DataPattern expected;
     private final int elementBytes;
     private final long iterations;
-    private final boolean timeLimited;
     private final Buffer memory;
     private final Buffer[] inputs;
     private final Buffer[] outputs;
@@ -41,20 +39,19 @@ final class CollectiveMeasurement implements AutoCloseable {
     private long wrong;
 
     /** The arena supplies ordinary memory, if the settings ask for that. */
-    CollectiveMeasurement(
-            Session session, CollectiveSettings settings, ReferenceData values, long bytes, Arena ordinaryMemory) {
+    CollectiveMeasurement(Session session, CollectiveSettings settings, long bytes, Arena ordinaryMemory) {
         world = session.world();
-        op = settings.op();
+        this.settings = settings;
         elementBytes = settings.type().bytes();
         layout = new CollectiveLayout(settings.collective(), world.rank(), world.size(), bytes / elementBytes);
         pieces = layout.expected();
+        ReferenceData values = new ReferenceData(settings.type(), settings.op(), world.size());
         input = values.input();
         expected = settings.collective().reduces() ? values.reduced(Math.max(1, layout.ranksReduced())) : input;
 
         long callBytes = Math.max(1, layout.total() * elementBytes);
         iterations = settings.iterations()
                 .orElse(Math.clamp(DEFAULT_TRAFFIC_BYTES / callBytes, MIN_DEFAULT_ITERATIONS, MAX_DEFAULT_ITERATIONS));
-        timeLimited = settings.iterations().isEmpty();
         int batch = Math.clamp(Math.min(BATCH_BYTES / callBytes, iterations / MIN_ROUNDS), 1, MAX_BATCH);
 
         long inputSpace = wholeCacheLines(layout.inputCount());
@@ -69,6 +66,7 @@ final class CollectiveMeasurement implements AutoCloseable {
         Arrays.setAll(outputs, i -> memory.slice(i * slot + outputAt, layout.outputCount()));
     }
 
+    /** Runs once. If it fails, the buffers are freed with the session, which waits for no other rank. */
     CollectiveResult run(Duration warmUp) {
         Rounds.warmUp(world, warmUp, () -> round(inputs.length));
 
@@ -76,27 +74,18 @@ final class CollectiveMeasurement implements AutoCloseable {
         long rounds = Math.ceilDiv(iterations, inputs.length);
         double[] micros = new double[(int) Math.min(rounds, MAX_SAMPLES)];
         long endNs = System.nanoTime() + DEFAULT_TIME_LIMIT.toNanos();
+        boolean timeLimited = settings.iterations().isEmpty();
         long done = 0;
         while (done < rounds && (!timeLimited || done < MIN_DEFAULT_ITERATIONS || Rounds.isBefore(world, endNs))) {
             micros[(int) (done % micros.length)] =
                     round((int) Math.min(inputs.length, iterations - done * inputs.length));
             done++;
         }
-        micros = Arrays.copyOf(micros, (int) Math.min(done, micros.length));
-        world.allReduce(Buffer.wrap(micros), Op.MAX);
-        Arrays.sort(micros);
-        return new CollectiveResult(
-                layout.total() * elementBytes,
-                Math.min(iterations, done * inputs.length),
-                Rounds.median(micros),
-                micros[0],
-                micros[micros.length - 1],
-                Rounds.totalWrong(world, wrong));
-    }
-
-    @Override
-    public void close() {
+        Samples times = Rounds.slowest(world, Arrays.copyOf(micros, (int) Math.min(done, micros.length)));
+        long calls = Math.min(iterations, done * inputs.length);
+        long allWrong = Rounds.totalWrong(world, wrong);
         memory.close();
+        return new CollectiveResult(settings, world.size(), layout.total() * elementBytes, calls, times, allWrong);
     }
 
     private double round(int calls) {
@@ -106,7 +95,7 @@ final class CollectiveMeasurement implements AutoCloseable {
         world.barrier();
         long startNs = System.nanoTime();
         for (int i = 0; i < calls; i++) {
-            layout.call(world, inputs[i], outputs[i], op);
+            layout.call(world, inputs[i], outputs[i], settings.op());
         }
         long elapsedNs = System.nanoTime() - startNs;
         // Without this barrier, a rank that checks its result could take a core from one that is still being timed.

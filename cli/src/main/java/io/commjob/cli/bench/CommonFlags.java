@@ -35,22 +35,21 @@ final class CommonFlags {
             names = "--iterations",
             paramLabel = "N",
             description = "Timed calls at each size. Default: 2000, and fewer for large or slow calls.")
-    @Nullable
-    Long iterations;
+    private @Nullable Long iterations;
 
     @Option(
             names = "--warmup",
             paramLabel = "DURATION",
             defaultValue = "100ms",
             description = "Untimed calls before each size, and four times as long before the first. Default: 100ms.")
-    String warmUp;
+    private String warmUp;
 
     @Option(
             names = "--buffers",
             paramLabel = "KIND",
             defaultValue = "arena",
             description = "arena (default), or ordinary memory that streams through the arena")
-    String buffers;
+    private String buffers;
 
     @Option(names = "--json", description = "Print one JSON object for each size.")
     boolean json;

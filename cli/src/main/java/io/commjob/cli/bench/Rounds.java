@@ -5,7 +5,7 @@ import io.commjob.client.Communicator;
 import io.commjob.client.Op;
 import java.time.Duration;
 
-/** Steps that all benchmarks share, most of them collective calls between rounds. */
+/** The collective calls that all benchmarks make between rounds. */
 final class Rounds {
     private Rounds() {}
 
@@ -31,7 +31,9 @@ final class Rounds {
         return Math.max(wrongHere, sum[0]);
     }
 
-    static double median(double[] sorted) {
-        return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
+    /** Each round takes as long as its slowest rank. */
+    static Samples slowest(Communicator world, double[] micros) {
+        world.allReduce(Buffer.wrap(micros), Op.MAX);
+        return Samples.of(micros);
     }
 }

@@ -27,21 +27,21 @@ public final class TransferCommand implements Callable<Integer> {
     private static final int MAX_DEPTH = 64;
 
     @Option(names = "--op", paramLabel = "OP", defaultValue = "put", description = "put (default) or get")
-    String op;
+    private String op;
 
     @Option(
             names = "--scheme",
             paramLabel = "SCHEME",
             defaultValue = "pairwise",
             description = "pairwise (default), one-to-many or many-to-one; rank 0 is the single rank")
-    String scheme;
+    private String scheme;
 
     @Option(
             names = "--sizes",
             paramLabel = "LIST",
             defaultValue = "4Ki,16Ki,64Ki,256Ki,1Mi,4Mi,16Mi",
             description = "Bytes in a block, such as 8,1Ki,64Mi. Default: 4Ki to 16Mi, in steps of 4x.")
-    String sizes;
+    private String sizes;
 
     @Option(
             names = "--batches",
@@ -49,17 +49,17 @@ public final class TransferCommand implements Callable<Integer> {
             split = ",",
             defaultValue = "1",
             description = "Blocks in a transfer, such as 1,16,256. Default: 1.")
-    List<Integer> batches;
+    private List<Integer> batches;
 
     @Option(
             names = "--depth",
             paramLabel = "N",
             defaultValue = "1",
             description = "Transfers in flight from a rank to another. Default: 1.")
-    int depth;
+    private int depth;
 
     @Mixin
-    CommonFlags common;
+    private CommonFlags common;
 
     @Override
     public Integer call() {
@@ -100,7 +100,7 @@ public final class TransferCommand implements Callable<Integer> {
                 try (Arena ordinary = Arena.ofShared()) {
                     TransferResult result = new TransferMeasurement(session, settings, blockBytes, batch, ordinary)
                             .run(common.warmUp(index++));
-                    out.println(common.json ? result.json(settings, session.size()) : result.row());
+                    out.println(common.json ? result.json() : result.row());
                     out.flush();
                     wrong += result.wrong();
                 }

@@ -103,12 +103,13 @@ final class TransferMeasurement {
         Arrays.fill(latencies, Double.NaN);
         double[] micros = new double[(int) Math.ceilDiv(iterations, perRound)];
         Arrays.setAll(micros, i -> round(Math.min(perRound, iterations - i * perRound)));
-        world.allReduce(Buffer.wrap(micros), Op.MAX);
-        Arrays.sort(micros);
-        double gigabytesPerSecond = (double) slotBytes * linkCount / Rounds.median(micros) / 1e3;
+        double gigabytesPerSecond =
+                (double) slotBytes * linkCount / Rounds.slowest(world, micros).median() / 1e3;
         release();
+        Samples latency = latency();
+        long allWrong = Rounds.totalWrong(world, wrong);
         return new TransferResult(
-                blockBytes, batch, iterations, gigabytesPerSecond, latency(), Rounds.totalWrong(world, wrong));
+                settings, world.size(), blockBytes, batch, iterations, gigabytesPerSecond, latency, allWrong);
     }
 
     private void release() {
@@ -190,11 +191,10 @@ final class TransferMeasurement {
     }
 
     /** The latency of all initiators' latest transfers. The result is valid only on rank 0. */
-    private TransferResult.Latency latency() {
+    private Samples latency() {
         boolean root = world.rank() == 0;
         double[] all = new double[root ? world.size() * latencies.length : 1];
         world.gather(Buffer.wrap(latencies), root ? Buffer.wrap(all) : null, 0);
-        return TransferResult.Latency.of(
-                Arrays.stream(all).filter(Double::isFinite).sorted().toArray());
+        return Samples.of(Arrays.stream(all).filter(Double::isFinite).toArray());
     }
 }

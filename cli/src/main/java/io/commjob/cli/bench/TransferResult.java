@@ -6,26 +6,21 @@ import java.util.Locale;
  * The figures for one size of block and batch.
  *
  * @param gigabytesPerSecond of all links together, in the median round
+ * @param latency of one transfer, in microseconds from its start until its initiator saw its end
  * @param wrong bytes that were wrong, over all ranks and rounds
  */
 record TransferResult(
-        long blockBytes, int batch, long iterations, double gigabytesPerSecond, Latency latency, long wrong) {
-    /** Of one transfer, in microseconds from its start until its initiator saw its end. */
-    record Latency(double median, double p95, double p99, double max) {
-        static Latency of(double[] sorted) {
-            return new Latency(
-                    Rounds.median(sorted), percentile(sorted, 95), percentile(sorted, 99), percentile(sorted, 100));
-        }
-
-        private static double percentile(double[] sorted, int percent) {
-            return sorted[(int) Math.ceilDiv((long) sorted.length * percent, 100) - 1];
-        }
-    }
-
+        TransferSettings settings,
+        int ranks,
+        long blockBytes,
+        int batch,
+        long iterations,
+        double gigabytesPerSecond,
+        Samples latency,
+        long wrong) {
     static String heading(TransferSettings settings, int ranks) {
         return "# " + settings.direction() + ", " + settings.scheme() + ", " + ranks + " ranks, depth "
-                + settings.depth()
-                + ", " + settings.memory() + " buffers\n"
+                + settings.depth() + ", " + settings.memory() + " buffers\n"
                 + "     block  batch  iterations      GB/s   median us      p95 us      p99 us      max us     wrong";
     }
 
@@ -44,7 +39,7 @@ record TransferResult(
                 wrong);
     }
 
-    String json(TransferSettings settings, int ranks) {
+    String json() {
         return String.format(
                 Locale.ROOT,
                 "{\"op\":\"%s\",\"scheme\":\"%s\",\"ranks\":%d,\"depth\":%d,\"buffers\":\"%s\",\"bytes\":%d,\"batch\":%d,"

@@ -52,16 +52,15 @@ class BenchCommandTest {
     void takesPercentilesByNearestRank() {
         double[] oneToTwoHundred =
                 IntStream.rangeClosed(1, 200).asDoubleStream().toArray();
-        assertThat(TransferResult.Latency.of(oneToTwoHundred))
-                .isEqualTo(new TransferResult.Latency(100.5, 190, 198, 200));
-        assertThat(TransferResult.Latency.of(new double[] {7})).isEqualTo(new TransferResult.Latency(7, 7, 7, 7));
+        assertThat(Samples.of(oneToTwoHundred)).isEqualTo(new Samples(1, 100.5, 190, 198, 200));
+        assertThat(Samples.of(7)).isEqualTo(new Samples(7, 7, 7, 7, 7));
     }
 
     @Test
     void reportsBandwidthAsNcclTestsDo() {
         CollectiveSettings settings = new CollectiveSettings(
                 Collective.ALLREDUCE, DataType.FLOAT32, Op.SUM, false, BufferKind.ARENA, OptionalLong.empty());
-        assertThat(new CollectiveReport(settings, 4).json(new CollectiveResult(2_000_000, 7, 1000, 900, 1100, 0)))
+        assertThat(new CollectiveResult(settings, 4, 2_000_000, 7, Samples.of(1100, 900, 1000), 0).json())
                 .contains("\"algorithmGBps\":2.000000,\"busGBps\":3.000000");
     }
 }
