@@ -36,7 +36,6 @@ public final class Main {
     public static void main(String[] arguments) {
         CommandLine commandLine = new CommandLine(new Main())
                 .setExpandAtFiles(false)
-                .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((error, _) -> printUsageError(error))
                 .setExecutionExceptionHandler(Main::failed);
         // Arguments after the rank's program belong to that program, with or without "--".

@@ -33,17 +33,13 @@ record Kubectl(List<String> flags) {
                 .orElse(null);
         if (pod == null) {
             JsonNode status = get("commjobs.commjob.io", job).path("status");
-            throw new UserError("job %s has no running pod to ask; it is %s: %s"
-                    .formatted(
-                            job,
-                            status.path("phase").asText("new"),
-                            status.path("message").asText("")));
+            throw new UserError("job " + job + " has no running pod to ask; it is "
+                    + status.path("phase").asText("new") + ": "
+                    + status.path("message").asText(""));
         }
-        Process forward = start(
-                "port-forward",
-                "--address=" + SidecarClient.LOOPBACK,
-                "pod/" + pod.at("/metadata/name").asText(),
-                ":" + httpPort(pod));
+        String name = pod.at("/metadata/name").asText();
+        Process forward =
+                start("port-forward", "--address=" + SidecarClient.LOOPBACK, "pod/" + name, ":" + httpPort(pod, name));
         try {
             Matcher port = FORWARDING.matcher(
                     String.valueOf(withTimeout(() -> forward.inputReader(UTF_8).readLine())));
@@ -56,14 +52,13 @@ record Kubectl(List<String> flags) {
         }
     }
 
-    private static int httpPort(JsonNode pod) {
+    private static int httpPort(JsonNode pod, String name) {
         return pod.at("/spec/initContainers")
                 .valueStream()
                 .flatMap(container -> container.path("ports").valueStream())
                 .filter(port -> port.path("name").asText().equals("commjob-http"))
                 .findFirst()
-                .orElseThrow(
-                        () -> new UserError("pod " + pod.at("/metadata/name").asText() + " has no CommJob sidecar"))
+                .orElseThrow(() -> new UserError("pod " + name + " has no CommJob sidecar"))
                 .path("containerPort")
                 .asInt();
     }

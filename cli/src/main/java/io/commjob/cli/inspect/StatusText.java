@@ -30,11 +30,8 @@ final class StatusText {
     private static String summary(JobReport report) {
         AttemptStatus status = report.status();
         List<String> lines = new ArrayList<>();
-        lines.add("Job %s, attempt %d: %s"
-                .formatted(
-                        report.jobName(),
-                        Math.max(0, status.attempt()),
-                        status.state().name().toLowerCase(Locale.ROOT)));
+        String state = status.state().name().toLowerCase(Locale.ROOT);
+        lines.add("Job " + report.jobName() + ", attempt " + Math.max(0, status.attempt()) + ": " + state);
         add(lines, "Waiting", status.waitingFor());
         add(lines, "Stalled", status.stall() == null ? null : status.stall().message());
         add(lines, "Degraded", status.degraded());

@@ -33,7 +33,7 @@ public final class TraceCommand implements Callable<Integer> {
         String file = output == null ? target.name() + ".trace.json" : output;
         try (OutputStream out =
                 file.equals("-") ? new FileOutputStream(FileDescriptor.out) : Files.newOutputStream(Path.of(file))) {
-            TraceFile.write(report, out);
+            out.write(TraceFile.of(report));
         } catch (IOException e) {
             throw new UserError("cannot write " + file + ": " + e, e);
         }

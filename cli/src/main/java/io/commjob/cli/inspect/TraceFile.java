@@ -1,57 +1,51 @@
 package io.commjob.cli.inspect;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
 import io.commjob.control.status.JobReport;
 import io.commjob.control.status.JobReport.Call;
 import io.commjob.control.status.JobReport.Pod;
 import io.commjob.control.status.JobReport.Rank;
-import java.io.IOException;
-import java.io.OutputStream;
+import io.commjob.control.support.Json;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 
-/** Writes Chrome's JSON trace format, with a process for each rank. */
+/** Builds a file in Chrome's JSON trace format, with a process for each rank. */
 final class TraceFile {
     /** Fields may be added under this name. Any other change needs a new one. */
     private static final String FORMAT = "commjob.io/trace/v1";
 
-    private final JsonGenerator json;
-    private int lastThread;
+    /** Thread ids start here, to be distinct from every process id. */
+    private static final int FIRST_THREAD = 1_000_001;
 
-    private TraceFile(JsonGenerator json) {
-        this.json = json;
-    }
+    // These records are the file's JSON objects, so their components have the format's names.
+    private record Trace(OtherData otherData, List<Record> traceEvents) {}
 
-    static void write(JobReport report, OutputStream out) throws IOException {
-        try (JsonGenerator json = new JsonFactory().createGenerator(out)) {
-            TraceFile file = new TraceFile(json);
-            json.writeStartObject();
-            json.writeObjectFieldStart("otherData");
-            json.writeStringField("format", FORMAT);
-            json.writeStringField("job", report.jobName());
-            json.writeNumberField("attempt", report.status().attempt());
-            json.writeEndObject();
-            json.writeArrayFieldStart("traceEvents");
-            for (Pod pod : report.pods()) {
-                for (Rank rank : pod.ranks()) {
-                    file.writeRank(pod, rank);
-                }
-            }
-            json.writeEndArray();
-            json.writeEndObject();
-        }
+    private record OtherData(String format, String job, int attempt) {}
+
+    private record MetadataEvent(String name, String ph, int pid, int tid, Map<String, String> args) {}
+
+    private record CompleteEvent(String name, String ph, int pid, int tid, long ts, long dur, CallArgs args) {}
+
+    private record CallArgs(String call, long bytes, String outcome) {}
+
+    private final List<Record> events = new ArrayList<>();
+    private int nextThread = FIRST_THREAD;
+
+    private TraceFile() {}
+
+    static byte[] of(JobReport report) {
+        TraceFile file = new TraceFile();
+        report.pods().forEach(pod -> pod.ranks().forEach(rank -> file.addRank(pod, rank)));
+        OtherData job = new OtherData(FORMAT, report.jobName(), report.status().attempt());
+        return Json.write(new Trace(job, file.events));
     }
 
     /** Events on one thread must nest, so overlapping async calls are spread over several threads. */
-    private void writeRank(Pod pod, Rank rank) throws IOException {
+    private void addRank(Pod pod, Rank rank) {
         int process = rank.rank() + 1; // 0 is the kernel's idle process to Perfetto
-        int firstThread = lastThread + 1;
-        start("process_name", "M", process, firstThread);
-        json.writeObjectFieldStart("args");
-        json.writeStringField("name", "rank " + rank.rank() + " (" + pod.name() + ", " + pod.node() + ")");
-        end();
+        String title = "rank " + rank.rank() + " (" + pod.name() + ", " + pod.node() + ")";
+        events.add(new MetadataEvent("process_name", "M", process, nextThread, Map.of("name", title)));
         List<Long> busyUntil = new ArrayList<>();
         for (Call call : rank.recentCalls().stream()
                 .sorted(Comparator.comparingLong(Call::startMicros))
@@ -64,33 +58,15 @@ final class TraceFile {
                 busyUntil.add(0L);
             }
             busyUntil.set(track, call.startMicros() + call.micros());
-            writeCall(call, process, firstThread + track);
+            events.add(event(call, process, nextThread + track));
         }
-        lastThread += Math.max(1, busyUntil.size());
+        nextThread += Math.max(1, busyUntil.size());
     }
 
     /** The event is named after the operation only, because Perfetto colours events by name. */
-    private void writeCall(Call call, int process, int thread) throws IOException {
-        start(call.name().replaceFirst(" .*", ""), "X", process, thread);
-        json.writeNumberField("ts", call.startMicros());
-        json.writeNumberField("dur", call.micros());
-        json.writeObjectFieldStart("args");
-        json.writeStringField("call", call.name());
-        json.writeNumberField("bytes", call.bytes());
-        json.writeStringField("outcome", call.outcome());
-        end();
-    }
-
-    private void start(String name, String phase, int process, int thread) throws IOException {
-        json.writeStartObject();
-        json.writeStringField("name", name);
-        json.writeStringField("ph", phase);
-        json.writeNumberField("pid", process);
-        json.writeNumberField("tid", 1_000_000 + thread); // distinct from every pid
-    }
-
-    private void end() throws IOException {
-        json.writeEndObject();
-        json.writeEndObject();
+    private static CompleteEvent event(Call call, int process, int thread) {
+        String operation = call.name().replaceFirst(" .*", "");
+        CallArgs args = new CallArgs(call.name(), call.bytes(), call.outcome());
+        return new CompleteEvent(operation, "X", process, thread, call.startMicros(), call.micros(), args);
     }
 }

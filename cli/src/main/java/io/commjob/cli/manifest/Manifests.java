@@ -1,5 +1,7 @@
 package io.commjob.cli.manifest;
 
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.commjob.cli.common.UserError;
@@ -52,12 +54,9 @@ public final class Manifests {
                 .filter(job -> name == null || nameOf(job).equals(name))
                 .toList();
         if (wanted.size() != 1) {
-            throw new UserError("%s holds the %s %s; pick one with --name"
-                    .formatted(
-                            source,
-                            jobs.size() == 1 ? "job" : "jobs",
-                            String.join(
-                                    ", ", jobs.stream().map(Manifests::nameOf).toList())));
+            String names = jobs.stream().map(Manifests::nameOf).collect(joining(", "));
+            throw new UserError(
+                    source + " holds the " + (jobs.size() == 1 ? "job " : "jobs ") + names + "; pick one with --name");
         }
         return wanted.getFirst();
     }
