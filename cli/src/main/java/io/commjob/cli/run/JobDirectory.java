@@ -1,5 +1,6 @@
 package io.commjob.cli.run;
 
+import static java.nio.file.attribute.PosixFilePermissions.asFileAttribute;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.commjob.cli.common.LocalJobs;
@@ -27,19 +28,13 @@ final class JobDirectory implements AutoCloseable {
     private final Installation installation;
     private final Process sweeper;
 
-    private JobDirectory(Path root, Installation installation) throws IOException {
-        this.root = root;
+    JobDirectory(JobPlan job, Installation installation, Console console) {
         this.installation = installation;
-        sweeper = startSweeper(root);
-        Files.createDirectory(root, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-    }
-
-    static JobDirectory create(JobPlan job, Installation installation, Console console) {
-        String folder = LocalJobs.FOLDER_PREFIX
-                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
-        Path root = parentFor(job, console).resolve(folder);
+        String id = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+        root = parentFor(job, console).resolve(LocalJobs.FOLDER_PREFIX + id);
         try {
-            return new JobDirectory(root, installation);
+            sweeper = startSweeper(root);
+            Files.createDirectory(root, asFileAttribute(PosixFilePermissions.fromString("rwx------")));
         } catch (IOException e) {
             throw new UserError("cannot make the job's folder " + root + ": " + e, e);
         }

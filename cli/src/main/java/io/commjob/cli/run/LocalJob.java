@@ -3,7 +3,6 @@ package io.commjob.cli.run;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.commjob.cli.common.SidecarClient;
 import io.commjob.cli.common.UserError;
 import io.commjob.control.settings.Order;
 import io.commjob.control.settings.Ports;
@@ -119,9 +118,9 @@ final class LocalJob {
             registered = coordinator;
             jobDirectory.register(job.name(), coordinator.http());
         }
-        if (coordinator != null && decision.order() instanceof Decision.Run run) {
+        if (coordinator != null && decision.coordinator() != null) {
             for (LocalPod pod : pods.values()) {
-                pod.setOrder(new Order.Run(run.attempt(), SidecarClient.LOOPBACK, coordinator.control()));
+                pod.setOrder(decision.order(coordinator.control()));
             }
         }
     }

@@ -76,10 +76,8 @@ final class LocalPod {
     /** Restarts the sidecar if it has died, and returns the pod's state. */
     PodState check() throws IOException, InterruptedException {
         if (end == null && !launcher.isAlive()) {
-            end = new PodState.End(
-                    launcher.exitValue(),
-                    "lost its launcher, which exited with code " + launcher.exitValue(),
-                    Instant.now());
+            int code = launcher.exitValue();
+            end = new PodState.End(code, "lost its launcher, which exited with code " + code, Instant.now());
             killOrphans();
         }
         if (end == null && !sidecar.isAlive()) {
@@ -91,25 +89,14 @@ final class LocalPod {
             sidecar = new LocalSidecar(pod, console, onChange);
         }
         boolean ready = sidecar.ports() != null;
-        return new PodState(
-                pod.plan().index(),
-                pod.name(),
-                pod.attempt(),
-                SidecarClient.LOOPBACK,
-                ready,
-                end,
-                null,
-                null,
-                false,
-                false,
-                null);
+        return PodState.local(pod.plan().index(), pod.name(), pod.attempt(), SidecarClient.LOOPBACK, ready, end);
     }
 
     void setOrder(Order next) throws IOException {
         if (!next.equals(order)) {
-            if (!(next instanceof Order.Run run
-                    && order instanceof Order.Run last
-                    && run.attempt() == last.attempt())) {
+            boolean sameAttempt =
+                    next instanceof Order.Run run && order instanceof Order.Run last && run.attempt() == last.attempt();
+            if (!sameAttempt) {
                 sidecarRestarts = 0;
                 wasFrozen = false;
             }

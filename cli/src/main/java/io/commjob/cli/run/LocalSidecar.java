@@ -13,7 +13,7 @@ import java.io.IOException;
 import java.net.SocketException;
 import java.nio.file.Files;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** One sidecar process. It is probed for liveness as by the kubelet, and polled for status as by the operator. */
@@ -71,7 +71,7 @@ final class LocalSidecar {
     void kill(Duration timeout) throws InterruptedException {
         if (!process.waitFor(timeout)) {
             process.toHandle().destroyForcibly();
-            process.waitFor(10, TimeUnit.SECONDS);
+            process.waitFor(Duration.ofSeconds(10));
         }
         logReader.join(Duration.ofSeconds(1));
     }
@@ -92,16 +92,12 @@ final class LocalSidecar {
     }
 
     private void pollUntilExit() {
-        try {
-            while (process.isAlive()) {
-                try {
-                    poll();
-                } catch (IOException | ControlException notYetOrNoLonger) {
-                    Thread.sleep(RETRY_DELAY);
-                }
+        while (process.isAlive()) {
+            try {
+                poll();
+            } catch (IOException | ControlException notYetOrNoLonger) {
+                LockSupport.parkNanos(RETRY_DELAY.toNanos());
             }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
         }
     }
 
@@ -120,26 +116,22 @@ final class LocalSidecar {
     }
 
     private void probe(SidecarClient client) {
-        Duration tenth = pod.settings().timeouts().peer().dividedBy(10);
-        try {
-            LivenessHistory history = new LivenessHistory();
-            boolean answered = true;
-            while (!history.frozen()) {
-                if (answered) {
-                    Thread.sleep(tenth);
-                }
-                Duration before = cpuTime();
-                answered = answers(client, tenth.multipliedBy(4));
-                if (!process.isAlive()) {
-                    return;
-                }
-                history.add(answered, cpuTime().minus(before));
+        Duration interval = pod.settings().timeouts().peer().dividedBy(10);
+        LivenessHistory history = new LivenessHistory();
+        boolean answered = true;
+        while (!history.frozen()) {
+            if (answered) {
+                LockSupport.parkNanos(interval.toNanos());
             }
-            foundFrozen = true;
-            process.toHandle().destroyForcibly();
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+            Duration before = cpuTime();
+            answered = answers(client, interval.multipliedBy(4));
+            if (!process.isAlive()) {
+                return;
+            }
+            history.add(answered, cpuTime().minus(before));
         }
+        foundFrozen = true;
+        process.toHandle().destroyForcibly();
     }
 
     private Duration cpuTime() {

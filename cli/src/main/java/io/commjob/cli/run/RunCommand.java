@@ -33,7 +33,7 @@ public final class RunCommand implements Callable<Integer> {
         Installation installation = Installation.find();
         Console console = new Console(verbose);
         AppContainer.warnings(plan).forEach(console::message);
-        try (JobDirectory jobDirectory = JobDirectory.create(plan, installation, console)) {
+        try (JobDirectory jobDirectory = new JobDirectory(plan, installation, console)) {
             LocalPodFactory podFactory = new LocalPodFactory(plan, installation, jobDirectory, prefix);
             return new LocalJob(plan, jobDirectory, podFactory, console, maxBackOff).run();
         }

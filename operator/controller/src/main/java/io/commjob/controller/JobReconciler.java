@@ -81,9 +81,7 @@ public final class JobReconciler implements Reconciler<StoredJob> {
         final SandboxEvents sandboxEvents = new SandboxEvents(client);
         Instant notBefore = Instant.MIN;
         int failuresInARow;
-
-        @Nullable
-        Obstacle createError;
+        private @Nullable Obstacle createError;
 
         JobState(String uid) {
             this.uid = uid;
@@ -110,11 +108,11 @@ public final class JobReconciler implements Reconciler<StoredJob> {
     @Override
     public UpdateControl<StoredJob> reconcile(StoredJob job, Context<StoredJob> context) {
         ResourceID id = ResourceID.fromResource(job);
-        JobState known = states.get(id);
         if (job.isMarkedForDeletion()) {
             forget(id);
             return UpdateControl.noUpdate();
         }
+        JobState known = states.get(id);
         if (known != null && !known.uid.equals(job.uid())) {
             forget(id);
         }

@@ -16,7 +16,7 @@ final class CleanUp {
     static void plan(JobPlan job, JobPods pods, Phase phase, Instant completed, DecisionBuilder decision) {
         Duration timeToLive = job.policy().timeToLive();
         if (timeToLive != null && decision.isDue(completed.plus(timeToLive))) {
-            decision.deleteJob();
+            decision.deleteJob = true;
             return;
         }
         boolean keep = switch (job.policy().keepPods()) {
@@ -27,14 +27,10 @@ final class CleanUp {
         // A pod that never started has no logs to keep, and could still start and occupy its node.
         Predicate<PodState> kept = pod -> keep && pods.isMember(pod) && (pod.appStarted() || pod.end() != null);
         decision.delete(pods.all(kept.negate()));
-        decision.order(
-                new Decision.Finish(), pods.members(pod -> kept.test(pod) && pod.end() == null && !pod.terminating()));
-        decision.stop(pods.members(pod -> kept.test(pod)
-                && !pod.terminating()
-                && (pod.end() == null
-                        ? decision.isDue(completed
-                                .plus(job.pod(pod.index()).role().gracePeriod())
-                                .plus(FINISH_TIMEOUT))
-                        : pod.helpersRunning())));
+        decision.recipients = pods.members(pod -> kept.test(pod) && pod.end() == null && !pod.terminating());
+        Predicate<PodState> overdue = pod -> decision.isDue(
+                completed.plus(job.pod(pod.index()).role().gracePeriod()).plus(FINISH_TIMEOUT));
+        decision.stop = pods.members(pod ->
+                kept.test(pod) && !pod.terminating() && (pod.end() == null ? overdue.test(pod) : pod.helpersRunning()));
     }
 }

@@ -1,5 +1,6 @@
 package io.commjob.lifecycle;
 
+import io.commjob.control.settings.Order;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.lifecycle.plan.PodPlan;
 import java.time.Instant;
@@ -11,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param events the Events to emit once the status is recorded
  * @param stderr the failed rank's last lines, if this decision ends an attempt, or an empty string
- * @param order the order for the recipients, or null to leave their orders as they are
+ * @param coordinator the coordinator's pod while an attempt is to run, and otherwise null
+ * @param recipients the pods that must get the {@link #order}
  * @param create the pods to create, each named {@code name(status.attempt())}
  * @param stop pods whose containers must stop, but whose logs are to stay
  * @param deleteJob whether the job's ttlSecondsAfterFinished has passed
@@ -21,7 +23,7 @@ public record Decision(
         CommJobStatus status,
         List<Event> events,
         String stderr,
-        @Nullable Command order,
+        @Nullable PodState coordinator,
         List<PodState> recipients,
         List<PodPlan> create,
         List<PodState> delete,
@@ -29,14 +31,12 @@ public record Decision(
         boolean deleteJob,
         @Nullable Instant wakeAt) {
 
-    /** An order for the pods. */
-    public sealed interface Command {}
-
-    /** Run this attempt, with its coordinator in this pod. */
-    public record Run(int attempt, PodState coordinator) implements Command {}
-
-    /** End any attempt and exit. */
-    public record Finish() implements Command {}
+    /** The order to run the attempt, if it has a coordinator, or else to finish. */
+    public Order order(int controlPort) {
+        return coordinator == null
+                ? new Order.Finish()
+                : new Order.Run(status.attempt(), coordinator.address(), controlPort);
+    }
 
     /** A change that is shown to the user as a Kubernetes Event. */
     public record Event(boolean warning, String reason, String message) {}

@@ -3,7 +3,6 @@ package io.commjob.lifecycle;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.lifecycle.plan.PodPlan;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,38 +11,24 @@ import org.jspecify.annotations.Nullable;
 /** Collects the actions of a {@link Decision}. */
 final class DecisionBuilder {
     private final Instant now;
-    private final List<PodPlan> create = new ArrayList<>();
     private final Map<String, PodState> delete = new LinkedHashMap<>();
-    private final List<PodState> stop = new ArrayList<>();
-    private List<PodState> recipients = List.of();
-    private Decision.@Nullable Command order;
-    private boolean deleteJob;
     private @Nullable Instant wakeAt;
+
     String stderr = "";
+    List<PodState> recipients = List.of();
+    List<PodPlan> create = List.of();
+    List<PodState> stop = List.of();
+    boolean deleteJob;
+
+    @Nullable
+    PodState coordinator;
 
     DecisionBuilder(Instant now) {
         this.now = now;
     }
 
-    void order(Decision.Command command, List<PodState> pods) {
-        order = command;
-        recipients = pods;
-    }
-
-    void create(List<PodPlan> pods) {
-        create.addAll(pods);
-    }
-
     void delete(List<PodState> pods) {
         pods.stream().filter(pod -> !pod.terminating()).forEach(pod -> delete.put(pod.name(), pod));
-    }
-
-    void stop(List<PodState> pods) {
-        stop.addAll(pods);
-    }
-
-    void deleteJob() {
-        deleteJob = true;
     }
 
     /** Whether the time has been reached. If not, the decision asks to be woken then. */
@@ -59,16 +44,7 @@ final class DecisionBuilder {
     }
 
     Decision build(CommJobStatus status, List<Decision.Event> events) {
-        return new Decision(
-                status,
-                events,
-                stderr,
-                order,
-                recipients,
-                List.copyOf(create),
-                List.copyOf(delete.values()),
-                List.copyOf(stop),
-                deleteJob,
-                wakeAt);
+        List<PodState> deleted = List.copyOf(delete.values());
+        return new Decision(status, events, stderr, coordinator, recipients, create, deleted, stop, deleteJob, wakeAt);
     }
 }

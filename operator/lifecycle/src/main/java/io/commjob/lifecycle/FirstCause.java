@@ -2,6 +2,7 @@ package io.commjob.lifecycle;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.commjob.control.status.Cause;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Phase;
 import io.commjob.lifecycle.AttemptFailure.Action;
@@ -15,22 +16,12 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether the current attempt has ended early, from the sidecars' report and the pods' own states. */
-final class FirstCause {
+record FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
     /** How long the kubelet gets to confirm that a pod whose launcher is gone has ended. */
     static final Duration POD_STATUS_TIMEOUT = Duration.ofSeconds(30);
 
     /** A container that ends this soon after its rank is part of the same failure, as in an OOM kill of the cgroup. */
     private static final Duration SAME_FAILURE_WINDOW = Duration.ofSeconds(2);
-
-    private final JobPlan job;
-    private final StatusBuilder status;
-    private final JobPods pods;
-
-    FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
-        this.job = job;
-        this.status = status;
-        this.pods = pods;
-    }
 
     /** Before the order to run. A broken pod of this attempt ends it, because a replacement needs a new name. */
     Optional<AttemptFailure> whilePreparing() {
@@ -39,8 +30,8 @@ final class FirstCause {
 
     /** After the order to run, when every pod is known to have existed. */
     Optional<AttemptFailure> whileRunning(@Nullable Report report, Instant now) {
-        if (report != null && report.fault() != null) {
-            Optional<AttemptFailure> reported = reported(report, report.fault(), now);
+        if (report != null && report.cause() != null) {
+            Optional<AttemptFailure> reported = reported(report, report.cause(), now);
             if (reported.isPresent()) {
                 return reported;
             }
@@ -63,11 +54,14 @@ final class FirstCause {
         };
     }
 
-    private Optional<AttemptFailure> reported(Report report, Report.Fault fault, Instant now) {
-        PodPlan podPlan = job.pod(Math.clamp(fault.pod(), 0, job.podCount() - 1));
+    private Optional<AttemptFailure> reported(Report report, Cause cause, Instant now) {
+        PodPlan podPlan = job.pod(Math.clamp(cause.pod(), 0, job.podCount() - 1));
         PodState pod = pods.member(podPlan.index());
-        boolean rankExited = fault.effect() == Report.Effect.RETRY && fault.exitCode() != null;
-        if (!rankExited && fault.effect() != Report.Effect.FATAL) {
+        boolean retriable = cause.kind().retriable();
+        // The launcher has exited or is exiting. The pod's status will show whether it failed or was evicted.
+        boolean podEnds = cause.kind() == Cause.Kind.LAUNCHER_LOST || cause.kind() == Cause.Kind.TERMINATED;
+        boolean rankExited = !podEnds && cause.exitCode() != null;
+        if (retriable && !rankExited) {
             if (pod == null) {
                 return Optional.of(deleted(podPlan));
             }
@@ -75,20 +69,20 @@ final class FirstCause {
                 return Optional.of(of(pod));
             }
         }
-        if (fault.effect() == Report.Effect.POD_ENDS
+        if (podEnds
                 && (report.state() == Report.State.DRAINING
                         || now.isBefore(report.received().plus(POD_STATUS_TIMEOUT)))) {
             return Optional.empty();
         }
-        boolean fatal = fault.effect() == Report.Effect.FATAL
-                || (rankExited && job.policy().fatalExitCodes().contains(fault.exitCode()));
+        boolean fatal =
+                !retriable || (rankExited && job.policy().fatalExitCodes().contains(cause.exitCode()));
         return Optional.of(new AttemptFailure(
-                fault.reason(),
-                fault.message(),
-                fault.stderr(),
+                cause.kind().reason(),
+                cause.message(),
+                cause.stderr(),
                 pod == null ? podPlan.hostName() : pod.name(),
-                fault.rank(),
-                fault.exitCode(),
+                cause.rank(),
+                cause.exitCode(),
                 fatal ? Action.FAIL_JOB : Action.COUNT));
     }
 
@@ -103,12 +97,8 @@ final class FirstCause {
 
     private AttemptFailure of(PodState pod) {
         if (pod.disrupted()) {
-            return AttemptFailure.ofPod(
-                    Reason.POD_DISRUPTED,
-                    pod.name(),
-                    requireNonNullElse(pod.disruption(), "was deleted"),
-                    null,
-                    Action.IGNORE);
+            String how = requireNonNullElse(pod.disruption(), "was deleted");
+            return AttemptFailure.ofPod(Reason.POD_DISRUPTED, pod.name(), how, null, Action.IGNORE);
         }
         PodState.End end = pod.end();
         if (end == null) {

@@ -120,8 +120,8 @@ public final class Lifecycle {
             prepareAttempt();
         }
         if (attemptStarted()) {
-            decision.order(
-                    new Decision.Run(status.attempt, requireNonNull(pods.member(0))), pods.members(PodState::usable));
+            decision.coordinator = requireNonNull(pods.member(0));
+            decision.recipients = pods.members(PodState::usable);
             decision.delete(pods.all(pod -> !pods.isMember(pod)));
         }
     }
@@ -150,7 +150,7 @@ public final class Lifecycle {
             case JOINING -> {
                 if (status.phase == Phase.STARTING) {
                     String detail = current.detail();
-                    status.enter(Phase.STARTING, Reason.RENDEZVOUS, detail.isEmpty() ? RENDEZVOUS_MESSAGE : detail);
+                    status.explain(Reason.RENDEZVOUS, detail.isEmpty() ? RENDEZVOUS_MESSAGE : detail);
                 }
             }
             case RUNNING ->
@@ -194,28 +194,25 @@ public final class Lifecycle {
             return;
         }
         if (!decision.isDue(attemptStart())) {
-            status.enter(
-                    status.phase,
-                    Reason.BACKING_OFF,
-                    "attempt " + status.attempt + " starts at " + attemptStart().truncatedTo(ChronoUnit.SECONDS)
-                            + lastFailureSuffix());
+            Instant start = attemptStart().truncatedTo(ChronoUnit.SECONDS);
+            status.explain(
+                    Reason.BACKING_OFF, "attempt " + status.attempt + " starts at " + start + lastFailureSuffix());
             return;
         }
         Predicate<PodState> healthy = pod -> pod.usable() && !pod.nodeLost();
         decision.delete(pods.all(pod -> !pods.isMember(pod) || !healthy.test(pod)));
-        decision.create(pods.plansWithout(healthy));
+        decision.create = pods.plansWithout(healthy);
 
         List<PodPlan> notReady = pods.plansWithout(pod -> healthy.test(pod) && pod.readyToRun());
         List<PodState> stopping = pods.all(this::mayBeCheckpointing);
         if (!notReady.isEmpty()) {
             explainWait(notReady);
         } else if (!stopping.isEmpty()) {
-            status.enter(
-                    status.phase,
+            status.explain(
                     Reason.WAITING_FOR_PODS,
                     "waiting for pod " + stopping.getFirst().name() + " to stop");
         } else {
-            status.enter(Phase.STARTING, Reason.RENDEZVOUS, RENDEZVOUS_MESSAGE);
+            status.enter(Phase.STARTING, Reason.RENDEZVOUS.text(), RENDEZVOUS_MESSAGE);
         }
     }
 
@@ -239,8 +236,7 @@ public final class Lifecycle {
             status.enterWithEvent(status.phase, reason, known.get().message(), reason != Reason.SCHEDULING_GATED);
         } else {
             String others = notReady.size() == 1 ? "" : " and " + (notReady.size() - 1) + " more";
-            status.enter(
-                    status.phase,
+            status.explain(
                     Reason.WAITING_FOR_PODS,
                     "waiting for pod " + notReady.getFirst().hostName() + others + " to start" + lastFailureSuffix());
         }

@@ -35,6 +35,12 @@ public record PodState(
      */
     public record End(@Nullable Integer exitCode, String how, Instant time) {}
 
+    /** A pod of {@code commjob run}, which nothing can evict, delete or keep from starting. */
+    public static PodState local(
+            int index, String name, int attempt, String address, boolean started, @Nullable End end) {
+        return new PodState(index, name, attempt, address, started, end, null, null, false, false, null);
+    }
+
     boolean terminating() {
         return deletionTimestamp != null;
     }

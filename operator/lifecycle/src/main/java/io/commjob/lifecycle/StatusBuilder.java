@@ -67,8 +67,9 @@ final class StatusBuilder {
         return message;
     }
 
-    void enter(Phase next, Reason why, String text) {
-        enter(next, why.text(), text);
+    /** Changes the reason and the message, but not the phase. */
+    void explain(Reason why, String text) {
+        enter(phase, why.text(), text);
     }
 
     void enter(Phase next, String why, String text) {
@@ -90,7 +91,7 @@ final class StatusBuilder {
         if (phase != next || !reason.equals(why.text())) {
             event(warning, why.text(), text);
         }
-        enter(next, why, text);
+        enter(next, why.text(), text);
     }
 
     void fail(Reason why, String text) {

@@ -5,8 +5,8 @@ import static io.commjob.lifecycle.Scenario.running;
 import static io.commjob.lifecycle.Scenario.starting;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.commjob.control.status.Cause.Kind;
 import io.commjob.crds.CommJobStatus;
-import io.commjob.lifecycle.Report.Effect;
 import io.commjob.lifecycle.Report.State;
 import java.time.Instant;
 import java.util.List;
@@ -92,7 +92,7 @@ class LifecycleTest {
                         "Starting Rendezvous 1/1 run:1@j-w-0"),
                 row(
                         "a fatal fault",
-                        () -> starting("").fault("RdmaUnavailable", Effect.FATAL),
+                        () -> starting("").fault(Kind.RDMA_UNAVAILABLE),
                         "Failed RdmaUnavailable 0/0 finish wake:60"),
                 row(
                         "a report of an earlier attempt is ignored",
@@ -117,18 +117,18 @@ class LifecycleTest {
                         "Starting Rendezvous 1/1 run:1@j-w-0-a1"),
                 row(
                         "a lost launcher waits for its pod",
-                        () -> running("").fault("LauncherLost", Effect.POD_ENDS),
+                        () -> running("").fault(Kind.LAUNCHER_LOST),
                         "Running RanksRunning 0/0 run:0@j-w-0 wake:30"),
                 row(
                         "and counts once",
                         () -> running("")
-                                .fault("LauncherLost", Effect.POD_ENDS)
+                                .fault(Kind.LAUNCHER_LOST)
                                 .podEnds(POD1, 137)
                                 .podsStart(),
                         "Starting Rendezvous 1/1 run:1@j-w-0"),
                 row(
                         "but not for ever",
-                        () -> running("").fault("LauncherLost", Effect.POD_ENDS).waits(30),
+                        () -> running("").fault(Kind.LAUNCHER_LOST).waits(30),
                         "Starting Rendezvous 1/1 run:1@j-w-0"),
                 row(
                         "a pod that dies with its rank counts once",
@@ -149,7 +149,7 @@ class LifecycleTest {
                 row(
                         "a lost node does not hang the next attempt",
                         () -> running("")
-                                .fault("PodUnreachable", Effect.RETRY)
+                                .fault(Kind.POD_UNREACHABLE)
                                 .receives(State.JOINING)
                                 .nodeLost(POD1),
                         "Restarting WaitingForPods 2/1 +j-w-1-a2 -j-w-1"));
@@ -169,13 +169,13 @@ class LifecycleTest {
                 row(
                         "nor the fault that they cause",
                         () -> running("backoffLimit: 0")
-                                .faultNotYetObserved("SidecarLost", Effect.RETRY, null)
+                                .faultNotYetObserved(Kind.SIDECAR_LOST, null)
                                 .podDeleted(POD1),
                         "Restarting WaitingForPods 1/0 +j-w-1-a1"),
                 row(
                         "they do not hide an earlier failure",
                         () -> running("backoffLimit: 0")
-                                .faultNotYetObserved("RankFailed", Effect.RETRY, 1)
+                                .faultNotYetObserved(Kind.RANK_FAILED, 1)
                                 .podDeleted(POD1),
                         "Failed RankFailed 0/0 finish wake:60"),
                 row(
@@ -215,7 +215,7 @@ class LifecycleTest {
                 row(
                         "it does not hide a failure",
                         () -> running("backoffLimit: 0")
-                                .faultNotYetObserved("RankFailed", Effect.RETRY, 1)
+                                .faultNotYetObserved(Kind.RANK_FAILED, 1)
                                 .policy("backoffLimit: 0, suspend: true"),
                         "Failed RankFailed 0/0 finish wake:60"),
                 row(

@@ -2,8 +2,10 @@ package io.commjob.lifecycle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.commjob.control.settings.Order;
+import io.commjob.control.status.Cause;
+import io.commjob.control.status.Cause.Kind;
 import io.commjob.crds.CommJobStatus;
-import io.commjob.lifecycle.Report.Effect;
 import io.commjob.lifecycle.Report.State;
 import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.Jobs;
@@ -83,18 +85,18 @@ final class Scenario {
     }
 
     Scenario rankFails(int exitCode) {
-        return faultNotYetObserved("RankFailed", Effect.RETRY, exitCode).decide();
+        return faultNotYetObserved(Kind.RANK_FAILED, exitCode).decide();
     }
 
-    Scenario fault(String reason, Effect effect) {
-        return faultNotYetObserved(reason, effect, null).decide();
+    Scenario fault(Kind kind) {
+        return faultNotYetObserved(kind, null).decide();
     }
 
     /** A fault in pod 1 that the operator will see together with the next step. */
-    Scenario faultNotYetObserved(String reason, Effect effect, Integer exitCode) {
-        var fault =
-                new Report.Fault(reason, effect, "it broke", 1, exitCode == null ? null : 1, exitCode, "last words\n");
-        report = new Report(decision.status().attempt(), State.FAILED, now, "", true, List.of(), null, null, fault);
+    Scenario faultNotYetObserved(Kind kind, Integer exitCode) {
+        Cause cause =
+                new Cause(kind, "it broke", 1, "j-w-1", exitCode == null ? null : 1, exitCode, null, "last words\n");
+        report = new Report(decision.status().attempt(), State.FAILED, now, "", true, List.of(), null, null, cause);
         return this;
     }
 
@@ -206,8 +208,9 @@ final class Scenario {
         decision.stop().forEach(pod -> words.add("stop:" + pod.name()));
         if (!decision.recipients().isEmpty()) {
             words.add(
-                    decision.order() instanceof Decision.Run run
-                            ? "run:" + run.attempt() + "@" + run.coordinator().name()
+                    decision.order(1) instanceof Order.Run run
+                            ? "run:" + run.attempt() + "@"
+                                    + decision.coordinator().name()
                             : "finish");
         }
         if (decision.deleteJob()) {

@@ -22,7 +22,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Creates one job's pods and supporting objects, and explains why the API server refuses one. */
@@ -43,11 +42,8 @@ public final class Provisioner {
     }
 
     /** Returns why a pod or a supporting object could not be created, or null if all were. */
-    @Nullable
-    public Obstacle create(ObservedJob observed, CommJobStatus status, List<PodPlan> pods) {
-        StoredJob job = observed.stored();
-        JobPlan plan = observed.plan();
-        PodFactory factory = new PodFactory(settings, job, plan, status);
+    public @Nullable Obstacle create(ObservedJob observed, CommJobStatus status, List<PodPlan> pods) {
+        PodFactory factory = new PodFactory(settings, observed.stored(), observed.plan(), status);
         if (attempt != status.attempt()) {
             attempt = status.attempt();
             templatesChecked = false;
@@ -55,14 +51,13 @@ public final class Provisioner {
         }
         try {
             if (!templatesChecked) {
-                dryRunOtherRoles(job, plan, factory);
+                dryRunOtherRoles(factory);
                 templatesChecked = true;
             }
             createSupport(observed, status);
             // Create one pod first: if the API server refuses it, it would probably refuse all.
-            Consumer<PodPlan> create = pod -> createPod(job, factory, pod, false);
-            create.accept(pods.getFirst());
-            ApiWriter.forEach(pods.subList(1, pods.size()), create);
+            createPod(factory, pods.getFirst(), false);
+            ApiWriter.forEach(pods.stream().skip(1), pod -> createPod(factory, pod, false));
             return null;
         } catch (CreateException e) {
             return new Obstacle(e.reason, String.valueOf(e.getMessage()));
@@ -70,10 +65,11 @@ public final class Provisioner {
     }
 
     /** Finds an error in any role's template before the first pod exists. */
-    private void dryRunOtherRoles(StoredJob job, JobPlan plan, PodFactory factory) {
+    private void dryRunOtherRoles(PodFactory factory) {
+        JobPlan plan = factory.plan();
         for (RolePlan role : plan.roles().subList(1, plan.roles().size())) {
             try {
-                createPod(job, factory, plan.pod(role.firstPod()), true);
+                createPod(factory, plan.pod(role.firstPod()), true);
             } catch (CreateException e) {
                 if (e.reason == Reason.INVALID_SPEC) {
                     throw e;
@@ -114,12 +110,12 @@ public final class Provisioner {
         });
     }
 
-    private void createPod(StoredJob job, PodFactory factory, PodPlan podPlan, boolean dryRun) {
+    private void createPod(PodFactory factory, PodPlan podPlan, boolean dryRun) {
         String template = "the template of role " + podPlan.role().name() + " is invalid: ";
         try {
             ObjectNode pod = factory.build(podPlan);
             if (!api.create("pods", pod, dryRun)) {
-                requireOwned("pods", pod, job);
+                requireOwned("pods", pod, factory.job());
             }
         } catch (InvalidJobException e) {
             throw new CreateException(Reason.INVALID_SPEC, template + e.getMessage());

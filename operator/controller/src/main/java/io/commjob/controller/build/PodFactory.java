@@ -24,28 +24,12 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** Builds a job's pods from its templates. It edits raw JSON, so fields that it does not know pass unchanged. */
-public final class PodFactory {
+public record PodFactory(Settings settings, StoredJob job, JobPlan plan, CommJobStatus status) {
     static final String SHARED_VOLUME = "commjob";
     static final String ORDER_VOLUME = "commjob-order";
     static final String ORDER_FILE = "order";
 
     private static final String MULTUS_NETWORKS = "k8s.v1.cni.cncf.io/networks";
-
-    private final Settings settings;
-    private final StoredJob job;
-    private final JobPlan plan;
-    private final int attempt;
-    private final CommJobStatus.Assignment assigned;
-    private final GangScheduling gang;
-
-    public PodFactory(Settings settings, StoredJob job, JobPlan plan, CommJobStatus status) {
-        this.settings = settings;
-        this.job = job;
-        this.plan = plan;
-        this.attempt = status.attempt();
-        this.assigned = requireNonNull(status.assigned());
-        this.gang = new GangScheduling(job, plan, status);
-    }
 
     /** Throws {@link InvalidJobException} if a field that must be extended has the wrong type. */
     public ObjectNode build(PodPlan podPlan) {
@@ -54,22 +38,22 @@ public final class PodFactory {
                 .put("apiVersion", "v1")
                 .put("kind", "Pod");
         ObjectNode spec = Json.object(pod, "spec");
-
+        CommJobStatus.Assignment assigned = requireNonNull(status.assigned());
         Ports ports = HostPorts.of(podPlan, assigned);
 
         setMetadata(pod, podPlan);
         configureSpec(spec, podPlan);
-        wrapApp((ObjectNode) spec.get("containers").get(0), podPlan, ports);
+        wrapApp((ObjectNode) spec.get("containers").get(0), podPlan, ports, HostPorts.masterPort(plan, assigned));
         ObjectNode sidecar = new SidecarContainer(settings, job, plan, podPlan).build(assigned.sidecarImage(), ports);
         SidecarResources.add(settings, podPlan.role(), spec, sidecar);
         // Last, so that the user's init containers finish, and a mesh's proxy starts, before the arenas are allocated.
         Json.list(spec, "initContainers").add(sidecar);
-        gang.addToGroup(pod);
+        new GangScheduling(job, plan, status).addToGroup(pod);
         return pod;
     }
 
     private void setMetadata(ObjectNode pod, PodPlan podPlan) {
-        Names.setOwner(pod, job, podPlan.name(attempt));
+        Names.setOwner(pod, job, podPlan.name(status.attempt()));
         ObjectNode metadata = Json.object(pod, "metadata").remove(List.of("generateName", "resourceVersion", "uid"));
         String indexInRole = Integer.toString(podPlan.indexInRole());
         Json.object(metadata, "labels")
@@ -80,7 +64,7 @@ public final class PodFactory {
         String app = podPlan.role().app().path("name").asText();
         ObjectNode annotations = Json.object(metadata, "annotations")
                 .put(Names.COMPLETION_INDEX, indexInRole)
-                .put(Names.CREATED_FOR_ATTEMPT, Integer.toString(attempt))
+                .put(Names.CREATED_FOR_ATTEMPT, Integer.toString(status.attempt()))
                 .put(Names.APP_CONTAINER, app)
                 .put(Names.TEMPLATE_HASH, Names.templateHash(podPlan.role()));
         annotations.remove(Order.ANNOTATION);
@@ -128,14 +112,11 @@ public final class PodFactory {
                 .put("fieldPath", "metadata.annotations['" + Order.ANNOTATION + "']");
     }
 
-    private void wrapApp(ObjectNode app, PodPlan podPlan, Ports ports) {
+    private void wrapApp(ObjectNode app, PodPlan podPlan, Ports ports, int masterPort) {
         String master = plan.pod(0).hostName() + "." + job.name() + "." + job.namespace() + ".svc";
-        LauncherConfig launch = new LauncherConfig(
-                plan.shape(podPlan),
-                PodDirectory.DEFAULT,
-                podPlan.role().launch() == Role.Launch.PER_POD,
-                master,
-                HostPorts.masterPort(plan, assigned));
+        boolean perPod = podPlan.role().launch() == Role.Launch.PER_POD;
+        LauncherConfig launch =
+                new LauncherConfig(plan.shape(podPlan), PodDirectory.DEFAULT, perPod, master, masterPort);
 
         ArrayNode command = Json.list(app, "command");
         ArrayNode wrapped = app.putArray("command");
@@ -156,7 +137,7 @@ public final class PodFactory {
             declareHostPort(app, ports.control());
             declareHostPort(app, ports.data());
             if (podPlan.index() == 0) {
-                declareHostPort(app, launch.masterPort());
+                declareHostPort(app, masterPort);
             }
         }
     }

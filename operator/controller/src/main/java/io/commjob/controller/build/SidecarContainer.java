@@ -13,7 +13,6 @@ import io.commjob.controller.model.Settings;
 import io.commjob.controller.model.StoredJob;
 import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.PodPlan;
-import io.commjob.lifecycle.plan.RolePlan;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -24,26 +23,12 @@ import java.util.stream.Stream;
  * Builds the native sidecar of one pod. It passes the restricted Pod Security level, unless the job sets lockMemory or
  * sameNodeMemory.
  */
-final class SidecarContainer {
+record SidecarContainer(Settings settings, StoredJob job, JobPlan plan, PodPlan podPlan) {
     static final String SECRET_KEY = "secret";
 
     private static final Path ORDER_DIRECTORY = Path.of("/etc/commjob");
     private static final int IMAGE_USER = 65_532;
     private static final int LIVENESS_PERIOD_SECONDS = 3;
-
-    private final Settings settings;
-    private final StoredJob job;
-    private final JobPlan plan;
-    private final PodPlan podPlan;
-    private final RolePlan role;
-
-    SidecarContainer(Settings settings, StoredJob job, JobPlan plan, PodPlan podPlan) {
-        this.settings = settings;
-        this.job = job;
-        this.plan = plan;
-        this.podPlan = podPlan;
-        this.role = podPlan.role();
-    }
 
     ObjectNode build(String image, Ports ports) {
         ObjectNode sidecar = Json.newObject()
@@ -93,7 +78,7 @@ final class SidecarContainer {
         }
         variables.putAll(transport.env());
         variables.forEach((name, value) -> env.addObject().put("name", name).put("value", value.replace("$", "$$")));
-        Json.named(role.app().path("env"), SidecarSettings.ALGORITHMS).ifPresent(env::add);
+        Json.named(podPlan.role().app().path("env"), SidecarSettings.ALGORITHMS).ifPresent(env::add);
 
         reference(env, PodIdentity.NAME, "fieldRef").put("fieldPath", "metadata.name");
         reference(env, PodIdentity.NODE, "fieldRef").put("fieldPath", "spec.nodeName");
@@ -112,8 +97,8 @@ final class SidecarContainer {
                 ORDER_DIRECTORY.resolve(PodFactory.ORDER_FILE),
                 ports,
                 plan.transport().settings(),
-                role.arenaBytes(),
-                plan.timeouts(role),
+                podPlan.role().arenaBytes(),
+                plan.timeouts(podPlan.role()),
                 "");
     }
 
@@ -132,7 +117,7 @@ final class SidecarContainer {
         }
         security.put("runAsNonRoot", true);
         // Otherwise runAsUser stays unset, for platforms that assign a user.
-        if (role.template().at("/spec/securityContext/runAsUser").asLong(-1) == 0) {
+        if (podPlan.role().template().at("/spec/securityContext/runAsUser").asLong(-1) == 0) {
             security.put("runAsUser", IMAGE_USER);
         }
     }

@@ -10,7 +10,6 @@ import java.util.HexFormat;
 
 /** Builds what a job needs besides its pods. */
 public final class SupportObjects {
-
     private SupportObjects() {}
 
     /** Gives each pod a DNS name, from the moment that it has an address. */

@@ -22,13 +22,13 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 
 /**
@@ -135,11 +135,12 @@ public final class ApiWriter {
     }
 
     /** Applies a write to many objects, several at a time, and stops at the first that fails. */
-    public static <T> void forEach(List<T> objects, Consumer<T> write) {
-        Queue<T> pending = new ConcurrentLinkedQueue<>(objects);
+    public static <T> void forEach(Stream<T> objects, Consumer<T> write) {
+        Queue<T> pending = new ConcurrentLinkedQueue<>(objects.toList());
+        int threadCount = Math.min(MAX_CONCURRENT_WRITES, pending.size());
         AtomicReference<RuntimeException> failure = new AtomicReference<>();
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            for (int thread = 0; thread < Math.min(MAX_CONCURRENT_WRITES, objects.size()); thread++) {
+            for (int thread = 0; thread < threadCount; thread++) {
                 threads.execute(() -> {
                     try {
                         for (T next = pending.poll(); next != null && failure.get() == null; next = pending.poll()) {

@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -41,17 +42,14 @@ public final class SandboxEvents {
 
     /** Updates the obstacle, reading Events at most once a period. Returns whether any pod is without a sandbox. */
     public boolean check(Collection<Pod> pods, Instant now) {
-        Map<Instant, Pod> waiting = new TreeMap<>();
+        NavigableMap<Instant, Pod> waiting = new TreeMap<>();
         pods.forEach(
                 pod -> new PodObserver(pod).withoutSandboxSince().ifPresent(since -> waiting.putIfAbsent(since, pod)));
-        Optional<Pod> stuck = waiting.entrySet().stream()
-                .findFirst()
-                .filter(oldest -> now.isAfter(oldest.getKey().plus(READ_INTERVAL.dividedBy(2))))
-                .map(Map.Entry::getValue);
-        if (stuck.isEmpty()) {
+        Map.Entry<Instant, Pod> oldest = waiting.firstEntry();
+        if (oldest == null || !now.isAfter(oldest.getKey().plus(READ_INTERVAL.dividedBy(2)))) {
             obstacle = null;
         } else if (!now.isBefore(nextRead)) {
-            obstacle = latestWarning(stuck.get().getMetadata()).orElse(null);
+            obstacle = latestWarning(oldest.getValue().getMetadata()).orElse(null);
             nextRead = now.plus(READ_INTERVAL);
         }
         return !waiting.isEmpty();

@@ -70,8 +70,7 @@ public final class AttemptWatch implements AutoCloseable {
         return polled;
     }
 
-    @Nullable
-    public Report report() {
+    public @Nullable Report report() {
         return report;
     }
 

@@ -1,8 +1,7 @@
 package io.commjob.lifecycle.plan;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.commjob.crds.Limits;
+import io.fabric8.kubernetes.api.model.Quantity;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -14,6 +13,7 @@ import java.util.regex.Pattern;
 public final class Units {
     public static final long MIB = 1L << 20;
 
+    private static final int MAX_QUANTITY_CHARS = 32;
     private static final Pattern DURATION_PART = Pattern.compile("([0-9]+)(ms|s|m|h)");
     // The exponent is kept short: BigDecimal would work for minutes on 1e999999999.
     private static final Pattern QUANTITY =
@@ -41,20 +41,8 @@ public final class Units {
 
     /** Parses a non-negative Kubernetes quantity such as 256Mi or 500m. Empty if the text is not one. */
     public static Optional<BigDecimal> quantity(String text) {
-        Matcher parts = QUANTITY.matcher(text);
-        if (text.length() > 32 || !parts.matches()) {
-            return Optional.empty();
-        }
-        BigDecimal number = new BigDecimal(parts.group(1));
-        String suffix = requireNonNullElse(parts.group(2), "");
-        if (suffix.isEmpty()) {
-            return Optional.of(number);
-        }
-        if (suffix.endsWith("i")) {
-            return Optional.of(number.multiply(BigDecimal.valueOf(1024).pow("KMGTPE".indexOf(suffix.charAt(0)) + 1)));
-        }
-        int exponent =
-                suffix.length() > 1 ? Integer.parseInt(suffix.substring(1)) : 3 * ("num kMGTPE".indexOf(suffix) - 3);
-        return Optional.of(number.scaleByPowerOfTen(exponent));
+        boolean valid =
+                text.length() <= MAX_QUANTITY_CHARS && QUANTITY.matcher(text).matches();
+        return valid ? Optional.of(new Quantity(text).getNumericalAmount()) : Optional.empty();
     }
 }

@@ -161,16 +161,20 @@ final class Validation {
         List<Integer> codes = list("spec.runPolicy.fatalExitCodes", policy.fatalExitCodes(), 255);
         codes.forEach(code -> inRange("each of spec.runPolicy.fatalExitCodes", code, 1, 255));
         int backoffLimit = requireNonNullElse(policy.backoffLimit(), Limits.DEFAULT_BACKOFF_LIMIT);
-        Integer ttl = policy.ttlSecondsAfterFinished();
         return new JobPlan.Policy(
                 inRange("spec.runPolicy.backoffLimit", backoffLimit, 0, Integer.MAX_VALUE),
                 Set.copyOf(codes),
-                deadline("spec.runPolicy.activeDeadlineSeconds", policy.activeDeadlineSeconds()),
-                deadline("spec.runPolicy.startupDeadlineSeconds", policy.startupDeadlineSeconds()),
-                ttl == null
-                        ? null
-                        : Duration.ofSeconds(
-                                inRange("spec.runPolicy.ttlSecondsAfterFinished", ttl, 0, Integer.MAX_VALUE)),
+                seconds("spec.runPolicy.activeDeadlineSeconds", policy.activeDeadlineSeconds(), 1, Limits.MAX_SECONDS),
+                seconds(
+                        "spec.runPolicy.startupDeadlineSeconds",
+                        policy.startupDeadlineSeconds(),
+                        1,
+                        Limits.MAX_SECONDS),
+                seconds(
+                        "spec.runPolicy.ttlSecondsAfterFinished",
+                        policy.ttlSecondsAfterFinished(),
+                        0,
+                        Integer.MAX_VALUE),
                 requireNonNullElse(policy.keepPods(), KeepPods.ALWAYS),
                 requireNonNullElse(policy.suspend(), false));
     }
@@ -199,8 +203,8 @@ final class Validation {
                 .orElseThrow(() -> new InvalidJobException(path + " " + Limits.DURATION_MESSAGE));
     }
 
-    private static @Nullable Duration deadline(String path, @Nullable Integer seconds) {
-        return seconds == null ? null : Duration.ofSeconds(inRange(path, seconds, 1, Limits.MAX_SECONDS));
+    private static @Nullable Duration seconds(String path, @Nullable Integer seconds, int min, int max) {
+        return seconds == null ? null : Duration.ofSeconds(inRange(path, seconds, min, max));
     }
 
     private static <T> List<T> list(String path, @Nullable List<T> given, int max) {

@@ -109,7 +109,12 @@ class JobPlanTest {
         "1G, 1000000000",
         "1e3, 1000",
         "1E, 1e18",
-        "5u, 0.000005"
+        "5u, 0.000005",
+        "+1, 1",
+        "1., 1",
+        ".5Ki, 512",
+        "2E, 2e18",
+        "2E+3, 2000"
     })
     void readsQuantities(String text, BigDecimal value) {
         assertThat(Units.quantity(text).orElseThrow()).isEqualByComparingTo(value);
