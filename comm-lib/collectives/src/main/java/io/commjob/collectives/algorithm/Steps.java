@@ -87,6 +87,40 @@ public final class Steps {
         }
     }
 
+    /**
+     * Adds a member's input to the {@code total} of the ranks before it (rank 0 has none), and writes its output.
+     *
+     * @param totals two adjacent pieces of scratch memory, between which the running total alternates
+     * @return where the new total is
+     */
+    public static long scan(
+            Collective call,
+            Schedule schedule,
+            int member,
+            long input,
+            long total,
+            long totals,
+            long offset,
+            long bytes) {
+        int rank = call.placement().rank(call.pod(), member);
+        long next = total == totals ? totals + bytes : totals;
+        if (rank == 0) {
+            schedule.copy(next, input, bytes);
+        } else {
+            combine(schedule, next, total, input, bytes);
+        }
+        boolean inclusive = call.kind() == Kind.SCAN;
+        if (inclusive || rank > 0) {
+            long result = output(call, schedule, member, 0, offset, bytes);
+            schedule.copy(result, inclusive ? next : total, bytes);
+            int terms = inclusive ? rank + 1 : rank;
+            if (call.operator() == Operator.AVG && terms > 1) {
+                schedule.divide(result, bytes, terms);
+            }
+        }
+        return next;
+    }
+
     /** Copies a result to the output block from a rank, at every member but {@code except}, which may be -1. */
     public static void fanOut(
             Collective call, Schedule schedule, long source, int except, int rank, long offset, long bytes) {

@@ -1,8 +1,5 @@
 package io.commjob.collectives.kernel;
 
-import static io.commjob.collectives.kernel.NativeMemory.ALL;
-import static io.commjob.collectives.kernel.NativeMemory.MIN_VECTOR_ELEMENTS;
-import static io.commjob.collectives.kernel.NativeMemory.ORDER;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 import static jdk.incubator.vector.VectorOperators.LSHL;
 import static jdk.incubator.vector.VectorOperators.LSHR;
@@ -18,9 +15,8 @@ import jdk.incubator.vector.VectorSpecies;
  *
  * <p>The loop calls no helper: a vector that is passed to a method which the compiler does not inline is allocated.
  */
-record Bfloat16Kernel(Operator operator) implements Reducer {
+record Bfloat16Kernel(Operator operator) implements Kernel {
     private static final VectorSpecies<Integer> PAIRS = IntVector.SPECIES_PREFERRED;
-    private static final int STEP = PAIRS.vectorByteSize();
     private static final int UPPER_HALF = 0xFFFF_0000;
     private static final int ROUNDING_BIAS = 0x7FFF;
     private static final long[] NO_SOURCES = {};
@@ -37,20 +33,14 @@ record Bfloat16Kernel(Operator operator) implements Reducer {
 
     /** Combines {@code first} with the sources from index 1 on, and divides. */
     private void compute(long target, long first, long[] sources, int count, long bytes, float divisor) {
-        long whole = bytes < MIN_VECTOR_ELEMENTS * Short.BYTES ? 0 : bytes & -STEP;
+        long whole = Kernel.vectorizedBytes(bytes, Short.BYTES);
         if (whole > 0) {
             computeVectors(target, first, sources, count, whole, divisor);
         }
         for (long at = whole; at < bytes; at += Short.BYTES) {
             float result = load(first + at);
             for (int source = 1; source < count; source++) {
-                float next = load(sources[source] + at);
-                result = switch (operator) {
-                    case SUM -> result + next;
-                    case PRODUCT -> result * next;
-                    case MIN -> Math.min(result, next);
-                    default -> Math.max(result, next);
-                };
+                result = (float) Kernel.combine(operator, result, load(sources[source] + at));
             }
             int bits = Float.floatToIntBits(result / divisor);
             ALL.set(JAVA_SHORT_UNALIGNED, target + at, (short) ((bits + ROUNDING_BIAS + ((bits >>> 16) & 1)) >>> 16));

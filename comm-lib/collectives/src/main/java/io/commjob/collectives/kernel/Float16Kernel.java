@@ -1,7 +1,5 @@
 package io.commjob.collectives.kernel;
 
-import static io.commjob.collectives.kernel.NativeMemory.ALL;
-import static io.commjob.collectives.kernel.NativeMemory.MIN_VECTOR_ELEMENTS;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
@@ -13,7 +11,7 @@ import jdk.incubator.vector.VectorSpecies;
  * Reduces float16 in float32, and rounds once, to nearest even. The Vector API has no float16 lanes, so this works on
  * arrays that fit the L1 cache, in plain loops that the compiler vectorises.
  */
-record Float16Kernel(Operator operator) implements Reducer {
+record Float16Kernel(Operator operator) implements Kernel {
     private static final int BATCH = 2048;
     private static final VectorSpecies<Float> LANES = FloatVector.SPECIES_PREFERRED;
     private static final ThreadLocal<Batch> BATCHES = ThreadLocal.withInitial(Batch::new);

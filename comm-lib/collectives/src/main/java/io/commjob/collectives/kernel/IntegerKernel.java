@@ -1,8 +1,5 @@
 package io.commjob.collectives.kernel;
 
-import static io.commjob.collectives.kernel.NativeMemory.ALL;
-import static io.commjob.collectives.kernel.NativeMemory.MIN_VECTOR_ELEMENTS;
-import static io.commjob.collectives.kernel.NativeMemory.ORDER;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
@@ -19,17 +16,16 @@ import jdk.incubator.vector.VectorSpecies;
  * Reduces integers, which wrap on overflow, and bools, where nonzero is true. Each lane type has a loop of its own,
  * because the compiler turns vector calls into instructions only where it sees their exact type.
  */
-record IntegerKernel(ElementType type, Operator operator) implements Reducer {
+record IntegerKernel(ElementType type, Operator operator) implements Kernel {
     private static final VectorSpecies<Byte> BYTES = ByteVector.SPECIES_PREFERRED;
     private static final VectorSpecies<Short> SHORTS = ShortVector.SPECIES_PREFERRED;
     private static final VectorSpecies<Integer> INTS = IntVector.SPECIES_PREFERRED;
     private static final VectorSpecies<Long> LONGS = LongVector.SPECIES_PREFERRED;
-    private static final int STEP = BYTES.vectorByteSize();
 
     @Override
     public void reduce(long target, long[] sources, int count, long bytes) {
         int width = type.bytes();
-        long whole = bytes < (long) MIN_VECTOR_ELEMENTS * width ? 0 : bytes & -STEP;
+        long whole = Kernel.vectorizedBytes(bytes, width);
         if (whole > 0) {
             reduceByType(target, sources, count, whole);
         }
@@ -86,8 +82,7 @@ record IntegerKernel(ElementType type, Operator operator) implements Reducer {
             reduceBitVectors(target, sources, count, bytes);
         } else {
             switch (type) {
-                case INT8 -> reduceByteVectors(target, sources, count, bytes);
-                case UINT8 -> reduceUnsignedByteVectors(target, sources, count, bytes);
+                case INT8, UINT8 -> reduceByteVectors(target, sources, count, bytes);
                 case INT16 -> reduceShortVectors(target, sources, count, bytes);
                 case INT32 -> reduceIntVectors(target, sources, count, bytes);
                 default -> reduceLongVectors(target, sources, count, bytes);
@@ -131,6 +126,7 @@ record IntegerKernel(ElementType type, Operator operator) implements Reducer {
 
     private void reduceByteVectors(long target, long[] sources, int count, long bytes) {
         Operator chosen = operator;
+        boolean unsigned = type == ElementType.UINT8;
         for (long at = 0; at < bytes; at += STEP) {
             ByteVector result = ByteVector.fromMemorySegment(BYTES, ALL, sources[0] + at, ORDER);
             for (int source = 1; source < count; source++) {
@@ -138,25 +134,8 @@ record IntegerKernel(ElementType type, Operator operator) implements Reducer {
                 result = switch (chosen) {
                     case SUM -> next.add(result);
                     case PRODUCT -> next.mul(result);
-                    case MIN -> next.min(result);
-                    default -> next.max(result);
-                };
-            }
-            result.intoMemorySegment(ALL, target + at, ORDER);
-        }
-    }
-
-    private void reduceUnsignedByteVectors(long target, long[] sources, int count, long bytes) {
-        Operator chosen = operator;
-        for (long at = 0; at < bytes; at += STEP) {
-            ByteVector result = ByteVector.fromMemorySegment(BYTES, ALL, sources[0] + at, ORDER);
-            for (int source = 1; source < count; source++) {
-                ByteVector next = ByteVector.fromMemorySegment(BYTES, ALL, sources[source] + at, ORDER);
-                result = switch (chosen) {
-                    case SUM -> next.add(result);
-                    case PRODUCT -> next.mul(result);
-                    case MIN -> next.lanewise(VectorOperators.UMIN, result);
-                    default -> next.lanewise(VectorOperators.UMAX, result);
+                    case MIN -> unsigned ? next.lanewise(VectorOperators.UMIN, result) : next.min(result);
+                    default -> unsigned ? next.lanewise(VectorOperators.UMAX, result) : next.max(result);
                 };
             }
             result.intoMemorySegment(ALL, target + at, ORDER);

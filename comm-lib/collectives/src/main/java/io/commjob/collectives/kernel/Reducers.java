@@ -33,8 +33,7 @@ public final class Reducers {
             case INT8, UINT8, INT16, INT32, INT64, BOOL -> new IntegerKernel(type, operator);
             case FLOAT16 -> new Float16Kernel(operator);
             case BFLOAT16 -> new Bfloat16Kernel(operator);
-            case FLOAT32 -> new FloatKernel(operator);
-            case FLOAT64 -> new DoubleKernel(operator);
+            case FLOAT32, FLOAT64 -> new FloatKernel(type.bytes(), operator);
         };
     }
 }

@@ -28,7 +28,7 @@ public record ChainScan(long wantedPiece) implements PiecewiseAlgorithm {
                 schedule.await(schedule.receive(placement.podOf(rank - 1), rank, total, bytes));
             }
             long input = Steps.input(call, schedule, member, 0, offset, bytes);
-            total = ScanStep.advance(call, schedule, member, input, total, totals, offset, bytes);
+            total = Steps.scan(call, schedule, member, input, total, totals, offset, bytes);
             if (rank + 1 < placement.ranks() && placement.podOf(rank + 1) != call.pod()) {
                 schedule.await(schedule.send(placement.podOf(rank + 1), rank + 1, total, bytes));
             }

@@ -65,7 +65,7 @@ public record DoublingScan(long wantedPiece) implements PiecewiseAlgorithm {
 
         long total = totals;
         for (int member = 0; member < members; member++) {
-            total = ScanStep.advance(
+            total = Steps.scan(
                     call, schedule, member, Schedule.slotAfter(inputs, member), total, totals, offset, bytes);
         }
     }
