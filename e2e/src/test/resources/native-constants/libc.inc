@@ -31,7 +31,6 @@ SAME(0, offsetof(struct pollfd, fd));
 SAME(0, offsetof(struct rlimit, rlim_cur));
 SAME(-1, RLIM_INFINITY);
 
-OUR_CHOICE(Libc_ARITY);
 OUR_CHOICE(Libc_THIS_THREAD);
 OUR_CHOICE(Poller_DESCRIPTORS);
 OUR_CHOICE(Poller_NO_DESCRIPTOR);

@@ -13,7 +13,6 @@ import io.commjob.engine.collective.CollectiveArguments;
 import io.commjob.engine.collective.CollectiveMonitor;
 import io.commjob.engine.collective.CollectiveQueue;
 import io.commjob.engine.link.Frame;
-import io.commjob.engine.link.Links;
 import io.commjob.engine.message.MessageArguments;
 import io.commjob.engine.message.MessageMonitor;
 import io.commjob.engine.message.PointToPoint;
@@ -27,14 +26,13 @@ import io.commjob.engine.pipeline.PipelineTable;
 final class CommunicatorRouter {
     final Communicator communicator;
     final CollectiveMonitor collectiveMonitor;
+    final PointToPoint messages;
     final RegionTable regions;
 
     private final CollectiveQueue collectives;
-    private final PointToPoint messages;
     private final MessageMonitor messageMonitor;
     private final AttachmentTable attachments;
     private final PipelineTable pipelines;
-    private final Links links;
 
     /** Messages that have arrived before any rank of this pod has created the communicator. */
     private final IntrusiveQueue<Frame> earlyMessages = new IntrusiveQueue<>();
@@ -45,17 +43,15 @@ final class CommunicatorRouter {
             CollectiveMonitor collectiveMonitor,
             PointToPoint messages,
             OneSidedResources oneSided,
-            PipelineTable pipelines,
-            Links links) {
+            PipelineTable pipelines) {
         this.communicator = communicator;
         this.collectives = collectives;
         this.collectiveMonitor = collectiveMonitor;
         this.messages = messages;
         this.pipelines = pipelines;
-        this.links = links;
-        messageMonitor = new MessageMonitor(communicator, messages, links);
-        regions = new RegionTable(communicator, oneSided, links);
-        attachments = new AttachmentTable(communicator, regions, oneSided, links);
+        messageMonitor = new MessageMonitor(communicator, messages);
+        regions = new RegionTable(communicator, oneSided);
+        attachments = new AttachmentTable(communicator, regions, oneSided);
         communicator.onFailure(this::failAll);
     }
 
@@ -111,33 +107,26 @@ final class CommunicatorRouter {
                 if (communicator.isBound()) {
                     messages.onFrame(communicator, frame);
                 } else {
-                    earlyMessages.add(links.retain(frame));
+                    earlyMessages.add(communicator.links.retain(frame));
                 }
             }
         }
     }
 
-    /** Fails the communicator if another rank depends on a pending call of the member. */
+    /** Ends the member's calls that no other rank depends on. */
     void leave(Member member, String how) {
         member.left = how;
         messages.onLeave(member);
         regions.onLeave(member);
-        Call oneSided = attachments.onLeave(member);
-        Call pending = pipelines.callOf(member);
-        pending = pending != null ? pending : oneSided;
-        pending = pending != null ? pending : member.collectives.first();
-        pending = pending != null ? pending : member.offers.first();
-        if (pending != null) {
-            communicator.fail(communicator.job.peerGone(member.local.rank, how + " during its " + pending.describe()));
-        }
+        attachments.onLeave(member);
     }
 
-    /** Checks deadlines, and returns whether a call waits. */
+    /** Looks into slow calls, and returns whether a collective waits, here or at a pod that has asked. */
     boolean tick() {
         boolean waits = communicator.failure == null && collectiveMonitor.tick();
-        waits |= communicator.failure == null && messageMonitor.tick();
-        waits |= regions.tick();
-        waits |= attachments.tick();
+        if (communicator.failure == null) {
+            messageMonitor.tick();
+        }
         return waits;
     }
 
@@ -160,7 +149,7 @@ final class CommunicatorRouter {
     private void replayEarlyMessages() {
         for (Frame frame = earlyMessages.poll(); frame != null; frame = earlyMessages.poll()) {
             onFrame(frame);
-            links.release(frame);
+            communicator.links.release(frame);
         }
     }
 }

@@ -4,6 +4,8 @@ import io.commjob.channel.Errors;
 import io.commjob.engine.base.Failure;
 import io.commjob.engine.base.Job;
 import io.commjob.engine.base.Refusal;
+import io.commjob.engine.call.Call;
+import io.commjob.engine.call.CallTable;
 import io.commjob.engine.call.CommunicatorIdentity;
 import io.commjob.engine.call.Member;
 import io.commjob.engine.channel.Descriptor;
@@ -23,14 +25,16 @@ final class CommunicatorTable {
     private static final int MAX_RETIRED_RANKS = 1 << 19;
 
     private final Job job;
+    private final CallTable calls;
     private final LongFunction<CommunicatorRouter> factory;
     private final Long2ObjectHashMap<CommunicatorRouter> byId = new Long2ObjectHashMap<>();
     private final SequencedSet<CommunicatorRouter> retired = new LinkedHashSet<>();
     private final List<CommunicatorRouter> ticking = new ArrayList<>();
     private int retiredRanks;
 
-    CommunicatorTable(Job job, LongFunction<CommunicatorRouter> factory) {
+    CommunicatorTable(Job job, CallTable calls, LongFunction<CommunicatorRouter> factory) {
         this.job = job;
+        this.calls = calls;
         this.factory = factory;
     }
 
@@ -46,7 +50,7 @@ final class CommunicatorTable {
         }
         checkRoom();
         CommunicatorIdentity identity = CommunicatorIdentity.of(descriptor, rank, parent, job);
-        CommunicatorRouter router = get(identity.id);
+        CommunicatorRouter router = get(identity.id());
         if (retired.remove(router)) {
             retiredRanks -= router.communicator.size();
         }
@@ -59,17 +63,21 @@ final class CommunicatorTable {
                 return member;
             }
         }
-        throw Refusal.invalid("Rank " + rank.rank + " has made the communicator " + identity.name + " before.");
+        throw Refusal.invalid("Rank " + rank.rank + " has made the communicator " + identity.name() + " before.");
     }
 
-    /** {@code how} completes "Rank 3 ...". */
+    /** Fails the communicator if another rank depends on a call of the member. {@code how} completes "Rank 3 ...". */
     void leave(Member member, String how) {
         CommunicatorRouter router = get(member.communicator.id);
         router.leave(member, how);
+        Call pending = calls.oldestPending(member);
+        if (pending != null) {
+            member.communicator.fail(job.peerGone(member.local.rank, how + " during its " + pending.describe()));
+        }
         retireIfUnused(router);
     }
 
-    /** Checks deadlines, and returns whether a call waits. */
+    /** Looks into slow calls, retires unused communicators, and returns whether a collective waits. */
     boolean tick() {
         // Copied first, since retiring one may drop another from the map. A stream or addAll would allocate.
         for (CommunicatorRouter router : byId.values()) {

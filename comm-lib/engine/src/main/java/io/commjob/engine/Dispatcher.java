@@ -3,40 +3,36 @@ package io.commjob.engine;
 import io.commjob.channel.Errors;
 import io.commjob.channel.Limits;
 import io.commjob.channel.Submission;
+import io.commjob.engine.base.Failure;
 import io.commjob.engine.base.Refusal;
 import io.commjob.engine.call.Call;
 import io.commjob.engine.call.CallTable;
 import io.commjob.engine.call.Member;
 import io.commjob.engine.channel.ClientSession;
 import io.commjob.engine.channel.Descriptor;
-import io.commjob.engine.message.PointToPoint;
 import io.commjob.engine.onesided.OneSidedResources;
 import java.util.List;
 import org.agrona.collections.Int2ObjectHashMap;
 
 /** Serves one session's submissions. A bad one gets an error as its reply, and the session goes on. */
 final class Dispatcher implements ClientSession.Handler {
+    /** One of the session's communicators. */
+    private record Joined(Member member, CommunicatorRouter router) {}
+
     private final ClientSession session;
     private final CallTable calls;
     private final CommunicatorTable communicators;
-    private final PointToPoint messages;
     private final OneSidedResources oneSided;
 
     /** The session's communicators, by the handle that the client knows. */
-    private final Int2ObjectHashMap<Member> members = new Int2ObjectHashMap<>();
+    private final Int2ObjectHashMap<Joined> byHandle = new Int2ObjectHashMap<>();
 
     private int lastHandle;
 
-    Dispatcher(
-            ClientSession session,
-            CallTable calls,
-            CommunicatorTable communicators,
-            PointToPoint messages,
-            OneSidedResources oneSided) {
+    Dispatcher(ClientSession session, CallTable calls, CommunicatorTable communicators, OneSidedResources oneSided) {
         this.session = session;
         this.calls = calls;
         this.communicators = communicators;
-        this.messages = messages;
         this.oneSided = oneSided;
     }
 
@@ -50,7 +46,7 @@ final class Dispatcher implements ClientSession.Handler {
         } else if (descriptor.type == Submission.CANCEL) {
             Call call = calls.find(session, request);
             if (call != null) {
-                messages.cancel(call);
+                communicators.get(call.member.communicator.id).messages.cancel(call);
             }
         } else if (request < 0 || request >= Limits.MAX_REQUESTS || calls.find(session, request) != null) {
             session.terminate("request number " + request + " is out of range or in use");
@@ -67,8 +63,8 @@ final class Dispatcher implements ClientSession.Handler {
 
     @Override
     public void leaveCommunicators(String how) {
-        List.copyOf(members.values()).forEach(member -> communicators.leave(member, how));
-        members.clear();
+        List.copyOf(byHandle.values()).forEach(joined -> communicators.leave(joined.member, how));
+        byHandle.clear();
     }
 
     @Override
@@ -93,37 +89,37 @@ final class Dispatcher implements ClientSession.Handler {
     }
 
     private void startCall(Descriptor descriptor) throws Refusal {
-        Member member = member(descriptor);
-        CommunicatorRouter router = communicators.get(member.communicator.id);
-        Call call = calls.begin(session, member, descriptor);
+        Joined joined = find(descriptor);
+        Call call = calls.begin(session, joined.member, descriptor);
         try {
-            router.readArguments(call, descriptor);
+            joined.router.readArguments(call, descriptor);
         } catch (Refusal refusal) {
             call.release();
             // If the communicator has failed, that is the real cause, such as of a quarantined buffer.
-            throw member.communicator.failure == null ? refusal : new Refusal(member.communicator.failure);
+            Failure cause = joined.member.communicator.failure;
+            throw cause == null ? refusal : new Refusal(cause);
         }
         calls.accept(call);
-        router.submit(call, descriptor);
+        joined.router.submit(call, descriptor);
     }
 
     /** Serves a request that involves no other rank, and returns the value of its reply. */
     private long serveLocally(Descriptor descriptor) throws Refusal {
         switch (descriptor.type) {
             case Submission.CREATE -> {
-                Member parent = descriptor.communicator() == Submission.NO_PARENT ? null : member(descriptor);
+                Member parent = descriptor.communicator() == Submission.NO_PARENT ? null : find(descriptor).member;
                 Member member = communicators.join(descriptor, session.rank, parent);
-                members.put(++lastHandle, member);
+                byHandle.put(++lastHandle, new Joined(member, communicators.get(member.communicator.id)));
                 return lastHandle;
             }
             case Submission.EXPOSE -> {
-                Member owner = member(descriptor);
-                return communicators.get(owner.communicator.id).regions.expose(session, owner, descriptor);
+                Joined joined = find(descriptor);
+                return joined.router.regions.expose(session, joined.member, descriptor);
             }
             case Submission.FREE -> session.free(descriptor.value());
             case Submission.RELEASE -> {
-                communicators.leave(member(descriptor), "has closed the communicator");
-                members.remove(descriptor.communicator());
+                communicators.leave(find(descriptor).member, "has closed the communicator");
+                byHandle.remove(descriptor.communicator());
             }
             case Submission.CLOSE -> {
                 session.closed = true;
@@ -135,11 +131,11 @@ final class Dispatcher implements ClientSession.Handler {
         return 0;
     }
 
-    private Member member(Descriptor descriptor) throws Refusal {
-        Member member = members.get(descriptor.communicator());
-        if (member == null) {
+    private Joined find(Descriptor descriptor) throws Refusal {
+        Joined joined = byHandle.get(descriptor.communicator());
+        if (joined == null) {
             throw new Refusal(Errors.CLOSED, "The communicator has been closed, or is not of this session.");
         }
-        return member;
+        return joined;
     }
 }

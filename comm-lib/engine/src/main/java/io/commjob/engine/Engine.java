@@ -13,7 +13,7 @@ import io.commjob.engine.channel.AttemptFiles;
 import io.commjob.engine.channel.ChannelAcceptor;
 import java.io.IOException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 
 /** Serves one pod's ranks for one attempt. Any thread may call it, and no call waits longer than a few seconds. */
 public final class Engine implements AutoCloseable {
@@ -23,7 +23,7 @@ public final class Engine implements AutoCloseable {
     private final AlgorithmTable algorithms;
     private final AttemptFiles files;
     private final ChannelAcceptor acceptor;
-    private volatile @Nullable EngineRunner runner;
+    private volatile Optional<EngineRunner> runner = Optional.empty();
     private boolean closed;
 
     private Engine(EngineConfig config, Transport transport) throws IOException {
@@ -68,7 +68,7 @@ public final class Engine implements AutoCloseable {
      */
     public synchronized void start(
             Membership membership, List<byte[]> addresses, byte[] token, EngineListener listener) {
-        if (closed || runner != null) {
+        if (closed || runner.isPresent()) {
             throw new IllegalStateException("An engine starts once.");
         }
         try {
@@ -78,36 +78,28 @@ public final class Engine implements AutoCloseable {
         }
         EngineRunner started =
                 new EngineRunner(config, membership, files.ranks, algorithms, transport, acceptor, listener);
-        runner = started;
+        runner = Optional.of(started);
         started.start(addresses, token);
     }
 
     /** A rank's process is gone. {@code how} completes "Rank 3 ...". Calls that need it fail, at any pod. */
     public void rankExited(int rank, String how) {
-        EngineRunner current = runner;
-        if (current != null) {
-            current.rankExited(rank, how);
-        }
+        runner.ifPresent(started -> started.rankExited(rank, how));
     }
 
     /** Fails every pending and later call. Connections stay open, so that other pods do not see a broken link. */
     public void abort(String reason) {
-        EngineRunner current = runner;
-        if (current != null) {
-            current.abort(reason);
-        }
+        runner.ifPresent(started -> started.abort(reason));
     }
 
     /** The state now; or the last one known, if the engine has ended or does not answer within a second. */
     public EngineSnapshot snapshot() {
-        EngineRunner current = runner;
-        return current == null ? Snapshots.EMPTY : current.snapshot();
+        return runner.map(EngineRunner::snapshot).orElse(Snapshots.EMPTY);
     }
 
     /** A rank's last 256 calls, the oldest first; none if the engine does not answer within a second. */
     public List<RecordedCall> recentCalls(int rank) {
-        EngineRunner current = runner;
-        return current == null ? List.of() : current.recentCalls(rank);
+        return runner.map(started -> started.recentCalls(rank)).orElse(List.of());
     }
 
     /** Disconnects the ranks, closes the transport and removes the attempt's files. */
@@ -117,10 +109,9 @@ public final class Engine implements AutoCloseable {
             return;
         }
         closed = true;
-        EngineRunner current = runner;
-        if (current == null) {
+        if (runner.isEmpty()) {
             transport.close();
-        } else if (!current.stop()) {
+        } else if (!runner.get().stop()) {
             // Unmapping memory under a thread that still runs would crash the process.
             return;
         }

@@ -15,7 +15,6 @@ import io.commjob.engine.call.CallTable;
 import io.commjob.engine.call.Communicator;
 import io.commjob.engine.call.FlightRecorder;
 import io.commjob.engine.channel.ChannelAcceptor;
-import io.commjob.engine.channel.ClientSocket;
 import io.commjob.engine.channel.LocalRank;
 import io.commjob.engine.channel.SessionTable;
 import io.commjob.engine.collective.CollectiveMonitor;
@@ -37,7 +36,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 
 /** A started engine. It builds the layers, runs their two threads, and passes other threads' commands to the loop. */
-final class EngineRunner implements ChannelAcceptor.Listener {
+final class EngineRunner {
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
     private static final long TRIM_AFTER_IDLE_NS = TimeUnit.SECONDS.toNanos(10);
 
@@ -46,7 +45,6 @@ final class EngineRunner implements ChannelAcceptor.Listener {
     private final EngineListener listener;
     private final List<LocalRank> ranks;
     private final Job job;
-    private final LoopClock clock = new LoopClock();
     private final NativePool memory = new NativePool();
     private final LinkFailureHandler linkFailures;
     private final Links links;
@@ -73,43 +71,42 @@ final class EngineRunner implements ChannelAcceptor.Listener {
         this.acceptor = acceptor;
         this.listener = listener;
         job = new Job(membership);
+        LoopClock clock = new LoopClock();
         linkFailures = new LinkFailureHandler(job, listener, config.frozenAfter());
         links = new Links(transport, memory, membership, this::onFrame, linkFailures);
         calls = new CallTable(config, clock, listener);
         pipelines = new PipelineTable(job, clock, links, memory);
         PointToPoint messages = new PointToPoint(links, pipelines);
-        OneSidedResources oneSided = new OneSidedResources(pipelines, calls, links, messages::send);
-        communicators = new CommunicatorTable(job, id -> {
+        OneSidedResources oneSided = new OneSidedResources(pipelines, calls, messages::send);
+        communicators = new CommunicatorTable(job, calls, id -> {
             Communicator communicator = new Communicator(id, job, ranks, links);
-            CollectiveQueue queue = new CollectiveQueue(communicator, links, clock, pipelines, algorithms);
-            CollectiveMonitor monitor = new CollectiveMonitor(communicator, queue, links, clock, calls);
-            return new CommunicatorRouter(communicator, queue, monitor, messages, oneSided, pipelines, links);
+            CollectiveQueue queue = new CollectiveQueue(communicator, clock, pipelines, algorithms);
+            CollectiveMonitor monitor = new CollectiveMonitor(communicator, queue, clock, calls);
+            return new CommunicatorRouter(communicator, queue, monitor, messages, oneSided, pipelines);
         });
         sessions = new SessionTable(
-                config,
-                job,
-                ranks,
-                listener,
-                client -> new Dispatcher(client, calls, communicators, messages, oneSided));
+                config, job, ranks, listener, client -> new Dispatcher(client, calls, communicators, oneSided));
         loop = new EventLoop(clock, transport, sessions, pipelines, links, this::tick);
         loopThread = Thread.ofPlatform().name("commjob-engine").daemon().unstarted(this::runLoop);
         acceptorThread = Thread.ofPlatform()
                 .name("commjob-acceptor")
                 .daemon()
                 .uncaughtExceptionHandler((_, fault) -> listener.crashed(fault))
-                .unstarted(() -> acceptor.run(this));
+                .unstarted(() -> acceptor.run(sessions, this::execute, transport::wakeUp));
     }
 
     void start(List<byte[]> addresses, byte[] token) {
         transport.start(job.self, addresses, token, linkFailures);
-        transport.register(memory.firstChunkAddress(), memory.firstChunkBytes());
-        ranks.forEach(rank -> transport.register(rank.arena.address(), rank.arena.fileBytes()));
+        memory.registerWith(transport);
+        ranks.forEach(rank -> rank.arena.registerWith(transport));
         loopThread.start();
         acceptorThread.start();
     }
 
     void rankExited(int rank, String how) {
-        execute(() -> sessions.onRankExit(rank, how));
+        // Looked up here, so that a wrong rank fails the caller and not the loop.
+        LocalRank local = ranks.get(job.localIndex(rank));
+        execute(() -> sessions.onRankExit(local, how));
     }
 
     void abort(String reason) {
@@ -137,21 +134,6 @@ final class EngineRunner implements ChannelAcceptor.Listener {
         return join(loopThread);
     }
 
-    @Override
-    public void onHello(ClientSocket socket) {
-        execute(() -> sessions.onHello(socket));
-    }
-
-    @Override
-    public void onDoorbell() {
-        transport.wakeUp();
-    }
-
-    @Override
-    public void onDisconnect(ClientSocket socket) {
-        execute(() -> sessions.onDisconnect(socket));
-    }
-
     private void onFrame(Frame frame) {
         communicators.get(frame.communicator).onFrame(frame);
     }
@@ -162,7 +144,7 @@ final class EngineRunner implements ChannelAcceptor.Listener {
         }
         linkFailures.tick(communicators);
         boolean waits = communicators.tick();
-        return pipelines.tick() || waits;
+        return calls.tick() || waits;
     }
 
     private void runLoop() {
@@ -188,7 +170,7 @@ final class EngineRunner implements ChannelAcceptor.Listener {
     }
 
     private EngineSnapshot takeSnapshot() {
-        lastSnapshot = new Snapshots(calls, communicators, clock).take(ranks, transport.lanes(), links.traffic());
+        lastSnapshot = new Snapshots(calls, communicators).take(ranks, transport.lanes(), links.traffic());
         return lastSnapshot;
     }
 

@@ -9,19 +9,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reports the first broken link, and leaves the calls pending. A link also breaks when the other pod has failed for
- * another cause, so only the coordinator knows what the error should say. Its verdict arrives as {@link Engine#abort}.
+ * another cause, so only the coordinator knows what the error should say. Its answer arrives as {@link Engine#abort}.
  */
 final class LinkFailureHandler implements Transport.PeerListener {
     private final Job job;
     private final EngineListener listener;
-    private final Duration verdictTimeout;
+    private final Duration abortTimeout;
     private @Nullable String reason;
     private long failedNs;
 
-    LinkFailureHandler(Job job, EngineListener listener, Duration verdictTimeout) {
+    LinkFailureHandler(Job job, EngineListener listener, Duration abortTimeout) {
         this.job = job;
         this.listener = listener;
-        this.verdictTimeout = verdictTimeout;
+        this.abortTimeout = abortTimeout;
     }
 
     @Override
@@ -34,9 +34,9 @@ final class LinkFailureHandler implements Transport.PeerListener {
         }
     }
 
-    /** Aborts with the broken link as the cause if no verdict has come in time. */
+    /** Aborts with the broken link as the cause if no other abort has come in time. */
     void tick(CommunicatorTable communicators) {
-        if (reason != null && System.nanoTime() - failedNs >= TimeUnit.NANOSECONDS.convert(verdictTimeout)) {
+        if (reason != null && System.nanoTime() - failedNs >= TimeUnit.NANOSECONDS.convert(abortTimeout)) {
             communicators.abort(reason);
         }
     }

@@ -2,7 +2,6 @@ package io.commjob.engine;
 
 import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.engine.api.Lane;
-import io.commjob.engine.base.LoopClock;
 import io.commjob.engine.base.Operation;
 import io.commjob.engine.call.Call;
 import io.commjob.engine.call.CallTable;
@@ -14,7 +13,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /** Describes the engine's calls and ranks, for the job's status and metrics. */
-record Snapshots(CallTable calls, CommunicatorTable communicators, LoopClock clock) {
+record Snapshots(CallTable calls, CommunicatorTable communicators) {
     static final EngineSnapshot EMPTY = new EngineSnapshot(List.of(), List.of(), List.of(), List.of(), List.of());
 
     private static final int MAX_ABSENCES = 16;
@@ -47,10 +46,7 @@ record Snapshots(CallTable calls, CommunicatorTable communicators, LoopClock clo
 
     /** How long a call has made no progress. */
     private long waitedNs(Call call) {
-        if (Operation.isCollective(call.operation)) {
-            return monitorOf(call).waitedNs(call);
-        }
-        return call.pipeline == null ? call.waitedNs() : clock.elapsedNs(call.pipeline.progressNs());
+        return Operation.isCollective(call.operation) ? monitorOf(call).waitedNs(call) : call.stalledNs();
     }
 
     private List<Integer> waitingFor(Call call) {

@@ -96,6 +96,16 @@ class AbsenceTest {
     }
 
     @Test
+    void aLargeSendTimesOutNamingItsDestination() {
+        Session zero = sessions.getFirst();
+        zero.world().setTimeout(SHORT);
+        assertFails(
+                () -> zero.world().send(zero.allocate(FLOAT32, 1 << 20), CULPRIT, 3),
+                Reason.TIMEOUT,
+                "send to rank 4 with tag 3 on world timed out after 0.3 s waiting for rank 4 (pod p2, node n1)");
+    }
+
+    @Test
     void aReceiveTimesOutNamingItsSource() {
         sessions.getFirst().world().setTimeout(SHORT);
         assertFails(

@@ -192,6 +192,22 @@ class OneSidedTest {
     }
 
     @Test
+    void anAttachOnABlockedPathTimesOut() {
+        job.network.block(0, 1);
+        far.setTimeout(Duration.ofMillis(200));
+        assertFails(() -> far.attach(region.handle()), Reason.TIMEOUT, "waiting for the sidecar of rank 0 (pod p0");
+    }
+
+    @Test
+    void aRankThatLeavesDuringAPutFailsTheCommunicator() {
+        RemoteRegion remote = far.attach(region.handle());
+        job.network.block(0, 1);
+        remote.putAsync(sessions.getLast().allocate(INT32, 1), 0);
+        sessions.getLast().close();
+        assertFails(owner::barrier, Reason.PEER_GONE, "Rank 2", "during its put to rank 0 on world");
+    }
+
+    @Test
     void aPutOnABlockedPathTimesOut() {
         RemoteRegion remote = far.attach(region.handle());
         job.network.block(0, 1);

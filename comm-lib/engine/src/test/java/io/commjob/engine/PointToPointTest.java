@@ -174,7 +174,8 @@ class PointToPointTest {
                     .toList();
             slow.world().probe(0, messages - 1);
             // All 300 MB have been submitted and announced; what has come is the window of credit, and the offers.
-            assertThat(job.engine(1).snapshot().bytesReceived()).isLessThan(2 << 20);
+            assertThat(job.engine(1).snapshot().traffic().getFirst().bytesReceived())
+                    .isLessThan(2 << 20);
             assertThat(sends.stream().filter(Request::test).count()).isBetween(1L, 20L);
 
             Buffer target = slow.allocate(INT8, 60_000);

@@ -4,6 +4,7 @@ import static io.commjob.client.DataType.INT32;
 import static io.commjob.client.Op.SUM;
 import static io.commjob.engine.harness.Failures.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
 import static org.awaitility.Awaitility.await;
 
 import io.commjob.client.Buffer;
@@ -27,6 +28,15 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class SessionsTest {
+    @Test
+    void theExitOfAnotherPodsRankIsRefusedAndTheEngineGoesOn() {
+        try (TestJob pair = TestJob.pods(1, 1).start()) {
+            assertThatIndexOutOfBoundsException()
+                    .isThrownBy(() -> pair.engine(0).rankExited(1, "exited with code 0"));
+            pair.run(session -> session.world().barrier());
+        }
+    }
+
     @Test
     void processSetsFollowTheRoster() {
         try (TestJob job = TestJob.pods(1, 2, 2).start();

@@ -12,13 +12,10 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.ObjIntConsumer;
 
 /** Posts sends and receives to an endpoint, and reads its completion queue. */
 final class TaggedMessages {
-    /** Called for each completed operation; the error is 0 on success. */
-    interface Listener {
-        void completed(Operation operation, int error);
-    }
 
     private static final long FI_ADDR_UNSPEC = -1;
 
@@ -39,14 +36,15 @@ final class TaggedMessages {
     private final List<MemorySegment> contexts = new ArrayList<>();
     private final Operations operations;
     private final Registrations registrations;
-    private final Listener listener;
+    private final ObjIntConsumer<Operation> listener;
     private final Fi.Bound inject;
     private final Fi.Bound send;
     private final Fi.Bound receive;
     private final Fi.Bound read;
     private final Fi.Bound readError;
 
-    TaggedMessages(Endpoint endpoint, Operations operations, Listener listener) {
+    /** The listener gets each completed operation and its error, which is 0 on success. */
+    TaggedMessages(Endpoint endpoint, Operations operations, ObjIntConsumer<Operation> listener) {
         this.operations = operations;
         this.listener = listener;
         registrations = endpoint.registrations;
@@ -95,7 +93,7 @@ final class TaggedMessages {
             if (operation.isReceive()) {
                 operation.bytes = entries.get(JAVA_LONG, i * ENTRY_BYTES + ENTRY_LENGTH);
             }
-            listener.completed(operation, 0);
+            listener.accept(operation, 0);
         }
         return Math.max(0, count);
     }
@@ -108,7 +106,7 @@ final class TaggedMessages {
         // An injected send has no context, and the provider's own messages have one that is not ours.
         long context = errorEntry.get(JAVA_LONG, ENTRY_CONTEXT);
         if (contexts.stream().anyMatch(ours -> ours.address() == context)) {
-            listener.completed(owner(context), errorEntry.get(JAVA_INT, ENTRY_ERROR));
+            listener.accept(owner(context), errorEntry.get(JAVA_INT, ENTRY_ERROR));
         }
     }
 

@@ -1,5 +1,6 @@
 package io.commjob.ucx;
 
+import static io.commjob.engine.system.Native.call;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -39,34 +40,25 @@ final class Ucp {
     private static final int EP_PARAMS_ERR_CALLBACK = 24;
     private static final int EP_PARAMS_ERR_ARGUMENT = 32;
 
-    private static final MethodHandle TAG_SEND = function("ucp_tag_send_nbx", 6);
-    private static final MethodHandle TAG_RECEIVE = function("ucp_tag_recv_nbx", 6);
-    private static final MethodHandle REQUEST_FREE = function("ucp_request_free", 3);
-    private static final MethodHandle REQUEST_CANCEL = function("ucp_request_cancel", 3);
-    private static final MethodHandle WORKER_ARM = function("ucp_worker_arm", 3);
-    private static final MethodHandle EP_QUERY = function("ucp_ep_query", 3);
-    private static final MethodHandle EP_MODIFY = function("ucp_ep_modify_nb", 3);
-    private static final MethodHandle STATUS_STRING = function("ucs_status_string", 3);
-    private static final MethodHandle SET_GLOBAL_OPTION = function("ucs_global_opts_set_value", 3);
+    private static final MethodHandle TAG_SEND = function("ucp_tag_send_nbx");
+    private static final MethodHandle TAG_RECEIVE = function("ucp_tag_recv_nbx");
+    private static final MethodHandle REQUEST_FREE = function("ucp_request_free");
+    private static final MethodHandle REQUEST_CANCEL = function("ucp_request_cancel");
+    private static final MethodHandle WORKER_ARM = function("ucp_worker_arm");
+    private static final MethodHandle EP_QUERY = function("ucp_ep_query");
+    private static final MethodHandle EP_MODIFY = function("ucp_ep_modify_nb");
+    private static final MethodHandle STATUS_STRING = function("ucs_status_string");
+    private static final MethodHandle SET_GLOBAL_OPTION = function("ucs_global_opts_set_value");
 
     private Ucp() {}
 
     /** Returns 0 if the send completed at once, and otherwise an error or a request. */
     static long send(long endpoint, long address, long bytes, long tag, long parameters) {
-        try {
-            return (long) TAG_SEND.invokeExact(endpoint, address, bytes, tag, parameters, 0L);
-        } catch (Throwable thrown) {
-            throw Native.unexpected(thrown);
-        }
+        return call(TAG_SEND, endpoint, address, bytes, tag, parameters, 0);
     }
 
     static long receive(long worker, long address, long capacity, long tag, long parameters) {
-        try {
-            long tagMask = -1;
-            return (long) TAG_RECEIVE.invokeExact(worker, address, capacity, tag, tagMask, parameters);
-        } catch (Throwable thrown) {
-            throw Native.unexpected(thrown);
-        }
+        return call(TAG_RECEIVE, worker, address, capacity, tag, /* tag mask */ -1, parameters);
     }
 
     static boolean isError(long requestOrStatus) {
@@ -74,16 +66,16 @@ final class Ucp {
     }
 
     static void free(long request) {
-        call(REQUEST_FREE, request, 0);
+        call(REQUEST_FREE, request, 0, 0);
     }
 
     static void cancel(long worker, long request) {
-        call(REQUEST_CANCEL, worker, request);
+        call(REQUEST_CANCEL, worker, request, 0);
     }
 
     /** Whether the worker's descriptor will now signal the next event; if not, there is work to do first. */
     static boolean arm(long worker) {
-        return (byte) call(WORKER_ARM, worker, 0) == UCS_OK;
+        return (byte) call(WORKER_ARM, worker, 0, 0) == UCS_OK;
     }
 
     /** Replaces JUCX's error handler, which would crash when UCX calls it from inside one of our sends. */
@@ -93,7 +85,7 @@ final class Ucp {
             parameters.set(JAVA_LONG, FIELD_MASK, UCP_EP_PARAM_FIELD_ERR_HANDLER);
             parameters.set(JAVA_LONG, EP_PARAMS_ERR_CALLBACK, callback);
             parameters.set(JAVA_LONG, EP_PARAMS_ERR_ARGUMENT, argument);
-            call(EP_MODIFY, endpoint, parameters.address());
+            call(EP_MODIFY, endpoint, parameters.address(), 0);
         }
     }
 
@@ -108,13 +100,13 @@ final class Ucp {
     }
 
     static String describe(int status) {
-        return Native.MEMORY.getString(call(STATUS_STRING, status, 0));
+        return Native.MEMORY.getString(call(STATUS_STRING, status, 0, 0));
     }
 
     static void setLogLevel(String level) {
         try (Arena arena = Arena.ofConfined()) {
             long name = arena.allocateFrom("LOG_LEVEL").address();
-            call(SET_GLOBAL_OPTION, name, arena.allocateFrom(level).address());
+            call(SET_GLOBAL_OPTION, name, arena.allocateFrom(level).address(), 0);
         }
     }
 
@@ -126,7 +118,7 @@ final class Ucp {
             query.set(JAVA_LONG, EP_ATTR_ENTRIES, entries.address());
             query.set(JAVA_INT, EP_ATTR_ENTRY_COUNT, MAX_LANES);
             query.set(JAVA_LONG, EP_ATTR_ENTRY_BYTES, ENTRY_BYTES);
-            if ((byte) call(EP_QUERY, endpoint, query.address()) != UCS_OK) {
+            if ((byte) call(EP_QUERY, endpoint, query.address(), 0) != UCS_OK) {
                 return List.of();
             }
             // The first entry is the connection manager's, which carries no data.
@@ -143,16 +135,7 @@ final class Ucp {
         return new Lane(peer, transport, device, transport.matches("(rc|dc|ud)_.*|srd"));
     }
 
-    /** A function ignores the registers past its own arguments, so two arities serve for all. */
-    private static MethodHandle function(String name, int arity) {
-        return Native.function(UcxLibrary.symbols(), name, arity);
-    }
-
-    private static long call(MethodHandle function, long first, long second) {
-        try {
-            return (long) function.invokeExact(first, second, 0L);
-        } catch (Throwable thrown) {
-            throw Native.unexpected(thrown);
-        }
+    private static MethodHandle function(String name) {
+        return Native.function(UcxLibrary.symbols(), name);
     }
 }

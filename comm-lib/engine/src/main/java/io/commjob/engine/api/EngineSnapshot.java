@@ -48,12 +48,4 @@ public record EngineSnapshot(
 
     /** The bytes exchanged with one other pod. */
     public record Traffic(int pod, long bytesSent, long bytesReceived) {}
-
-    public long bytesSent() {
-        return traffic.stream().mapToLong(Traffic::bytesSent).sum();
-    }
-
-    public long bytesReceived() {
-        return traffic.stream().mapToLong(Traffic::bytesReceived).sum();
-    }
 }

@@ -6,8 +6,7 @@ import org.jspecify.annotations.Nullable;
 public final class IntrusiveQueue<T extends IntrusiveQueue.Node<T>> {
     /** An element. It is in at most one queue at a time. */
     public abstract static class Node<T extends Node<T>> {
-        @Nullable
-        public T next;
+        public @Nullable T next;
 
         @Nullable
         T previous;
@@ -16,8 +15,7 @@ public final class IntrusiveQueue<T extends IntrusiveQueue.Node<T>> {
     private @Nullable T first;
     private @Nullable T last;
 
-    @Nullable
-    public T first() {
+    public @Nullable T first() {
         return first;
     }
 
@@ -51,8 +49,7 @@ public final class IntrusiveQueue<T extends IntrusiveQueue.Node<T>> {
         element.previous = null;
     }
 
-    @Nullable
-    public T poll() {
+    public @Nullable T poll() {
         T element = first;
         if (element != null) {
             remove(element);

@@ -18,8 +18,7 @@ public final class Job {
     public final int size;
 
     /** Set once the attempt is aborted. Every call then fails with it. */
-    @Nullable
-    public Failure abortCause;
+    public @Nullable Failure abortCause;
 
     private final List<Membership.Pod> pods;
     private final int[] podOfRank;

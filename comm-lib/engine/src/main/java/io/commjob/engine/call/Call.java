@@ -13,6 +13,7 @@ import io.commjob.engine.channel.ClientSession;
 import io.commjob.engine.channel.Descriptor;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,9 @@ public final class Call extends IntrusiveQueue.Node<Call> {
 
         /** The job's ranks that it needs next. */
         List<Integer> waitingFor();
+
+        /** Fails the communicator because no data has moved for too long. {@code timedOut} starts the error. */
+        void timeOut(String timedOut);
     }
 
     public final Signature signature = new Signature();
@@ -68,8 +72,10 @@ public final class Call extends IntrusiveQueue.Node<Call> {
     public boolean unmatched;
 
     /** Set while its data moves. */
-    @Nullable
-    public Progress pipeline;
+    public @Nullable Progress pipeline;
+
+    /** Set once it waits for a match or an answer. A put, get or flush that waits for its turn has no deadline. */
+    public @Nullable Consumer<Call> onTimeout;
 
     long submittedNs;
     public long timeoutNs;
@@ -116,12 +122,26 @@ public final class Call extends IntrusiveQueue.Node<Call> {
         return table.clock.elapsedNs(submittedNs);
     }
 
-    /** The start of an error, for a call that is no collective. */
-    public String describeTimeout() {
-        return "Rank " + member.local.rank + "'s " + describe() + " timed out after " + LoopClock.seconds(timeoutNs);
+    /** How long it has made no progress. For a collective, ask its monitor instead. */
+    public long stalledNs() {
+        return pipeline == null ? waitedNs() : table.clock.elapsedNs(pipeline.progressNs());
     }
 
-    /** Fails its communicator. {@code awaited} goes before the culprit's name, and is "" or such as "the sidecar of ". */
+    /** Never true for a collective, whose monitor agrees on the deadline with the other pods. */
+    boolean isOverdue() {
+        boolean timed = pipeline == null ? onTimeout != null : !Operation.isCollective(operation);
+        return timed && member.communicator.failure == null && stalledNs() >= timeoutNs;
+    }
+
+    void expire() {
+        if (pipeline != null) {
+            pipeline.timeOut(describeTimeout());
+        } else if (onTimeout != null) {
+            onTimeout.accept(this);
+        }
+    }
+
+    /** Fails its communicator. The error puts {@code awaited}, such as "the sidecar of ", before the culprit. */
     public void timeOut(String awaited, int culprit) {
         String detail = culprit < 0 ? "" : " waiting for " + awaited + member.communicator.job.describe(culprit);
         member.communicator.fail(new Failure(Errors.TIMEOUT, describeTimeout() + detail + ".", culprit));
@@ -149,5 +169,9 @@ public final class Call extends IntrusiveQueue.Node<Call> {
         input.clear();
         output.clear();
         table.pool.release(this);
+    }
+
+    private String describeTimeout() {
+        return "Rank " + member.local.rank + "'s " + describe() + " timed out after " + LoopClock.seconds(timeoutNs);
     }
 }

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.commjob.channel.Errors;
+import io.commjob.channel.Fields;
 import io.commjob.channel.Reply;
 import io.commjob.engine.api.EngineConfig;
 import io.commjob.engine.api.EngineListener;
@@ -14,8 +15,9 @@ import io.commjob.engine.base.ObjectPool;
 import io.commjob.engine.base.Operation;
 import io.commjob.engine.channel.ClientSession;
 import io.commjob.engine.channel.Descriptor;
-import io.commjob.engine.channel.ReplyWriter;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -25,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 /** This pod's pending calls. It starts each call, writes its one reply, and records it for traces and metrics. */
 public final class CallTable {
     private static final long MAX_TIMEOUT_NS = TimeUnit.DAYS.toNanos(3650);
+    private static final Comparator<Call> OLDEST_FIRST =
+            Comparator.comparingLong((Call call) -> -call.waitedNs()).thenComparingLong(call -> call.recorderEntry);
 
     public final CallStatistics statistics = new CallStatistics();
     final ObjectPool<Call> pool = new ObjectPool<>(1024, () -> new Call(this));
@@ -34,6 +38,7 @@ public final class CallTable {
     private final EngineListener listener;
     private final List<FlightRecorder> recorders;
     private final Long2ObjectHashMap<Call> pending = new Long2ObjectHashMap<>();
+    private final List<Call> overdue = new ArrayList<>();
 
     public CallTable(EngineConfig config, LoopClock clock, EngineListener listener) {
         this.config = config;
@@ -66,16 +71,39 @@ public final class CallTable {
     /** From here on the call must succeed or fail. */
     public void accept(Call call) {
         pending.put(key(call.session, call.request), call);
+        call.member.pendingCalls++;
         call.recorderEntry = recorder(call.member.local.rank).begin(call);
     }
 
-    @Nullable
-    public Call find(ClientSession session, int request) {
+    public @Nullable Call find(ClientSession session, int request) {
         return pending.get(key(session, request));
+    }
+
+    public @Nullable Call oldestPending(Member member) {
+        Stream<Call> own = pending().stream().filter(call -> call.member == member);
+        return member.pendingCalls == 0 ? null : own.min(OLDEST_FIRST).orElseThrow();
     }
 
     public Collection<Call> pending() {
         return pending.values();
+    }
+
+    /** Times out the overdue calls, the oldest first, and returns whether any call is pending. */
+    public boolean tick() {
+        // A time-out removes calls from the map, so they are collected first. A stream would allocate on every tick.
+        for (Call call : pending.values()) {
+            if (call.isOverdue()) {
+                overdue.add(call);
+            }
+        }
+        overdue.sort(OLDEST_FIRST);
+        for (int i = 0; i < overdue.size(); i++) {
+            if (overdue.get(i).isOverdue()) {
+                overdue.get(i).expire();
+            }
+        }
+        overdue.clear();
+        return !pending.isEmpty();
     }
 
     public FlightRecorder recorder(int jobRank) {
@@ -83,14 +111,14 @@ public final class CallTable {
     }
 
     void replySuccess(Call call) {
-        ReplyWriter.Draft reply = end(call, Outcome.COMPLETED);
+        Fields reply = end(call, Outcome.COMPLETED);
         statistics.completed(call.operation, call.bytes(), call.waitedNs());
-        reply.value = call.resultBytes;
-        reply.offset = call.sequence;
-        reply.source = call.peer;
-        reply.tag = call.tag;
-        reply.element = call.signature.typeCode;
-        call.session.replies.post();
+        reply.setLong(Reply.VALUE_AT, call.resultBytes);
+        reply.setLong(Reply.OFFSET_AT, call.sequence);
+        reply.setInt(Reply.SOURCE_AT, call.peer);
+        reply.setInt(Reply.TAG_AT, call.tag);
+        reply.setInt(Reply.ELEMENT_AT, call.signature.typeCode);
+        call.session.replies.post(Reply.DONE, null);
     }
 
     void replyFailure(Call call, Failure failure, int flags) {
@@ -104,10 +132,8 @@ public final class CallTable {
             listener.callFailed(
                     call.member.local.rank, failure.culprit(), failure.error() == Errors.TIMEOUT, failure.text());
         }
-        ReplyWriter.Draft reply = end(call, Outcome.FAILED);
-        reply.failure = failure;
-        reply.flags = flags;
-        call.session.replies.post();
+        end(call, Outcome.FAILED).setInt(Reply.FLAGS_AT, flags);
+        call.session.replies.post(Reply.DONE, failure);
     }
 
     private Call acquire(Member member, boolean passive) {
@@ -117,17 +143,20 @@ public final class CallTable {
         call.replied = passive;
         call.signature.clear();
         call.pipeline = null;
+        call.onTimeout = null;
         call.inPlace = false;
         call.unmatched = false;
         call.resultBytes = 0;
         return call;
     }
 
-    private ReplyWriter.Draft end(Call call, Outcome outcome) {
+    /** Records how the call has ended, and returns the draft of its reply. */
+    private Fields end(Call call, Outcome outcome) {
         call.replied = true;
         pending.remove(key(call.session, call.request));
+        call.member.pendingCalls--;
         recorder(call.member.local.rank).end(call, outcome, clock.nowNs());
-        return call.session.replies.draft(Reply.DONE, call.request);
+        return call.session.replies.draft(call.request);
     }
 
     private static long key(ClientSession session, int request) {

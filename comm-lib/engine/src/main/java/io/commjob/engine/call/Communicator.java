@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class Communicator {
     public final long id;
     public final Job job;
+    public final Links links;
 
     /** By rank in the group: how it has exited or left, as far as its pod has told this one. */
     public final Int2ObjectHashMap<String> departures = new Int2ObjectHashMap<>();
@@ -42,11 +43,9 @@ public final class Communicator {
     public long firstFailedElsewhere = Long.MAX_VALUE;
 
     /** Once set, every call fails with it. */
-    @Nullable
-    public Failure failure;
+    public @Nullable Failure failure;
 
     private final List<LocalRank> localRanks;
-    private final Links links;
     private Consumer<Failure> failureListener = _ -> {};
     private @Nullable Placement placement;
     private int[] jobRanks = new int[0];
@@ -65,8 +64,8 @@ public final class Communicator {
     }
 
     public void bind(CommunicatorIdentity identity) {
-        name = identity.name;
-        jobRanks = identity.jobRanks;
+        name = identity.name();
+        jobRanks = identity.jobRanks();
         Placement where = new Placement(Arrays.stream(jobRanks).map(job::podOf).toArray());
         placement = where;
         pod = where.podOfJobPod(job.self);
@@ -112,8 +111,7 @@ public final class Communicator {
     }
 
     /** How a job's rank of this pod has exited or left the communicator, or null if it has done neither. */
-    @Nullable
-    public String howGone(int jobRank) {
+    public @Nullable String howGone(int jobRank) {
         LocalRank local = localRanks.get(job.localIndex(jobRank));
         for (int i = 0; i < members.size() && local.exit == null; i++) {
             if (members.get(i).local == local) {
@@ -142,6 +140,11 @@ public final class Communicator {
         return rank;
     }
 
+    /** Starts a frame of this communicator; see {@link Links#compose}. */
+    public Frame compose(FrameType type, long sequence) {
+        return links.compose(type, id, sequence);
+    }
+
     /** Fails every call, here and at the other pods. */
     public void fail(Failure cause) {
         if (failure == null) {
@@ -157,7 +160,7 @@ public final class Communicator {
     public void sendFailure(int jobPod, Failure cause) {
         if (jobPod != job.self && job.abortCause == null) {
             long firstFailed = Math.min(collectiveSequence, firstFailedElsewhere);
-            links.send(jobPod, links.compose(FrameType.ABORT, id, firstFailed), cause);
+            links.send(jobPod, compose(FrameType.ABORT, firstFailed), cause);
         }
     }
 

@@ -15,18 +15,9 @@ import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /** A new communicator's id, name and group. Every member computes the same id, so creating one takes no message. */
-public final class CommunicatorIdentity {
+@SuppressWarnings("ArrayRecordComponent") // Identities are never compared.
+public record CommunicatorIdentity(long id, String name, int[] jobRanks) {
     private static final int MAX_NAME_LENGTH = 300;
-
-    public final long id;
-    public final String name;
-    final int[] jobRanks;
-
-    private CommunicatorIdentity(long id, String name, int[] jobRanks) {
-        this.id = id;
-        this.name = name;
-        this.jobRanks = jobRanks;
-    }
 
     public static CommunicatorIdentity of(Descriptor descriptor, LocalRank creator, @Nullable Member parent, Job job)
             throws Refusal {
@@ -40,20 +31,19 @@ public final class CommunicatorIdentity {
         int[] jobRanks = payload.asSlice(0, ranks * Integer.BYTES).toArray(ValueLayout.JAVA_INT_UNALIGNED);
         checkGroup(jobRanks, creator.rank, job.size);
 
-        long groupAndTag = hash(descriptor.payload, descriptor.payloadBytes, ranks, 0);
         if (parent != null) {
             String name = parent.communicator.name;
             return new CommunicatorIdentity(
-                    hash(groupAndTag, parent.communicator.id, parent.collectivesSubmitted),
+                    hash(descriptor, parent.communicator.id, parent.collectivesSubmitted),
                     (name.length() > MAX_NAME_LENGTH ? "..." : name) + "/" + parent.collectivesSubmitted,
                     jobRanks);
         }
-        long count = creator.countCreation(groupAndTag);
+        long count = creator.countCreation(hash(descriptor, 0, 0));
         String tag = new String(descriptor.payload, (int) ranks * Integer.BYTES, (int) tagBytes, StandardCharsets.UTF_8)
                 .replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
         String name = tag.isEmpty() ? "(unnamed)" : tag;
         return new CommunicatorIdentity(
-                hash(groupAndTag, 0, count), count == 1 ? name : name + " (no. " + count + ")", jobRanks);
+                hash(descriptor, 0, count), count == 1 ? name : name + " (no. " + count + ")", jobRanks);
     }
 
     private static void checkGroup(int[] jobRanks, int creator, int size) throws Refusal {
@@ -69,15 +59,16 @@ public final class CommunicatorIdentity {
         }
     }
 
-    private static long hash(long first, long second, long third) {
-        return hash(ByteBuffer.allocate(Long.BYTES).putLong(first).array(), Long.BYTES, second, third);
-    }
-
-    private static long hash(byte[] data, int length, long first, long second) {
+    /** Hashes the descriptor's group and tag, the parent's id, and a number that tells equal ones apart. */
+    private static long hash(Descriptor descriptor, long parent, long number) {
         try {
             MessageDigest digest = MessageDigest.getInstance("SHA-256");
-            digest.update(data, 0, length);
-            digest.update(ByteBuffer.allocate(16).putLong(first).putLong(second).array());
+            digest.update(descriptor.payload, 0, descriptor.payloadBytes);
+            ByteBuffer numbers = ByteBuffer.allocate(3 * Long.BYTES);
+            digest.update(numbers.putLong(descriptor.value())
+                    .putLong(parent)
+                    .putLong(number)
+                    .array());
             return ByteBuffer.wrap(digest.digest()).getLong();
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("Every Java runtime has SHA-256.", e);

@@ -26,10 +26,10 @@ public final class Member {
 
     public long collectivesSubmitted;
     public boolean joined;
+    int pendingCalls;
 
     /** How it left, to complete "Rank 3 ...". */
-    @Nullable
-    public String left;
+    public @Nullable String left;
 
     Member(Communicator communicator, LocalRank local, int rank) {
         this.communicator = communicator;

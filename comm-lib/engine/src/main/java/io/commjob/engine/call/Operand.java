@@ -20,6 +20,9 @@ public final class Operand {
     /** The blocks of a variable-count collective, or the pieces of a put or get. */
     public long @Nullable [] table;
 
+    /** The size of each rank's block, if it has equal blocks for all ranks; otherwise 0. */
+    public long stride;
+
     private final int descriptorOffset;
     private long[] tableStorage = new long[0];
     private long tableBytes;
@@ -43,9 +46,9 @@ public final class Operand {
             if (found == null) {
                 throw new Refusal(Errors.CLOSED, "The " + name() + " buffer has been closed, or is not of this rank.");
             }
-            if (offset < 0 || offset > found.bytes() - size) {
+            if (offset < 0 || offset > found.bytes - size) {
                 throw Refusal.invalid("The " + name() + " of " + size + " bytes at offset " + offset
-                        + " lies outside its allocation of " + found.bytes() + " bytes.");
+                        + " lies outside its allocation of " + found.bytes + " bytes.");
             }
             if (number != Submission.BOUNCE && found.isQuarantined()) {
                 throw Refusal.invalid("The " + name() + " buffer was in a call that failed, and the network may still"
@@ -53,7 +56,7 @@ public final class Operand {
             }
             found.pin();
             lease = found;
-            address = found.address() + offset;
+            address = found.address + offset;
         }
         session = from;
         bytes = size;
@@ -79,6 +82,15 @@ public final class Operand {
         if (lease != null) {
             lease.pin();
         }
+    }
+
+    /** The size of a rank's block in a collective. A buffer of one block ignores the rank. */
+    public long blockBytes(int rank) {
+        return table != null ? table[2 * rank] : stride > 0 ? stride : bytes;
+    }
+
+    public long blockOffset(int rank) {
+        return table != null ? table[2 * rank + 1] : rank * stride;
     }
 
     public String name() {
@@ -116,6 +128,7 @@ public final class Operand {
         quarantined = false;
         address = 0;
         bytes = 0;
+        stride = 0;
         table = null;
     }
 }

@@ -2,7 +2,6 @@ package io.commjob.engine.channel;
 
 import io.commjob.channel.Handshake;
 import io.commjob.engine.memory.SharedFile;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.StandardProtocolFamily;
@@ -16,22 +15,15 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.agrona.CloseHelper;
 
 /** Accepts and reads the clients' sockets on its own thread, so that the event loop makes no system call for them. */
 public final class ChannelAcceptor implements AutoCloseable {
     private static final int BACKLOG = 1024;
     private static final long HELLO_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(30);
-
-    /** Called on the acceptor's thread. */
-    public interface Listener {
-        void onHello(ClientSocket socket);
-
-        void onDoorbell();
-
-        void onDisconnect(ClientSocket socket);
-    }
 
     private final Path path;
     private final ServerSocketChannel server;
@@ -55,16 +47,16 @@ public final class ChannelAcceptor implements AutoCloseable {
         }
     }
 
-    /** Serves until {@link #stop}. */
-    public void run(Listener listener) {
-        Consumer<SelectionKey> serve = key -> serve(key, listener);
+    /** Serves until {@link #stop}. It opens and ends sessions on the loop's thread, and runs {@code doorbell} on its own. */
+    public void run(SessionTable sessions, Executor loop, Runnable doorbell) {
+        Consumer<SelectionKey> serve = key -> serve(key, sessions, loop, doorbell);
         try {
             while (!stopped) {
                 selector.select(serve, awaitingHello.isEmpty() ? 0 : 1000);
                 while (!awaitingHello.isEmpty()
                         && (awaitingHello.size() > BACKLOG
                                 || System.nanoTime() - awaitingHello.getFirst().acceptedNs > HELLO_TIMEOUT_NS)) {
-                    closeQuietly(awaitingHello.removeFirst().channel);
+                    CloseHelper.quietClose(awaitingHello.removeFirst().channel);
                 }
             }
         } catch (IOException e) {
@@ -81,34 +73,34 @@ public final class ChannelAcceptor implements AutoCloseable {
     @Override
     public void close() {
         if (selector.isOpen()) {
-            selector.keys().forEach(key -> closeQuietly(key.channel()));
-            closeQuietly(selector);
-            closeQuietly(server);
+            selector.keys().forEach(key -> CloseHelper.quietClose(key.channel()));
+            CloseHelper.quietClose(selector);
+            CloseHelper.quietClose(server);
             path.toFile().delete();
         }
     }
 
-    private void serve(SelectionKey key, Listener listener) {
+    private void serve(SelectionKey key, SessionTable sessions, Executor loop, Runnable doorbell) {
         if (!(key.attachment() instanceof ClientSocket socket)) {
             accept();
             return;
         }
-        boolean greeted = !socket.hello.hasRemaining();
+        boolean hasHello = !socket.hello.hasRemaining();
         try {
-            if (socket.channel.read(greeted ? doorbells.clear() : socket.hello) >= 0) {
-                if (greeted) {
-                    listener.onDoorbell();
+            if (socket.channel.read(hasHello ? doorbells.clear() : socket.hello) >= 0) {
+                if (hasHello) {
+                    doorbell.run();
                 } else if (!socket.hello.hasRemaining()) {
-                    onHello(socket, listener);
+                    onHello(socket, sessions, loop);
                 }
                 return;
             }
         } catch (IOException | CancelledKeyException e) {
             // A reset is handled like the end of the stream.
         }
-        closeQuietly(socket.channel);
-        if (greeted) {
-            listener.onDisconnect(socket);
+        CloseHelper.quietClose(socket.channel);
+        if (hasHello) {
+            loop.execute(() -> sessions.onDisconnect(socket));
         } else {
             awaitingHello.remove(socket);
         }
@@ -125,26 +117,16 @@ public final class ChannelAcceptor implements AutoCloseable {
             }
         } catch (IOException e) {
             // The client reports that no sidecar answered.
-            if (channel != null) {
-                closeQuietly(channel);
-            }
+            CloseHelper.quietClose(channel);
         }
     }
 
-    private void onHello(ClientSocket socket, Listener listener) {
+    private void onHello(ClientSocket socket, SessionTable sessions, Executor loop) {
         awaitingHello.remove(socket);
         if (socket.hello.getInt(Handshake.MAGIC_AT) == Handshake.MAGIC) {
-            listener.onHello(socket);
+            loop.execute(() -> sessions.onHello(socket));
         } else {
-            closeQuietly(socket.channel);
-        }
-    }
-
-    private static void closeQuietly(Closeable closeable) {
-        try {
-            closeable.close();
-        } catch (IOException e) {
-            // The descriptor is gone either way.
+            CloseHelper.quietClose(socket.channel);
         }
     }
 }

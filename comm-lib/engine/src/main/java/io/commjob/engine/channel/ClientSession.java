@@ -1,6 +1,7 @@
 package io.commjob.engine.channel;
 
 import io.commjob.channel.Errors;
+import io.commjob.channel.Fields;
 import io.commjob.channel.Reply;
 import io.commjob.channel.Ring;
 import io.commjob.channel.RingReader;
@@ -8,7 +9,6 @@ import io.commjob.channel.SessionLayout;
 import io.commjob.engine.base.Failure;
 import io.commjob.engine.base.Refusal;
 import io.commjob.engine.memory.Lease;
-import io.commjob.engine.memory.RankArena;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import java.util.function.Function;
@@ -18,9 +18,6 @@ import org.agrona.collections.LongHashSet;
 public final class ClientSession {
     private static final int MAX_SUBMISSIONS_PER_POLL = 32;
     private static final long MAX_TABLE_BYTES = 16 << 20;
-
-    /** Each buffer is a mapping in the client, and Linux allows 65,530 mappings by default. */
-    private static final int MAX_BUFFERS = 50_000;
 
     /** Serves the session's calls and communicators. */
     public interface Handler {
@@ -80,27 +77,12 @@ public final class ClientSession {
 
     /** Leases a buffer from the rank's arena, and replies with its number and offset. */
     public void allocate(int request, long bytes) throws Refusal {
-        RankArena arena = rank.arena;
-        if (bytes < 0) {
-            throw Refusal.invalid("A buffer cannot have " + bytes + " bytes.");
-        }
-        if (arena.leases() >= MAX_BUFFERS) {
-            throw new Refusal(
-                    Errors.LIMIT, "This rank has " + MAX_BUFFERS + " buffers, which is the limit: use slices.");
-        }
-        long number = arena.lease(bytes);
-        if (number == RankArena.NO_ROOM) {
-            throw new Refusal(
-                    Errors.OUT_OF_MEMORY,
-                    "The arena of rank " + rank.rank + " has no room for " + bytes + " bytes (" + arena.usedBytes()
-                            + " of its " + arena.capacityBytes() + " are in use, and the largest free range has "
-                            + arena.largestFreeBytes() + "): raise sharedMemory, or use ordinary memory.");
-        }
+        long number = rank.arena.lease(bytes, rank.rank);
         leases.add(number);
-        ReplyWriter.Draft reply = replies.draft(Reply.DONE, request);
-        reply.value = number;
-        reply.offset = Objects.requireNonNull(arena.find(number)).address() - arena.address();
-        replies.post();
+        Fields reply = replies.draft(request);
+        reply.setLong(Reply.VALUE_AT, number);
+        reply.setLong(Reply.OFFSET_AT, Objects.requireNonNull(rank.arena.find(number)).address - rank.arena.address);
+        replies.post(Reply.DONE, null);
     }
 
     public void free(long lease) throws Refusal {

@@ -10,7 +10,7 @@ import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
 
 /** One client's connection. The engine's thread writes to it, and the {@link ChannelAcceptor}'s thread reads. */
-public final class ClientSocket {
+final class ClientSocket {
     final SocketChannel channel;
     final ByteBuffer hello = ByteBuffer.allocate(Handshake.HELLO_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     final long acceptedNs = System.nanoTime();

@@ -1,5 +1,6 @@
 package io.commjob.engine.channel;
 
+import io.commjob.channel.Fields;
 import io.commjob.channel.Reply;
 import io.commjob.channel.SessionLayout;
 import io.commjob.engine.base.IntrusiveQueue;
@@ -128,13 +129,13 @@ public final class CopyRequests {
             }
         }
         inFlight.put(++lastNumber, copy);
-        ReplyWriter.Draft reply = replies.draft(copy.direction, copy.request);
-        reply.copy = lastNumber;
-        reply.offset = copy.offset;
-        reply.value = copy.pieceBytes();
-        reply.flags = copy.relayed ? Reply.FLAG_RELAY : 0;
-        reply.stagingOffset = copy.relayed ? SessionLayout.RELAY_AT : copy.address - arena.address();
-        replies.post();
+        Fields reply = replies.draft(copy.request);
+        reply.setLong(Reply.COPY_AT, lastNumber);
+        reply.setLong(Reply.OFFSET_AT, copy.offset);
+        reply.setLong(Reply.VALUE_AT, copy.pieceBytes());
+        reply.setInt(Reply.FLAGS_AT, copy.relayed ? Reply.FLAG_RELAY : 0);
+        reply.setLong(Reply.STAGING_OFFSET_AT, copy.relayed ? SessionLayout.RELAY_AT : copy.address - arena.address);
+        replies.post(copy.direction, null);
     }
 
     private void end(Copy copy, boolean succeeded) {

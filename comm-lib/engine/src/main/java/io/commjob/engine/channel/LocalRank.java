@@ -20,8 +20,7 @@ public final class LocalRank {
     public int regionAttachments;
 
     /** How its process ended, such as "exited with code 0". */
-    @Nullable
-    public String exit;
+    public @Nullable String exit;
 
     private final Long2LongHashMap creations = new Long2LongHashMap(0);
 
@@ -31,15 +30,15 @@ public final class LocalRank {
     }
 
     /** How many communicators it has made with this hash of group and tag, the new one included. */
-    public long countCreation(long name) throws Refusal {
-        long count = creations.get(name) + 1;
+    public long countCreation(long groupAndTag) throws Refusal {
+        long count = creations.get(groupAndTag) + 1;
         if (count == 1 && creations.size() == MAX_COMMUNICATOR_NAMES) {
             throw new Refusal(
                     Errors.LIMIT,
                     "Rank " + rank + " has used " + MAX_COMMUNICATOR_NAMES
                             + " different pairs of group and tag, which is the limit: reuse tags.");
         }
-        creations.put(name, count);
+        creations.put(groupAndTag, count);
         return count;
     }
 }

@@ -13,27 +13,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes a session's reply ring. Replies that do not fit are queued here, so that a slow client delays no other. */
 public final class ReplyWriter {
-    /** A reply's fields, as {@link Reply} names them. */
-    public static final class Draft {
-        short type;
-        int request;
-        public long value;
-        public long offset;
-        public int source;
-        public int tag;
-        public int element;
-        public int flags;
-        long copy;
-        long stagingOffset;
-
-        @Nullable
-        public Failure failure;
-    }
+    private record Queued(
+            short type, Fields fields, @Nullable Failure failure) {}
 
     private final RingWriter ring;
-    private final Fields record = new Fields(Slot.BYTES);
-    private final ArrayDeque<Draft> overflow = new ArrayDeque<>();
-    private Draft draft = new Draft();
+    private final Fields draft = new Fields(Slot.BYTES);
+    private final ArrayDeque<Queued> overflow = new ArrayDeque<>();
     private boolean published;
     private boolean closed;
 
@@ -41,37 +26,36 @@ public final class ReplyWriter {
         ring = new RingWriter(file, Ring.REPLIES);
     }
 
-    /** The next reply, to fill in and {@link #post}. */
-    public Draft draft(short type, int request) {
-        draft.type = type;
-        draft.request = request;
-        draft.value = 0;
-        draft.flags = 0;
-        draft.failure = null;
+    /** Clears the one reply record. Fill it in, as {@link Reply} lays it out, and {@link #post} it. */
+    public Fields draft(int request) {
+        draft.clear();
+        draft.setInt(Reply.REQUEST_AT, request);
         return draft;
     }
 
-    public void post() {
-        if (!closed && (!overflow.isEmpty() || !write(draft))) {
-            overflow.add(draft);
-            draft = new Draft();
+    public void post(short type, @Nullable Failure failure) {
+        draft.setInt(Reply.ERROR_AT, failure == null ? Errors.NONE : failure.error());
+        if (!closed && (!overflow.isEmpty() || !write(type, draft, failure))) {
+            overflow.add(new Queued(type, new Fields(Slot.BYTES).copyFrom(draft), failure));
         }
     }
 
     public void done(int request, long value) {
-        draft(Reply.DONE, request).value = value;
-        post();
+        draft(request).setLong(Reply.VALUE_AT, value);
+        post(Reply.DONE, null);
     }
 
     public void refuse(int request, Failure failure) {
-        draft(Reply.DONE, request).failure = failure;
-        post();
+        draft(request);
+        post(Reply.DONE, failure);
     }
 
     /** Writes queued replies, and returns whether anything was published since the last flush. */
     boolean flush() {
-        while (!overflow.isEmpty() && write(overflow.getFirst())) {
+        Queued next = overflow.peek();
+        while (next != null && write(next.type, next.fields, next.failure)) {
             overflow.removeFirst();
+            next = overflow.peek();
         }
         boolean any = published;
         published = false;
@@ -89,22 +73,11 @@ public final class ReplyWriter {
         overflow.clear();
     }
 
-    private boolean write(Draft reply) {
-        Failure failure = reply.failure;
+    private boolean write(short type, Fields fields, @Nullable Failure failure) {
         if (failure == null ? !ring.hasRoom(1) : !writeText(failure)) {
             return false;
         }
-        record.setInt(Reply.REQUEST_AT, reply.request);
-        record.setInt(Reply.ERROR_AT, failure == null ? Errors.NONE : failure.error());
-        record.setLong(Reply.VALUE_AT, reply.value);
-        record.setLong(Reply.OFFSET_AT, reply.offset);
-        record.setInt(Reply.SOURCE_AT, reply.source);
-        record.setInt(Reply.TAG_AT, reply.tag);
-        record.setInt(Reply.ELEMENT_AT, reply.element);
-        record.setInt(Reply.FLAGS_AT, reply.flags);
-        record.setLong(Reply.COPY_AT, reply.copy);
-        record.setLong(Reply.STAGING_OFFSET_AT, reply.stagingOffset);
-        ring.publish(reply.type, record);
+        ring.publish(type, fields);
         published = true;
         return true;
     }

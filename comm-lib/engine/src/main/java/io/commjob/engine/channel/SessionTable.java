@@ -48,16 +48,16 @@ public final class SessionTable {
         this.handlers = handlers;
     }
 
-    public void onHello(ClientSocket socket) {
+    void onHello(ClientSocket socket) {
         int version = socket.hello.getInt(Handshake.HELLO_VERSION_AT);
         int rank = socket.hello.getInt(Handshake.HELLO_RANK_AT);
         try {
             checkHello(version, rank, socket.hello.getInt(Handshake.HELLO_ATTEMPT_AT));
             SharedFile file = createFile(++lastId);
-            publishHeader(file.memory(), version, rank);
+            publishHeader(file.memory, version, rank);
             LocalRank local = ranks.get(job.localIndex(rank));
             local.attached = true;
-            open.add(new ClientSession(lastId, local, socket, file.memory(), () -> closeFile(file), handlers));
+            open.add(new ClientSession(lastId, local, socket, file.memory, () -> closeFile(file), handlers));
             socket.sendWelcome(lastId, null);
         } catch (Refusal refusal) {
             socket.sendWelcome(0, refusal.failure);
@@ -66,7 +66,7 @@ public final class SessionTable {
     }
 
     /** The socket has ended, so the client no longer touches the session's memory. */
-    public void onDisconnect(ClientSocket socket) {
+    void onDisconnect(ClientSocket socket) {
         open.stream().filter(session -> session.socket == socket).findFirst().ifPresent(session -> {
             open.remove(session);
             if (!session.closed) {
@@ -80,9 +80,9 @@ public final class SessionTable {
     }
 
     /** Does not wait for the socket's end, since a child of the rank may keep it open. */
-    public void onRankExit(int rank, String how) {
-        ranks.get(job.localIndex(rank)).exit = how;
-        open.stream().filter(session -> session.rank.rank == rank).forEach(session -> session.releaseAll(how));
+    public void onRankExit(LocalRank rank, String how) {
+        rank.exit = how;
+        open.stream().filter(session -> session.rank == rank).forEach(session -> session.releaseAll(how));
     }
 
     /** Returns 0 if there was nothing to do. */

@@ -1,7 +1,6 @@
 package io.commjob.engine.collective;
 
 import io.commjob.collectives.algorithm.Kind;
-import io.commjob.engine.call.Operand;
 
 /** What a collective's input or output holds at one rank. */
 enum BufferShape {
@@ -29,15 +28,6 @@ enum BufferShape {
             case ALLGATHER, ALLGATHERV, ALLTOALL, ALLTOALLV -> BLOCK_PER_RANK;
             case ALLREDUCE, SCATTER, SCATTERV, REDUCESCATTER, REDUCESCATTERV, SCAN -> ONE_BLOCK;
         };
-    }
-
-    /** The size of a rank's block in a buffer of this shape. Without a table, all blocks have {@code equalBytes}. */
-    long blockBytes(Operand buffer, int rank, long equalBytes) {
-        return this != BLOCK_PER_RANK ? buffer.bytes : buffer.table != null ? buffer.table[2 * rank] : equalBytes;
-    }
-
-    long blockOffset(Operand buffer, int rank, long equalBytes) {
-        return this != BLOCK_PER_RANK ? 0 : buffer.table != null ? buffer.table[2 * rank + 1] : rank * equalBytes;
     }
 
     static boolean hasTables(Kind kind) {

@@ -66,6 +66,8 @@ public final class CollectiveArguments {
                     + " elements and the output " + out + ".");
         }
         call.signature.blockBytes = block * element;
+        call.input.stride = input == BufferShape.BLOCK_PER_RANK ? block * element : 0;
+        call.output.stride = output == BufferShape.BLOCK_PER_RANK ? block * element : 0;
     }
 
     private static boolean hasLength(BufferShape shape, long count, long block, int ranks) {
@@ -123,7 +125,7 @@ public final class CollectiveArguments {
             return;
         }
         int entries = 2 * call.member.communicator.size();
-        long inPlace = input == output ? 0 : ownOffset(call, out, output) - ownOffset(call, in, input);
+        long inPlace = input == output ? 0 : out.blockOffset(call.member.rank) - in.blockOffset(call.member.rank);
         boolean sameTables =
                 in.table == null || out.table == null || Arrays.equals(in.table, 0, entries, out.table, 0, entries);
         if ((shared ? distance : descriptor.value()) != inPlace || !sameTables) {
@@ -138,9 +140,5 @@ public final class CollectiveArguments {
             BlockTable.checkDisjoint(in.table, entries / 2);
         }
         call.inPlace = true;
-    }
-
-    private static long ownOffset(Call call, Operand operand, BufferShape shape) {
-        return shape.blockOffset(operand, call.member.rank, call.signature.blockBytes);
     }
 }

@@ -1,7 +1,6 @@
 package io.commjob.engine.collective;
 
 import io.commjob.channel.Errors;
-import io.commjob.collectives.algorithm.Placement;
 import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.engine.base.Failure;
 import io.commjob.engine.base.LoopClock;
@@ -10,7 +9,6 @@ import io.commjob.engine.call.CallTable;
 import io.commjob.engine.call.Communicator;
 import io.commjob.engine.call.Member;
 import io.commjob.engine.link.Frame;
-import io.commjob.engine.link.Links;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -27,18 +25,15 @@ public final class CollectiveMonitor {
 
     private final Communicator communicator;
     private final CollectiveQueue queue;
-    private final Links links;
     private final LoopClock clock;
     private final CallTable calls;
     private @Nullable StallQuery received;
     private long sentSequence = -1;
     private long sentDeadlineNs;
 
-    public CollectiveMonitor(
-            Communicator communicator, CollectiveQueue queue, Links links, LoopClock clock, CallTable calls) {
+    public CollectiveMonitor(Communicator communicator, CollectiveQueue queue, LoopClock clock, CallTable calls) {
         this.communicator = communicator;
         this.queue = queue;
-        this.links = links;
         this.clock = clock;
         this.calls = calls;
     }
@@ -131,14 +126,12 @@ public final class CollectiveMonitor {
     }
 
     private void forward(StallQuery wait) {
-        Placement placement = communicator.placement();
+        int pods = communicator.placement().pods();
         boolean isNew = sentSequence != wait.sequence() || sentDeadlineNs - wait.deadlineNs() > Call.SLOW_AFTER_NS;
-        if (placement.pods() > 1 && isNew) {
+        if (pods > 1 && isNew) {
             sentSequence = wait.sequence();
             sentDeadlineNs = wait.deadlineNs();
-            int next = (communicator.pod + 1) % placement.pods();
-            wait.addressedTo(communicator.jobRanksOf(next))
-                    .send(links, placement.jobPod(next), communicator.id, clock.nowNs());
+            wait.send(communicator, (communicator.pod + 1) % pods, clock.nowNs());
         }
     }
 

@@ -114,34 +114,26 @@ final class CollectivePipeline extends Pipeline implements Collective {
 
     @Override
     public long inputBytes(int member, int rank) {
-        return inputShape(member).blockBytes(calls.get(member).input, rank, blockBytes());
+        return calls.get(member).input.blockBytes(rank);
     }
 
     @Override
     public long inputOffset(int member, int rank) {
-        return inputShape(member).blockOffset(calls.get(member).input, rank, blockBytes());
+        return calls.get(member).input.blockOffset(rank);
     }
 
     @Override
     public long outputBytes(int member, int rank) {
-        return outputShape(member).blockBytes(calls.get(member).output, rank, blockBytes());
+        return calls.get(member).output.blockBytes(rank);
     }
 
     @Override
     public long outputOffset(int member, int rank) {
-        return outputShape(member).blockOffset(calls.get(member).output, rank, blockBytes());
+        return calls.get(member).output.blockOffset(rank);
     }
 
     @Override
     public boolean inPlace(int member) {
         return calls.get(member).inPlace;
-    }
-
-    private BufferShape inputShape(int member) {
-        return BufferShape.ofInput(kind(), calls.get(member).member.rank == root());
-    }
-
-    private BufferShape outputShape(int member) {
-        return BufferShape.ofOutput(kind(), calls.get(member).member.rank == root());
     }
 }

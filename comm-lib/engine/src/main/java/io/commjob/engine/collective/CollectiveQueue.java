@@ -10,7 +10,6 @@ import io.commjob.engine.call.Call;
 import io.commjob.engine.call.Communicator;
 import io.commjob.engine.call.Member;
 import io.commjob.engine.link.Frame;
-import io.commjob.engine.link.Links;
 import io.commjob.engine.pipeline.PipelineTable;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +23,6 @@ public final class CollectiveQueue {
     long endedNs;
 
     private final Communicator communicator;
-    private final Links links;
     private final LoopClock clock;
 
     /** Frames for a collective that has not started here. A pod is at most one ahead, since each needs all pods. */
@@ -33,10 +31,8 @@ public final class CollectiveQueue {
     private int membersWaiting;
     private @Nullable Failure deferredFailure;
 
-    public CollectiveQueue(
-            Communicator communicator, Links links, LoopClock clock, PipelineTable table, AlgorithmTable algorithms) {
+    public CollectiveQueue(Communicator communicator, LoopClock clock, PipelineTable table, AlgorithmTable algorithms) {
         this.communicator = communicator;
-        this.links = links;
         this.clock = clock;
         pipeline = new CollectivePipeline(table, algorithms, this, communicator);
         endedNs = clock.nowNs();
@@ -62,7 +58,7 @@ public final class CollectiveQueue {
         } else if (isRunning(frame.sequence)) {
             pipeline.onFrame(frame);
         } else {
-            earlyFrames.add(links.retain(frame));
+            earlyFrames.add(communicator.links.retain(frame));
         }
     }
 
@@ -100,7 +96,7 @@ public final class CollectiveQueue {
 
     public void dropEarlyFrames() {
         for (Frame frame = earlyFrames.poll(); frame != null; frame = earlyFrames.poll()) {
-            links.release(frame);
+            communicator.links.release(frame);
         }
     }
 
@@ -161,7 +157,7 @@ public final class CollectiveQueue {
             if (communicator.failure != null || isRunning(frame.sequence)) {
                 earlyFrames.remove(frame);
                 onFrame(frame);
-                links.release(frame);
+                communicator.links.release(frame);
                 // That may have failed the communicator, and so emptied the queue.
                 frame = earlyFrames.first();
             } else {

@@ -2,9 +2,9 @@ package io.commjob.engine.collective;
 
 import io.commjob.engine.base.Operation;
 import io.commjob.engine.base.Signature;
+import io.commjob.engine.call.Communicator;
 import io.commjob.engine.link.Frame;
 import io.commjob.engine.link.FrameType;
-import io.commjob.engine.link.Links;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -45,21 +45,19 @@ record StallQuery(
                 members);
     }
 
-    StallQuery addressedTo(List<Integer> ranks) {
-        return new StallQuery(pod, sequence, signature, caller, sinceNs, deadlineNs, communicator, ranks);
-    }
-
-    void send(Links links, int toPod, long communicatorId, long nowNs) {
+    /** Sends it to a pod of the placement, with that pod's members in place of {@link #members}. */
+    void send(Communicator on, int toPod, long nowNs) {
+        List<Integer> ranks = on.jobRanksOf(toPod);
         byte[] name = communicator.getBytes(StandardCharsets.UTF_8);
-        ByteBuffer payload = ByteBuffer.allocate(Integer.BYTES * (1 + members.size()) + name.length);
-        payload.putInt(members.size());
-        members.forEach(payload::putInt);
-        Frame frame = links.compose(FrameType.STALL_QUERY, communicatorId, sequence);
+        ByteBuffer payload = ByteBuffer.allocate(Integer.BYTES * (1 + ranks.size()) + name.length);
+        payload.putInt(ranks.size());
+        ranks.forEach(payload::putInt);
+        Frame frame = on.compose(FrameType.STALL_QUERY, sequence);
         frame.signature.set(signature);
         frame.source = caller;
         frame.key = TimeUnit.NANOSECONDS.toMillis(nowNs - sinceNs);
         frame.value = TimeUnit.NANOSECONDS.toMillis(deadlineNs - nowNs);
-        links.send(toPod, frame, payload.put(name).array());
+        on.links.send(on.placement().jobPod(toPod), frame, payload.put(name).array());
     }
 
     String describe() {

@@ -2,8 +2,8 @@ package io.commjob.engine.memory;
 
 /** A buffer in shared memory that calls may use. It is freed once its owner has ended it and no call pins it. */
 public final class Lease {
-    private final long address;
-    private final long bytes;
+    public final long address;
+    public final long bytes;
     private final Runnable reclaim;
     private int pins;
     private int quarantines;
@@ -13,14 +13,6 @@ public final class Lease {
         this.address = address;
         this.bytes = bytes;
         this.reclaim = reclaim;
-    }
-
-    public long address() {
-        return address;
-    }
-
-    public long bytes() {
-        return bytes;
     }
 
     public void pin() {

@@ -1,6 +1,7 @@
 package io.commjob.engine.memory;
 
 import io.commjob.channel.RangeAllocator;
+import io.commjob.engine.api.Transport;
 import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,13 +19,9 @@ public final class NativePool implements AutoCloseable {
         grow(CHUNK_BYTES);
     }
 
-    /** The first chunk is never trimmed, so it is worth registering with a transport. */
-    public long firstChunkAddress() {
-        return chunks.getFirst().start;
-    }
-
-    public long firstChunkBytes() {
-        return CHUNK_BYTES;
+    /** Registers the first chunk, the only one that is never trimmed. */
+    public void registerWith(Transport transport) {
+        transport.register(chunks.getFirst().start, CHUNK_BYTES);
     }
 
     public long allocate(long bytes) {

@@ -1,7 +1,10 @@
 package io.commjob.engine.memory;
 
 import io.commjob.channel.ChannelFiles;
+import io.commjob.channel.Errors;
 import io.commjob.channel.RangeAllocator;
+import io.commjob.engine.api.Transport;
+import io.commjob.engine.base.Refusal;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.agrona.collections.Long2ObjectHashMap;
@@ -9,13 +12,14 @@ import org.jspecify.annotations.Nullable;
 
 /** One rank's arena file: its staging space, and the leases that all its sessions share. */
 public final class RankArena implements AutoCloseable {
-    /** What {@link #lease} and {@link #stage} return when there is no room. */
-    public static final long NO_ROOM = RangeAllocator.NO_ROOM;
+    /** Each buffer is a mapping in the client, and Linux allows 65,530 mappings by default. */
+    private static final int MAX_LEASES = 50_000;
+
+    public final long address;
+    public final RangeAllocator staging;
 
     private final SharedFile file;
-    private final long base;
     private final long capacity;
-    private final RangeAllocator staging;
     private final RangeAllocator leasable;
     private final Long2ObjectHashMap<Lease> leases = new Long2ObjectHashMap<>();
     private long lastLease;
@@ -23,26 +27,33 @@ public final class RankArena implements AutoCloseable {
     public RankArena(Path path, long bytes) throws IOException {
         capacity = bytes;
         file = new SharedFile(path, ChannelFiles.STAGING_BYTES + RangeAllocator.alignedSize(bytes));
-        base = file.memory().address();
-        staging = new RangeAllocator(base, ChannelFiles.STAGING_BYTES);
-        leasable = new RangeAllocator(base + ChannelFiles.STAGING_BYTES, bytes);
+        address = file.memory.address();
+        staging = new RangeAllocator(address, ChannelFiles.STAGING_BYTES);
+        leasable = new RangeAllocator(address + ChannelFiles.STAGING_BYTES, bytes);
     }
 
-    public long address() {
-        return base;
+    public void registerWith(Transport transport) {
+        transport.register(address, file.memory.byteSize());
     }
 
-    public long fileBytes() {
-        return file.memory().byteSize();
-    }
-
-    /** Returns the lease's number, which is never used again. */
-    public long lease(long bytes) {
-        long address = leasable.allocate(bytes);
-        if (address == NO_ROOM) {
-            return NO_ROOM;
+    /** Returns the lease's number, which is never used again. {@code rank} is named if there is no room. */
+    public long lease(long bytes, int rank) throws Refusal {
+        if (bytes < 0) {
+            throw Refusal.invalid("A buffer cannot have " + bytes + " bytes.");
         }
-        leases.put(++lastLease, new Lease(address, bytes, () -> leasable.free(address, bytes)));
+        if (leases.size() >= MAX_LEASES) {
+            throw new Refusal(
+                    Errors.LIMIT, "This rank has " + MAX_LEASES + " buffers, which is the limit: use slices.");
+        }
+        long start = leasable.allocate(bytes);
+        if (start == RangeAllocator.NO_ROOM) {
+            throw new Refusal(
+                    Errors.OUT_OF_MEMORY,
+                    "The arena of rank " + rank + " has no room for " + bytes + " bytes (" + usedBytes() + " of its "
+                            + capacity + " are in use, and the largest free range has " + leasable.largestFreeBytes()
+                            + "): raise sharedMemory, or use ordinary memory.");
+        }
+        leases.put(++lastLease, new Lease(start, bytes, () -> leasable.free(start, bytes)));
         return lastLease;
     }
 
@@ -57,33 +68,12 @@ public final class RankArena implements AutoCloseable {
         }
     }
 
-    public int leases() {
-        return leases.size();
-    }
-
-    public long capacityBytes() {
-        return capacity;
-    }
-
     public long usedBytes() {
         return leasable.usedBytes();
     }
 
-    public long largestFreeBytes() {
-        return leasable.largestFreeBytes();
-    }
-
-    /** Returns an address in the staging space. */
-    public long stage(long bytes) {
-        return staging.allocate(bytes);
-    }
-
-    public void unstage(long address, long bytes) {
-        staging.free(address, bytes);
-    }
-
-    public boolean isStaging(long address) {
-        return address >= base && address < base + ChannelFiles.STAGING_BYTES;
+    public boolean isStaging(long at) {
+        return at >= address && at < address + ChannelFiles.STAGING_BYTES;
     }
 
     @Override

@@ -15,9 +15,9 @@ import java.nio.file.attribute.PosixFilePermissions;
  * them, and a full volume is an error here, not a SIGBUS later.
  */
 public final class SharedFile implements AutoCloseable {
+    public final MemorySegment memory;
     private final Path path;
     private final Arena arena;
-    private final MemorySegment memory;
 
     @SuppressWarnings("MustBeClosedChecker") // It is closed with the file.
     public SharedFile(Path path, long bytes) throws IOException {
@@ -38,10 +38,6 @@ public final class SharedFile implements AutoCloseable {
     public static void openToAll(Path path) throws IOException {
         Files.setPosixFilePermissions(
                 path, PosixFilePermissions.fromString(Files.isDirectory(path) ? "rwxr-xr-x" : "rw-rw-rw-"));
-    }
-
-    public MemorySegment memory() {
-        return memory;
     }
 
     @Override

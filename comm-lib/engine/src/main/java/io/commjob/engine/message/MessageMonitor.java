@@ -8,7 +8,6 @@ import io.commjob.engine.call.Communicator;
 import io.commjob.engine.call.Member;
 import io.commjob.engine.link.Frame;
 import io.commjob.engine.link.FrameType;
-import io.commjob.engine.link.Links;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -23,14 +22,12 @@ public final class MessageMonitor {
 
     private final Communicator communicator;
     private final PointToPoint messages;
-    private final Links links;
     private final BitSet watchedPeers = new BitSet(0);
     private final List<Watch> watches = new ArrayList<>();
 
-    public MessageMonitor(Communicator communicator, PointToPoint messages, Links links) {
+    public MessageMonitor(Communicator communicator, PointToPoint messages) {
         this.communicator = communicator;
         this.messages = messages;
-        this.links = links;
     }
 
     public void onFrame(Frame frame) {
@@ -45,40 +42,33 @@ public final class MessageMonitor {
         }
     }
 
-    /** Returns whether a call waits. */
-    public boolean tick() {
+    /** Answers the watches of ranks that are gone, and asks to watch the peers of slow calls. */
+    public void tick() {
         for (int i = watches.size() - 1; i >= 0; i--) {
             Watch watch = watches.get(i);
             String how = communicator.howGone(watch.jobRank);
             if (how != null) {
-                Frame frame = links.compose(FrameType.RANK_GONE, communicator.id, 0);
+                Frame frame = communicator.compose(FrameType.RANK_GONE, 0);
                 frame.source = watch.rank;
-                links.send(watch.pod, frame, new Failure(Errors.PEER_GONE, how, watch.jobRank));
+                communicator.links.send(watch.pod, frame, new Failure(Errors.PEER_GONE, how, watch.jobRank));
                 watches.remove(i);
             }
         }
-        boolean waits = false;
         for (int i = 0; i < communicator.members.size(); i++) {
-            waits |= check(communicator.members.get(i).receives);
-            waits |= check(communicator.members.get(i).offers);
+            watchSlowPeers(communicator.members.get(i).receives);
+            watchSlowPeers(communicator.members.get(i).offers);
         }
-        return waits;
     }
 
-    private boolean check(IntrusiveQueue<Call> calls) {
+    private void watchSlowPeers(IntrusiveQueue<Call> calls) {
         for (Call call = calls.first(); call != null; call = call.next) {
-            if (call.waitedNs() >= call.timeoutNs) {
-                call.timeOut("", call.jobPeer());
-                return false;
-            }
             if (call.waitedNs() >= Call.SLOW_AFTER_NS && call.peer >= 0 && !watchedPeers.get(call.peer)) {
                 watchedPeers.set(call.peer);
-                Frame frame = links.compose(FrameType.WATCH_RANK, communicator.id, 0);
+                Frame frame = communicator.compose(FrameType.WATCH_RANK, 0);
                 frame.source = call.peer;
                 frame.tag = call.jobPeer();
-                links.send(communicator.jobPodOf(call.peer), frame);
+                communicator.links.send(communicator.jobPodOf(call.peer), frame);
             }
         }
-        return !calls.isEmpty();
     }
 }

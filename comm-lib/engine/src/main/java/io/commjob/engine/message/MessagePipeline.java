@@ -3,29 +3,27 @@ package io.commjob.engine.message;
 import io.commjob.collectives.algorithm.Schedule;
 import io.commjob.engine.call.Call;
 import io.commjob.engine.link.Frame;
-import io.commjob.engine.link.Links;
+import io.commjob.engine.pipeline.Pipeline;
 import io.commjob.engine.pipeline.PipelineTable;
 import io.commjob.engine.pipeline.Slice;
-import io.commjob.engine.pipeline.TransferPipeline;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Moves the bytes of a matched message: sends them, receives them, or copies them if both ends are in this pod. */
-final class MessagePipeline extends TransferPipeline {
+final class MessagePipeline extends Pipeline {
     private static final long SLICE_BYTES = 256 << 10;
 
-    private final Links links;
     private final Consumer<MessagePipeline> pool;
     private boolean sends;
     private boolean receives;
+    private int otherPod;
     private long bytes;
 
     /** A small message that has arrived whole, for a buffer that only the client can reach. */
     private @Nullable Frame eager;
 
-    MessagePipeline(PipelineTable table, Links links, Consumer<MessagePipeline> pool) {
+    MessagePipeline(PipelineTable table, Consumer<MessagePipeline> pool) {
         super(table);
-        this.links = links;
         this.pool = pool;
     }
 
@@ -46,7 +44,7 @@ final class MessagePipeline extends TransferPipeline {
     }
 
     void startDelivery(Call receive, Frame message) {
-        eager = links.retain(message);
+        eager = receive.member.communicator.links.retain(message);
         start(message.sequence, null, receive, message.pod);
     }
 
@@ -59,9 +57,9 @@ final class MessagePipeline extends TransferPipeline {
         } else if (sends && receives) {
             schedule.copy(schedule.output(1, offset, size), schedule.input(0, offset, size), size);
         } else if (sends) {
-            schedule.send(0, 0, schedule.input(0, offset, size), size);
+            schedule.send(otherPod, 0, schedule.input(0, offset, size), size);
         } else {
-            schedule.receive(0, 0, schedule.output(0, offset, size), size);
+            schedule.receive(otherPod, 0, schedule.output(0, offset, size), size);
         }
     }
 
@@ -82,7 +80,7 @@ final class MessagePipeline extends TransferPipeline {
     @Override
     protected void onDrained() {
         if (eager != null) {
-            links.release(eager);
+            communicator.links.release(eager);
             eager = null;
         }
     }

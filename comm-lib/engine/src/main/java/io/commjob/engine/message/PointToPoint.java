@@ -51,7 +51,7 @@ public final class PointToPoint {
         int pod = communicator.jobPodOf(call.peer);
         boolean eager = !call.input.isStreamed() && links.takeCredit(pod, call.input.bytes);
         call.sequence = pipelines.newTransferId();
-        Frame frame = links.compose(eager ? FrameType.MESSAGE : FrameType.OFFER, communicator.id, call.sequence);
+        Frame frame = communicator.compose(eager ? FrameType.MESSAGE : FrameType.OFFER, call.sequence);
         frame.signature.set(call.signature);
         frame.source = call.member.rank;
         frame.destination = call.peer;
@@ -62,6 +62,7 @@ public final class PointToPoint {
         } else {
             offers.put(call.sequence, call);
             call.member.offers.add(call);
+            call.onTimeout = PointToPoint::timeOut;
             links.send(pod, frame);
         }
     }
@@ -90,6 +91,7 @@ public final class PointToPoint {
             call.fail(peerGone);
         } else {
             call.unmatched = true;
+            call.onTimeout = PointToPoint::timeOut;
             member.receives.add(call);
         }
     }
@@ -154,7 +156,7 @@ public final class PointToPoint {
     }
 
     private MessagePipeline newPipeline() {
-        return new MessagePipeline(pipelines, links, pool::release);
+        return new MessagePipeline(pipelines, pool::release);
     }
 
     private void onMessage(Member member, Frame message) {
@@ -237,6 +239,10 @@ public final class PointToPoint {
         }
         String consequence = ", so rank " + call.member.local.rank + "'s " + call.describe() + " cannot end";
         return communicator.job.peerGone(call.jobPeer(), how + consequence);
+    }
+
+    private static void timeOut(Call call) {
+        call.timeOut("", call.jobPeer());
     }
 
     private static boolean matches(Call receive, Frame message) {

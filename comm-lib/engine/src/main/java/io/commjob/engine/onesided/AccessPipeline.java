@@ -3,52 +3,47 @@ package io.commjob.engine.onesided;
 import io.commjob.collectives.algorithm.Schedule;
 import io.commjob.engine.base.Operation;
 import io.commjob.engine.call.Call;
-import io.commjob.engine.call.CallTable;
 import io.commjob.engine.link.Frame;
 import io.commjob.engine.link.FrameType;
-import io.commjob.engine.link.Links;
-import io.commjob.engine.pipeline.TransferPipeline;
+import io.commjob.engine.pipeline.Pipeline;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Moves a put or get at the origin's pod, at the target's, or in the one pod of both. The target rank takes no part. */
-final class AccessPipeline extends TransferPipeline {
+final class AccessPipeline extends Pipeline {
     private final OneSidedResources resources;
-    private final CallTable callTable;
-    private final Links links;
     private final PieceSlicer pieces = new PieceSlicer();
 
     /** Null at the target's pod. */
     private @Nullable RegionAttachment attachment;
 
+    private int otherPod;
     private boolean put;
     private boolean local;
-    private boolean awaitsAck;
 
-    AccessPipeline(OneSidedResources resources, CallTable callTable, Links links) {
+    AccessPipeline(OneSidedResources resources) {
         super(resources.pipelines);
         this.resources = resources;
-        this.callTable = callTable;
-        this.links = links;
     }
 
     /** Starts it at the origin. */
-    void start(RegionAttachment through, Call call) {
+    void start(RegionAttachment origin, Call call) {
         long id = resources.pipelines.newTransferId();
-        attachment = through;
+        attachment = origin;
+        communicator = call.member.communicator;
         put = call.operation == Operation.PUT;
-        otherPod = through.pod();
-        local = otherPod == call.member.communicator.job.self;
+        otherPod = origin.pod();
+        local = otherPod == communicator.job.self;
         awaitsAck = put && !local;
         pieces.load(Objects.requireNonNull((put ? call.input : call.output).table), call.pieces);
         calls.add(call);
         if (local) {
-            addPassiveCall(through.localRegion());
+            addPassiveCall(origin.localRegion());
         } else {
-            Frame frame = links.compose(FrameType.ACCESS, call.member.communicator.id, id);
-            frame.value = through.handle;
+            Frame frame = communicator.compose(FrameType.ACCESS, id);
+            frame.value = origin.handle;
             frame.key = call.operation;
-            pieces.sendWith(links, otherPod, frame);
+            pieces.sendWith(communicator.links, otherPod, frame);
         }
         begin(id, pieces.slices());
     }
@@ -89,29 +84,24 @@ final class AccessPipeline extends TransferPipeline {
     }
 
     @Override
-    protected boolean awaitsAck() {
-        return awaitsAck;
-    }
-
-    @Override
     protected void onComplete() {
-        RegionAttachment through = attachment;
-        if (through == null || local) {
+        RegionAttachment origin = attachment;
+        if (origin == null || local) {
             calls.getLast().release();
         }
-        if (through == null && put) {
-            links.send(otherPod, links.compose(FrameType.PUT_ACK, communicator.id, sequence));
+        if (origin == null && put) {
+            communicator.links.send(otherPod, communicator.compose(FrameType.PUT_ACK, sequence));
         }
         calls.getFirst().pipeline = null;
         calls.clear();
         resources.pool.release(this);
-        if (through != null) {
-            through.advance();
+        if (origin != null) {
+            origin.advance();
         }
     }
 
     private void addPassiveCall(Region region) {
-        calls.add(callTable.beginPassive(region.owner, put ? Operation.PUT : Operation.GET, region.memory));
+        calls.add(resources.calls.beginPassive(region.owner, put ? Operation.PUT : Operation.GET, region.memory));
     }
 
     private void planCopies(Schedule schedule) {
@@ -126,7 +116,8 @@ final class AccessPipeline extends TransferPipeline {
 
     private void planSend(Schedule schedule, boolean inRegion) {
         if (pieces.end - pieces.first == 1) {
-            schedule.send(0, 0, schedule.input(0, pieces.offset(pieces.first, inRegion), pieces.bytes), pieces.bytes);
+            schedule.send(
+                    otherPod, 0, schedule.input(0, pieces.offset(pieces.first, inRegion), pieces.bytes), pieces.bytes);
             return;
         }
         long packed = schedule.scratch(pieces.bytes);
@@ -136,17 +127,17 @@ final class AccessPipeline extends TransferPipeline {
             schedule.copy(at, schedule.input(0, pieces.offset(piece, inRegion), bytes), bytes);
             at += bytes;
         }
-        schedule.send(0, 0, packed, pieces.bytes);
+        schedule.send(otherPod, 0, packed, pieces.bytes);
     }
 
     private void planReceive(Schedule schedule, boolean inRegion) {
         if (pieces.end - pieces.first == 1) {
             schedule.receive(
-                    0, 0, schedule.output(0, pieces.offset(pieces.first, inRegion), pieces.bytes), pieces.bytes);
+                    otherPod, 0, schedule.output(0, pieces.offset(pieces.first, inRegion), pieces.bytes), pieces.bytes);
             return;
         }
         long at = schedule.scratch(pieces.bytes);
-        schedule.await(schedule.receive(0, 0, at, pieces.bytes));
+        schedule.await(schedule.receive(otherPod, 0, at, pieces.bytes));
         for (int piece = pieces.first; piece < pieces.end; piece++) {
             long bytes = pieces.bytes(piece);
             schedule.copy(schedule.output(0, pieces.offset(piece, inRegion), bytes), at, bytes);

@@ -3,18 +3,15 @@ package io.commjob.engine.onesided;
 import io.commjob.channel.Errors;
 import io.commjob.channel.Limits;
 import io.commjob.engine.base.Failure;
-import io.commjob.engine.base.IntrusiveQueue;
 import io.commjob.engine.base.Refusal;
 import io.commjob.engine.call.Call;
 import io.commjob.engine.call.Communicator;
 import io.commjob.engine.call.Member;
 import io.commjob.engine.link.Frame;
 import io.commjob.engine.link.FrameType;
-import io.commjob.engine.link.Links;
 import java.util.List;
 import java.util.Objects;
 import org.agrona.collections.Long2ObjectHashMap;
-import org.jspecify.annotations.Nullable;
 
 /** The origin's side of a communicator's one-sided calls: attaches to regions, and hands each call to its attachment. */
 public final class AttachmentTable {
@@ -22,15 +19,12 @@ public final class AttachmentTable {
     final OneSidedResources resources;
 
     private final Communicator communicator;
-    private final Links links;
     private final Long2ObjectHashMap<RegionAttachment> byId = new Long2ObjectHashMap<>();
-    private final IntrusiveQueue<Call> attaching = new IntrusiveQueue<>();
 
-    public AttachmentTable(Communicator communicator, RegionTable regions, OneSidedResources resources, Links links) {
+    public AttachmentTable(Communicator communicator, RegionTable regions, OneSidedResources resources) {
         this.communicator = communicator;
         this.regions = regions;
         this.resources = resources;
-        this.links = links;
     }
 
     Failure unknownHandle(long handle) {
@@ -50,7 +44,8 @@ public final class AttachmentTable {
         call.sequence = resources.pipelines.newTransferId();
         RegionAttachment attachment = new RegionAttachment(this, call.sequence, handle, call.member, call.peer);
         byId.put(attachment.id, attachment);
-        attaching.add(call);
+        attachment.started.add(call);
+        call.onTimeout = _ -> call.timeOut("the sidecar of ", call.jobPeer());
         send(FrameType.ATTACH, attachment);
     }
 
@@ -81,11 +76,7 @@ public final class AttachmentTable {
             attachment.close();
             return;
         }
-        Call call = Objects.requireNonNull(attaching.first());
-        while (call.sequence != attachment.id) {
-            call = Objects.requireNonNull(call.next);
-        }
-        attaching.remove(call);
+        Call call = Objects.requireNonNull(attachment.started.poll());
         if (frame.value < 0) {
             remove(attachment);
             call.fail(unknownHandle(attachment.handle));
@@ -98,29 +89,16 @@ public final class AttachmentTable {
         call.succeed();
     }
 
-    /** Ends a member's idle attachments, and returns one of its calls that is still pending, if there is one. */
-    @Nullable
-    public Call onLeave(Member member) {
-        for (Call call = attaching.first(); call != null; call = call.next) {
-            if (call.member == member) {
-                return call;
-            }
-        }
+    /** Ends a member's idle attachments. Any other has a pending call, which will fail the communicator. */
+    public void onLeave(Member member) {
         for (RegionAttachment attachment : List.copyOf(byId.values())) {
-            if (attachment.member == member) {
-                if (!attachment.started.isEmpty()) {
-                    return attachment.started.first();
-                }
+            if (attachment.member == member && attachment.started.isEmpty()) {
                 attachment.detach();
             }
         }
-        return null;
     }
 
     public void failAll(Failure cause) {
-        for (Call call = attaching.poll(); call != null; call = attaching.poll()) {
-            call.fail(cause);
-        }
         for (RegionAttachment attachment : List.copyOf(byId.values())) {
             attachment.failAll(cause);
             communicator.sendFailure(attachment.pod(), cause);
@@ -128,23 +106,12 @@ public final class AttachmentTable {
         }
     }
 
-    /** Returns whether a call waits. */
-    public boolean tick() {
-        for (Call call = attaching.first(); call != null; call = call.next) {
-            if (call.waitedNs() >= call.timeoutNs) {
-                call.timeOut("the sidecar of ", call.jobPeer());
-                return false;
-            }
-        }
-        return !attaching.isEmpty();
-    }
-
     /** Sends an ATTACH or a DETACH to the region's pod. */
     void send(FrameType type, RegionAttachment attachment) {
-        Frame frame = links.compose(type, communicator.id, attachment.id);
+        Frame frame = communicator.compose(type, attachment.id);
         frame.value = attachment.handle;
         frame.source = attachment.member.rank;
-        links.send(attachment.pod(), frame);
+        communicator.links.send(attachment.pod(), frame);
     }
 
     void remove(RegionAttachment attachment) {

@@ -4,7 +4,6 @@ import io.commjob.engine.base.ObjectPool;
 import io.commjob.engine.call.Call;
 import io.commjob.engine.call.CallTable;
 import io.commjob.engine.channel.LocalRank;
-import io.commjob.engine.link.Links;
 import io.commjob.engine.pipeline.PipelineTable;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,17 +15,18 @@ import java.util.function.Consumer;
 /** What the one-sided calls of all communicators share. */
 public final class OneSidedResources {
     final PipelineTable pipelines;
-    final ObjectPool<AccessPipeline> pool;
+    final CallTable calls;
+    final ObjectPool<AccessPipeline> pool = new ObjectPool<>(64, () -> new AccessPipeline(this));
 
     /** Takes a put or get that has ended and has a tag, and sends its notification as an empty message. */
     final Consumer<Call> notifier;
 
     private final Map<LocalRank, Set<Region>> regionsByRank = new HashMap<>();
 
-    public OneSidedResources(PipelineTable pipelines, CallTable calls, Links links, Consumer<Call> notifier) {
+    public OneSidedResources(PipelineTable pipelines, CallTable calls, Consumer<Call> notifier) {
         this.pipelines = pipelines;
+        this.calls = calls;
         this.notifier = notifier;
-        pool = new ObjectPool<>(64, () -> new AccessPipeline(this, calls, links));
     }
 
     Set<Region> regionsOf(LocalRank rank) {

@@ -25,6 +25,7 @@ final class RegionAttachment {
     /** The group's rank that has exposed the region. */
     final int owner;
 
+    /** The attach call until the owner has answered. After that, the calls that have had their turn. */
     final IntrusiveQueue<Call> started = new IntrusiveQueue<>();
 
     /** Known once the owner has answered. */

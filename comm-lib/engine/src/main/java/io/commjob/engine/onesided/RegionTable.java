@@ -4,7 +4,6 @@ import io.commjob.channel.Errors;
 import io.commjob.channel.Limits;
 import io.commjob.channel.Submission;
 import io.commjob.engine.base.Failure;
-import io.commjob.engine.base.IntrusiveQueue;
 import io.commjob.engine.base.Refusal;
 import io.commjob.engine.call.Call;
 import io.commjob.engine.call.Communicator;
@@ -13,7 +12,6 @@ import io.commjob.engine.channel.ClientSession;
 import io.commjob.engine.channel.Descriptor;
 import io.commjob.engine.link.Frame;
 import io.commjob.engine.link.FrameType;
-import io.commjob.engine.link.Links;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
@@ -27,14 +25,11 @@ public final class RegionTable {
 
     private final Communicator communicator;
     private final OneSidedResources resources;
-    private final Links links;
     private final Long2ObjectHashMap<Region> byHandle = new Long2ObjectHashMap<>();
-    private final IntrusiveQueue<Call> revokes = new IntrusiveQueue<>();
 
-    public RegionTable(Communicator communicator, OneSidedResources resources, Links links) {
+    public RegionTable(Communicator communicator, OneSidedResources resources) {
         this.communicator = communicator;
         this.resources = resources;
-        this.links = links;
     }
 
     /** Returns the new region's handle. */
@@ -68,8 +63,7 @@ public final class RegionTable {
             call.fail(new Failure(Errors.INVALID_ARGUMENT, "Only its owner revokes a region, and only once."));
         } else {
             region.revoke = call;
-            call.sequence = handle;
-            revokes.add(call);
+            call.onTimeout = _ -> call.timeOut("the transfers of ", (int) region.attachments.minValue());
             startRevoke(region);
         }
     }
@@ -78,8 +72,8 @@ public final class RegionTable {
     void startRevoke(Region region) {
         if (!region.revoking) {
             region.revoking = true;
-            region.attachments.forEachLong((id, rank) -> links.send(
-                    communicator.job.podOf((int) rank), links.compose(FrameType.REVOKE, communicator.id, id)));
+            region.attachments.forEachLong((id, rank) -> communicator.links.send(
+                    communicator.job.podOf((int) rank), communicator.compose(FrameType.REVOKE, id)));
         }
         dropIfDetached(region);
     }
@@ -127,34 +121,21 @@ public final class RegionTable {
         return byHandle.isEmpty();
     }
 
-    /** Returns whether a call waits. */
-    public boolean tick() {
-        for (Call call = revokes.first(); call != null; call = call.next) {
-            if (call.waitedNs() >= call.timeoutNs) {
-                call.timeOut("the transfers of ", (int)
-                        get(call.sequence).attachments.minValue());
-                return false;
-            }
-        }
-        return !revokes.isEmpty();
-    }
-
     private void onAttach(@Nullable Region region, Frame request) {
-        Frame answer = links.compose(FrameType.ATTACHED, communicator.id, request.sequence);
+        Frame answer = communicator.compose(FrameType.ATTACHED, request.sequence);
         answer.value = -1;
         if (region != null && !region.revoking) {
             region.attachments.put(request.sequence, communicator.jobRank(request.source));
             answer.value = region.memory.bytes;
             answer.signature.typeCode = region.typeCode;
         }
-        links.send(request.pod, answer);
+        communicator.links.send(request.pod, answer);
     }
 
     private void dropIfDetached(Region region) {
         if (region.revoking && region.attachments.isEmpty()) {
             drop(region);
             if (region.revoke != null) {
-                revokes.remove(region.revoke);
                 region.revoke.succeed();
             }
         }
@@ -168,7 +149,6 @@ public final class RegionTable {
 
     private void failRevoke(Region region, Failure cause) {
         if (region.revoke != null) {
-            revokes.remove(region.revoke);
             region.revoke.fail(cause);
             region.revoke = null;
         }

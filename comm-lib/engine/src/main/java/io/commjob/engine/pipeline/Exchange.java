@@ -116,7 +116,7 @@ final class Exchange {
         }
     }
 
-    /** Declines the grants that it has got, and tells the pods that have its grants to decline them. */
+    /** Frees the receive buffers at both ends: declines the grants that it has, and has other pods decline its own. */
     void abort(Failure cause) {
         for (Long2ObjectHashMap<Object> waiting : List.of(inbound, outbound)) {
             for (Object entry : List.copyOf(waiting.values())) {
@@ -176,7 +176,7 @@ final class Exchange {
     }
 
     private Frame compose(FrameType type, long key) {
-        Frame frame = links.compose(type, pipeline.communicator.id, pipeline.sequence);
+        Frame frame = pipeline.communicator.compose(type, pipeline.sequence);
         frame.signature.set(pipeline.signature());
         frame.key = key;
         return frame;

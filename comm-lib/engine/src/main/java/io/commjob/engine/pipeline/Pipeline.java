@@ -34,7 +34,7 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
     @SuppressWarnings("NullAway.Init") // Set by begin().
     public Communicator communicator;
 
-    /** A collective's number, or a transfer's negative id. */
+    /** A collective's number, or the negative id of a transfer: a message, a put or a get. */
     public long sequence;
 
     @Nullable
@@ -43,8 +43,8 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
     /** The sends, receives and client copies that use its memory now. */
     int outstanding;
 
-    /** Whether it has failed and replied, though its memory is still in use. */
-    boolean quarantined;
+    /** Set while it must not complete after its last slice. Whoever clears it calls {@link #completeIfDone}. */
+    protected boolean awaitsAck;
 
     private final List<Slice> inFlight = new ArrayList<>();
     private @Nullable Slice waitingForMemory;
@@ -52,6 +52,7 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
     private long nextSlice;
     private long progressNs;
     private boolean fenced;
+    private boolean quarantined;
 
     protected Pipeline(PipelineTable table) {
         this.table = table;
@@ -61,11 +62,15 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
     /** Writes the steps of one slice. Slices are planned once each, in order. */
     protected abstract void plan(long slice, Schedule schedule);
 
-    /** The job's number for a pod that a schedule names. */
-    protected abstract int jobPod(int pod);
+    /** The job's number for a pod that a schedule names. A transfer between two ranks uses those numbers itself. */
+    protected int jobPod(int pod) {
+        return pod;
+    }
 
-    /** The job's ranks that take part at a pod that a schedule names. */
-    protected abstract List<Integer> ranksAt(int pod);
+    /** The job's ranks that take part at a pod that a schedule names. In a transfer, that is the other rank. */
+    protected List<Integer> ranksAt(int pod) {
+        return List.of(calls.getFirst().jobPeer());
+    }
 
     /** All its data has moved, so it must complete its calls. */
     protected abstract void onComplete();
@@ -78,11 +83,6 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
 
     /** Called when it has failed and nothing uses its memory any more. */
     protected void onDrained() {}
-
-    /** Whether it waits for an acknowledgement after its last slice, and then calls {@link #completeIfDone}. */
-    protected boolean awaitsAck() {
-        return false;
-    }
 
     public void onFrame(Frame frame) {
         exchange.onFrame(frame);
@@ -126,7 +126,7 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
     }
 
     protected final void completeIfDone() {
-        if (nextSlice == slices && inFlight.isEmpty() && !awaitsAck()) {
+        if (nextSlice == slices && inFlight.isEmpty() && !awaitsAck) {
             table.remove(this);
             onComplete();
         }
@@ -177,7 +177,7 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
         return pod < 0 ? List.of() : ranksAt(pod);
     }
 
-    /** Fails the communicator because no data has moved for too long. {@code timedOut} starts the error. */
+    @Override
     public final void timeOut(String timedOut) {
         Job job = communicator.job;
         List<Integer> ranks = waitingFor();

@@ -4,9 +4,7 @@ import io.commjob.engine.base.Failure;
 import io.commjob.engine.base.IntrusiveQueue;
 import io.commjob.engine.base.Job;
 import io.commjob.engine.base.LoopClock;
-import io.commjob.engine.call.Call;
 import io.commjob.engine.call.Communicator;
-import io.commjob.engine.call.Member;
 import io.commjob.engine.link.Frame;
 import io.commjob.engine.link.FrameType;
 import io.commjob.engine.link.Links;
@@ -14,9 +12,8 @@ import io.commjob.engine.memory.NativePool;
 import java.util.ArrayList;
 import java.util.List;
 import org.agrona.collections.Long2ObjectHashMap;
-import org.jspecify.annotations.Nullable;
 
-/** This pod's pipelines: runs them, gives transfers their frames, times them out, and drains those that have failed. */
+/** This pod's pipelines: runs them, gives transfers their frames, and drains those that have failed. */
 public final class PipelineTable {
     final Links links;
     final LoopClock clock;
@@ -65,38 +62,6 @@ public final class PipelineTable {
         }
     }
 
-    /** Times out transfers that have stopped moving, and returns whether a call waits. */
-    public boolean tick() {
-        boolean waits = false;
-        Pipeline pipeline = active.first();
-        while (pipeline != null) {
-            Call call = pipeline.calls.getFirst();
-            boolean timed = pipeline instanceof TransferPipeline && !call.passive;
-            waits |= timed;
-            if (timed && clock.elapsedNs(pipeline.progressNs()) >= call.timeoutNs) {
-                pipeline.timeOut(call.describeTimeout());
-                // That has removed all pipelines of its communicator.
-                pipeline = active.first();
-            } else {
-                pipeline = pipeline.next;
-            }
-        }
-        return waits || (!draining.isEmpty() && draining.stream().anyMatch(failed -> !failed.quarantined));
-    }
-
-    /** A call of the member whose data is moving, or null. */
-    @Nullable
-    public Call callOf(Member member) {
-        for (Pipeline pipeline = active.first(); pipeline != null; pipeline = pipeline.next) {
-            for (Call call : pipeline.calls) {
-                if (call.member == member && !call.passive) {
-                    return call;
-                }
-            }
-        }
-        return null;
-    }
-
     public void failAll(Communicator communicator, Failure cause) {
         for (Pipeline pipeline = active.first(), next; pipeline != null; pipeline = next) {
             next = pipeline.next;
@@ -114,13 +79,15 @@ public final class PipelineTable {
 
     void add(Pipeline pipeline) {
         active.add(pipeline);
-        if (pipeline instanceof TransferPipeline) {
+        if (pipeline.sequence < 0) {
             transfers.put(pipeline.sequence, pipeline);
         }
     }
 
     void remove(Pipeline pipeline) {
         active.remove(pipeline);
-        transfers.remove(pipeline.sequence);
+        if (pipeline.sequence < 0) {
+            transfers.remove(pipeline.sequence);
+        }
     }
 }

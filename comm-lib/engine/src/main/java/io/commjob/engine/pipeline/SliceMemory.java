@@ -1,5 +1,7 @@
 package io.commjob.engine.pipeline;
 
+import static io.commjob.channel.RangeAllocator.NO_ROOM;
+
 import io.commjob.collectives.algorithm.Schedule;
 import io.commjob.engine.call.Call;
 import io.commjob.engine.call.Operand;
@@ -34,7 +36,7 @@ final class SliceMemory {
             Schedule.Slot slot = schedule.slot(acquired);
             long address =
                     sharesOutput(slot) ? addresses[0] + slot.offset - schedule.slot(0).offset : place(slot, oldest);
-            if (address == RankArena.NO_ROOM) {
+            if (address == NO_ROOM) {
                 release();
                 return false;
             }
@@ -51,7 +53,7 @@ final class SliceMemory {
                 continue;
             }
             if (isStreamed(slot) && arena(slot).isStaging(address)) {
-                arena(slot).unstage(address, slot.bytes);
+                arena(slot).staging.free(address, slot.bytes);
             } else if (slot.space == Schedule.Space.SCRATCH || isStreamed(slot)) {
                 pool.free(address, slot.bytes);
             }
@@ -92,7 +94,7 @@ final class SliceMemory {
     private long place(Schedule.Slot slot, boolean oldest) {
         Operand operand = operand(slot);
         if (operand == null) {
-            return oldest || pool.usedBytes() < SOFT_LIMIT_BYTES ? pool.allocate(slot.bytes) : RankArena.NO_ROOM;
+            return oldest || pool.usedBytes() < SOFT_LIMIT_BYTES ? pool.allocate(slot.bytes) : NO_ROOM;
         }
         if (slot.bytes > 0) {
             Objects.checkFromIndexSize(slot.offset, slot.bytes, operand.bytes);
@@ -100,8 +102,8 @@ final class SliceMemory {
         if (!isStreamed(slot)) {
             return operand.address + slot.offset;
         }
-        long staged = arena(slot).stage(slot.bytes);
-        return staged == RankArena.NO_ROOM && oldest ? pool.allocate(slot.bytes) : staged;
+        long staged = arena(slot).staging.allocate(slot.bytes);
+        return staged == NO_ROOM && oldest ? pool.allocate(slot.bytes) : staged;
     }
 
     private @Nullable Operand operand(Schedule.Slot slot) {

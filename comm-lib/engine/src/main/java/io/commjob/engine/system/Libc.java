@@ -1,5 +1,6 @@
 package io.commjob.engine.system;
 
+import static io.commjob.engine.system.Native.call;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.io.IOException;
@@ -20,11 +21,9 @@ public final class Libc {
     private static final int RLIMIT_BYTES = 16;
     private static final int EINTR = 4;
     private static final int ENOSPC = 28;
-    private static final int ARITY = 3;
     private static final int THIS_THREAD = 0;
     private static final int MAX_CPUS = 8192;
 
-    // A function ignores the registers past its own arguments, so all of these are called with three.
     private static final MethodHandle OPEN = function("open");
     private static final MethodHandle READ = function("read");
     private static final MethodHandle WRITE = function("write");
@@ -132,14 +131,6 @@ public final class Libc {
     }
 
     private static MethodHandle function(String name) {
-        return Native.function(Linker.nativeLinker().defaultLookup(), name, ARITY);
-    }
-
-    private static long call(MethodHandle function, long first, long second, long third) {
-        try {
-            return (long) function.invokeExact(first, second, third);
-        } catch (Throwable thrown) {
-            throw Native.unexpected(thrown);
-        }
+        return Native.function(Linker.nativeLinker().defaultLookup(), name);
     }
 }

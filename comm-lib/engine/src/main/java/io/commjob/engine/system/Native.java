@@ -13,8 +13,8 @@ import java.util.Arrays;
 /**
  * Native memory and C functions. Pointers are plain {@code long}s, so that no access or call allocates.
  *
- * <p>On amd64 every integer and pointer is passed in a 64-bit register, so one signature serves all functions of the
- * same arity, and the JVM links it only once. The caller narrows the result to the type that C declares.
+ * <p>On amd64 every integer and pointer is passed in a 64-bit register, and a function ignores those past its own. So
+ * one signature serves all functions, and the JVM links it only once. The caller narrows the result to its C type.
  */
 public final class Native {
     /** The whole address space, so an offset is an address. Check addresses from outside before using them here. */
@@ -29,9 +29,21 @@ public final class Native {
         }
     }
 
-    /** A handle that takes this many {@code long}s and returns one. */
-    public static MethodHandle function(SymbolLookup library, String name, int arity) {
-        return Linker.nativeLinker().downcallHandle(library.findOrThrow(name), signature(arity));
+    /** A handle for {@link #call}, of a function with at most six arguments. */
+    public static MethodHandle function(SymbolLookup library, String name) {
+        return Linker.nativeLinker().downcallHandle(library.findOrThrow(name), signature(6));
+    }
+
+    public static long call(MethodHandle function, long a, long b, long c) {
+        return call(function, a, b, c, 0, 0, 0);
+    }
+
+    public static long call(MethodHandle function, long a, long b, long c, long d, long e, long f) {
+        try {
+            return (long) function.invokeExact(a, b, c, d, e, f);
+        } catch (Throwable thrown) {
+            throw unexpected(thrown);
+        }
     }
 
     public static FunctionDescriptor signature(int arity) {

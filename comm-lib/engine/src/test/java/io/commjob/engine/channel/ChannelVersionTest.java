@@ -31,7 +31,7 @@ class ChannelVersionTest {
                 ChannelAcceptor acceptor = new ChannelAcceptor(ChannelFiles.socket(directory))) {
             SessionTable sessions = new SessionTable(config, job, files.ranks, null, _ -> null);
             sessions.newestVersion = Handshake.VERSION + 1;
-            Thread accepting = Thread.ofPlatform().start(() -> acceptor.run(greeter(sessions)));
+            Thread accepting = Thread.ofPlatform().start(() -> acceptor.run(sessions, Runnable::run, () -> {}));
             try {
                 assertThat(sessionVersion(directory, version)).isEqualTo(version);
             } finally {
@@ -46,20 +46,5 @@ class ChannelVersionTest {
         try (RawClient client = new RawClient(directory, 0, stated)) {
             return SessionLayout.readInt(client.file, SessionLayout.VERSION_AT);
         }
-    }
-
-    private static ChannelAcceptor.Listener greeter(SessionTable sessions) {
-        return new ChannelAcceptor.Listener() {
-            @Override
-            public void onHello(ClientSocket socket) {
-                sessions.onHello(socket);
-            }
-
-            @Override
-            public void onDoorbell() {}
-
-            @Override
-            public void onDisconnect(ClientSocket socket) {}
-        };
     }
 }
