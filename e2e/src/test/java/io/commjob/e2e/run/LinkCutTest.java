@@ -15,7 +15,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Each job has a network namespace of its own, in which a firewall rule silently drops packets. */
+/** Each job has a network namespace of its own, in which a firewall rule drops or rejects packets. */
 @RunsJobs
 @ExtendWith(LinkCutTest.NeedsNamespaces.class)
 class LinkCutTest {
@@ -52,6 +52,21 @@ class LinkCutTest {
         }
     }
 
+    /** Both timeouts are longer than the test may take, so only the coordinator's verdict can end the calls. */
+    @Test
+    void aResetDataConnectionIsNamedWithoutATimeout(@TempDir Path triggers) {
+        try (ScriptedJob job = isolated(triggers, "--timeout 10m --peer-timeout 10m", "delay-sigterm ready loop")) {
+            job.awaitReady(0);
+            List<Integer> allowed = List.of(job.port(0, "http"), job.port(1, "http"), job.port(0, "control"));
+            filterAllBut(job, allowed, "-m tcp ! --tcp-flags RST RST -j REJECT --reject-with tcp-reset");
+
+            assertThat(job.failure()).startsWith("the data link between").contains(job.pod(0), job.pod(1));
+            for (int rank = 0; rank < 2; rank++) {
+                assertThat(job.awaitError(0, rank).group(2)).contains("the data link between");
+            }
+        }
+    }
+
     private static ScriptedJob isolated(Path triggers, String flags, String script) {
         Command commjob = Command.of(
                 "unshare", "--net", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh", ScriptedJob.COMMJOB);
@@ -59,9 +74,13 @@ class LinkCutTest {
     }
 
     private static void dropAllBut(ScriptedJob job, List<Integer> ports) {
+        filterAllBut(job, ports, "-j DROP");
+    }
+
+    private static void filterAllBut(ScriptedJob job, List<Integer> ports, String rule) {
         String allowed = String.join(",", ports.stream().map(String::valueOf).toList());
         Command.of("nsenter", "--net=/proc/" + job.running.handle().pid() + "/ns/net")
-                .with(words("iptables --wait -A INPUT -p tcp -m multiport ! --ports " + allowed + " -j DROP"))
+                .with(words("iptables --wait -A INPUT -p tcp -m multiport ! --ports " + allowed + " " + rule))
                 .output();
     }
 }

@@ -105,8 +105,9 @@ class SidecarTest {
 
     /** The next message of a type. Heartbeats before it are skipped. */
     private <T extends Message> T next(Class<T> type) throws InterruptedException {
+        long deadlineNs = System.nanoTime() + MINUTES.toNanos(1);
         Message message = received.poll(1, MINUTES);
-        while (message instanceof Message.Heartbeat && !type.isInstance(message)) {
+        while (message instanceof Message.Heartbeat && !type.isInstance(message) && System.nanoTime() < deadlineNs) {
             message = received.poll(1, MINUTES);
         }
         assertThat(message).isInstanceOf(type);
