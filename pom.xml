@@ -137,6 +137,7 @@
               <palantirJavaFormat>
                 <version>2.103.0</version>
               </palantirJavaFormat>
+              <formatAnnotations />
             </java>
           </configuration>
         </plugin>

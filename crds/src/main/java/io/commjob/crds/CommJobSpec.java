@@ -25,8 +25,7 @@ import org.jspecify.annotations.Nullable;
         message = "only runPolicy and, while suspended, the roles' templates can change: create a new job")
 public record CommJobSpec(
         @Required
-        @Size(max = Limits.MAX_ROLES)
-        @ValidationRule(value = "size(self) > 0", message = "roles needs at least one role")
+        @Size(max = Limits.MAX_ROLES) @ValidationRule(value = "size(self) > 0", message = "roles needs at least one role")
         @ValidationRule(
                 value = "self.all(a, self.exists_one(b, b.name == a.name))",
                 message = "roles must have different names: rename one")
@@ -41,47 +40,36 @@ public record CommJobSpec(
                         + " && self.map(r, r.ranksPerPod) == oldSelf.map(r, r.ranksPerPod)",
                 message = "the roles' order, name, pods and ranksPerPod cannot change: create a new job")
         @JsonPropertyDescription("The groups of identical pods. Ranks are numbered role by role, pod by pod.")
-        @Nullable
-        List<Role> roles,
+        @Nullable List<Role> roles,
 
         @Default("{}")
         @JsonPropertyDescription(
                 "How the sidecars reach each other. It covers calls through CommJob only: an app that uses NCCL keeps its own devices.")
-        @Nullable
-        Transport transport,
+        @Nullable Transport transport,
 
         @Default(Limits.DEFAULT_SHARED_MEMORY)
         @ValidationRule(value = Limits.SHARED_MEMORY_RULE, message = Limits.SHARED_MEMORY_MESSAGE)
         @JsonPropertyDescription(
                 "The size of each rank's arena, from which it allocates zero-copy buffers. It counts as the sidecar's memory.")
-        @Nullable
-        Quantity sharedMemory,
+        @Nullable Quantity sharedMemory,
 
         @Default(Limits.DEFAULT_COLLECTIVE_TIMEOUT)
-        @Size(max = 32)
-        @ValidationRule(value = Limits.DURATION_RULE, message = Limits.DURATION_MESSAGE)
+        @Size(max = 32) @ValidationRule(value = Limits.DURATION_RULE, message = Limits.DURATION_MESSAGE)
         @JsonPropertyDescription(
                 "How long a call may wait without progress before it fails and names the rank that it waited for.")
-        @Nullable
-        String collectiveTimeout,
+        @Nullable String collectiveTimeout,
 
         @Default(Limits.DEFAULT_PEER_TIMEOUT)
-        @Size(max = 32)
-        @ValidationRule(value = Limits.DURATION_RULE, message = Limits.DURATION_MESSAGE)
+        @Size(max = 32) @ValidationRule(value = Limits.DURATION_RULE, message = Limits.DURATION_MESSAGE)
         @JsonPropertyDescription(
                 "The time within which a frozen sidecar, a lost node or a broken link ends the attempt.")
-        @Nullable
-        String peerTimeout,
+        @Nullable String peerTimeout,
 
-        @Size(max = 32)
-        @ValidationRule(value = Limits.DURATION_RULE, message = Limits.DURATION_MESSAGE)
+        @Size(max = 32) @ValidationRule(value = Limits.DURATION_RULE, message = Limits.DURATION_MESSAGE)
         @JsonPropertyDescription(
                 "How long a call may wait before the job is reported as Stalled. A stall does not end the attempt. By default a minute, or a third of collectiveTimeout if that is less.")
-        @Nullable
-        String stallWarning,
+        @Nullable String stallWarning,
 
-        @JsonPropertyDescription("Gang scheduling: all pods are placed, or none.") @Nullable
-        Scheduling scheduling,
+        @JsonPropertyDescription("Gang scheduling: all pods are placed, or none.") @Nullable Scheduling scheduling,
 
-        @Default("{}") @JsonPropertyDescription("Restarts, deadlines, suspension and clean-up.") @Nullable
-        RunPolicy runPolicy) {}
+        @Default("{}") @JsonPropertyDescription("Restarts, deadlines, suspension and clean-up.") @Nullable RunPolicy runPolicy) {}

@@ -12,14 +12,11 @@ import org.jspecify.annotations.Nullable;
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @JsonIgnoreProperties(ignoreUnknown = true)
 public record CommJobStatus(
-        @JsonPropertyDescription("The job's phase. Succeeded and Failed never change.") @Nullable
-        Phase phase,
+        @JsonPropertyDescription("The job's phase. Succeeded and Failed never change.") @Nullable Phase phase,
 
-        @JsonPropertyDescription("Why the job is in this phase, in one word.") @Nullable
-        String reason,
+        @JsonPropertyDescription("Why the job is in this phase, in one word.") @Nullable String reason,
 
-        @JsonPropertyDescription("Why the job is in this phase, naming the rank or pod concerned.") @Nullable
-        String message,
+        @JsonPropertyDescription("Why the job is in this phase, naming the rank or pod concerned.") @Nullable String message,
 
         @JsonPropertyDescription("The current attempt, from 0. Ranks see it as COMMJOB_ATTEMPT.")
         int attempt,
@@ -29,34 +26,26 @@ public record CommJobStatus(
 
         @JsonPropertyDescription("The world size.") int ranks,
 
-        @JsonPropertyDescription("The transports and devices in use between pods, such as tcp/eth0.") @Nullable
-        String transport,
+        @JsonPropertyDescription("The transports and devices in use between pods, such as tcp/eth0.") @Nullable String transport,
 
-        @JsonPropertyDescription("When the job was first seen unsuspended, or last resumed.") @Nullable
-        String startTime,
+        @JsonPropertyDescription("When the job was first seen unsuspended, or last resumed.") @Nullable String startTime,
 
-        @JsonPropertyDescription("When the current attempt began. During a back-off it is in the future.") @Nullable
-        String attemptStartTime,
+        @JsonPropertyDescription("When the current attempt began. During a back-off it is in the future.") @Nullable String attemptStartTime,
 
-        @JsonPropertyDescription("When the job succeeded or failed.") @Nullable
-        String completionTime,
+        @JsonPropertyDescription("When the job succeeded or failed.") @Nullable String completionTime,
 
-        @JsonPropertyDescription("The first cause of the latest attempt that ended early.") @Nullable
-        Failure lastFailure,
+        @JsonPropertyDescription("The first cause of the latest attempt that ended early.") @Nullable Failure lastFailure,
 
-        @JsonPropertyDescription("The pods of each role, counted by state.") @Nullable
-        List<RoleStatus> roles,
+        @JsonPropertyDescription("The pods of each role, counted by state.") @Nullable List<RoleStatus> roles,
 
-        @JsonPropertyDescription("Running, Succeeded, Failed, Suspended, Stalled and Degraded.") @Nullable
-        List<Condition> conditions,
+        @JsonPropertyDescription("Running, Succeeded, Failed, Suspended, Stalled and Degraded.") @Nullable List<Condition> conditions,
 
         @JsonPropertyDescription("The generation of the spec that this status was computed from.")
         long observedGeneration,
 
         @JsonPropertyDescription(
                 "What the operator chose for this job's pods, so that a replacement matches the others after an upgrade.")
-        @Nullable
-        Assignment assigned) {
+        @Nullable Assignment assigned) {
 
     /** The condition of this type, if it has ever been set. */
     public Optional<Condition> condition(String type) {
@@ -105,14 +94,11 @@ public record CommJobStatus(
             @Required @JsonPropertyDescription("When the operator learned of it.")
             String time,
 
-            @JsonPropertyDescription("The pod at fault.") @Nullable
-            String pod,
+            @JsonPropertyDescription("The pod at fault.") @Nullable String pod,
 
-            @JsonPropertyDescription("The rank at fault.") @Nullable
-            Integer rank,
+            @JsonPropertyDescription("The rank at fault.") @Nullable Integer rank,
 
-            @JsonPropertyDescription("Its exit code, or 128 + N for signal N.") @Nullable
-            Integer exitCode) {}
+            @JsonPropertyDescription("Its exit code, or 128 + N for signal N.") @Nullable Integer exitCode) {}
 
     /** The pods of one role. */
     @JsonIgnoreProperties(ignoreUnknown = true)
@@ -164,6 +150,5 @@ public record CommJobStatus(
             @Required @JsonPropertyDescription("The sidecar's image.")
             String sidecarImage,
 
-            @JsonPropertyDescription("With hostNetwork, the first of the job's block of 16 host ports.") @Nullable
-            Integer firstHostPort) {}
+            @JsonPropertyDescription("With hostNetwork, the first of the job's block of 16 host ports.") @Nullable Integer firstHostPort) {}
 }

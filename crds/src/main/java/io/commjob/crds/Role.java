@@ -19,41 +19,30 @@ import org.jspecify.annotations.Nullable;
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Role(
         @Required
-        @Size(max = 59)
-        @Pattern(Limits.LABEL_PATTERN)
-        @JsonPropertyDescription("The role's name. Its pods have the host names <job>-<role>-<index>.")
-        @Nullable
-        String name,
+        @Size(max = 59) @Pattern(Limits.LABEL_PATTERN) @JsonPropertyDescription("The role's name. Its pods have the host names <job>-<role>-<index>.")
+        @Nullable String name,
 
-        @Required @Min(1) @Max(Limits.MAX_PODS) @JsonPropertyDescription("How many pods the role has.") @Nullable
-        Integer pods,
+        @Required @Min(1) @Max(Limits.MAX_PODS) @JsonPropertyDescription("How many pods the role has.") @Nullable Integer pods,
 
         @Default("1")
-        @Min(1)
-        @Max(Limits.MAX_RANKS_PER_POD)
-        @JsonPropertyDescription("How many ranks each pod holds.")
-        @Nullable
-        Integer ranksPerPod,
+        @Min(1) @Max(Limits.MAX_RANKS_PER_POD) @JsonPropertyDescription("How many ranks each pod holds.")
+        @Nullable Integer ranksPerPod,
 
         @Default("PerRank")
         @JsonPropertyDescription(
                 "PerRank runs the command once for each rank. PerPod runs it once, and it starts the ranks (torchrun, mp.spawn).")
-        @Nullable
-        Launch launch,
+        @Nullable Launch launch,
 
         @ValidationRule(value = Limits.SHARED_MEMORY_RULE, message = Limits.SHARED_MEMORY_MESSAGE)
         @JsonPropertyDescription("Replaces the job's sharedMemory for this role.")
-        @Nullable
-        Quantity sharedMemory,
+        @Nullable Quantity sharedMemory,
 
-        @JsonPropertyDescription("Overrides parts of the job's transport for this role.") @Nullable
-        RoleTransport transport,
+        @JsonPropertyDescription("Overrides parts of the job's transport for this role.") @Nullable RoleTransport transport,
 
         @Required
         @JsonPropertyDescription(
                 "A pod template, as in a Job. Its first container is the app, and needs a command. restartPolicy is always Never.")
-        @Nullable
-        JsonNode template) {
+        @Nullable JsonNode template) {
 
     /** Who starts a pod's ranks. */
     public enum Launch {
@@ -66,8 +55,6 @@ public record Role(
     /** What a role may override of the job's transport. */
     @JsonInclude(JsonInclude.Include.NON_NULL)
     public record RoleTransport(
-            @Size(max = 16)
-            @JsonPropertyDescription("Replaces the job's transport.resources for this role; {} requests none.")
-            @Nullable
-            Map<String, Quantity> resources) {}
+            @Size(max = 16) @JsonPropertyDescription("Replaces the job's transport.resources for this role; {} requests none.")
+            @Nullable Map<String, Quantity> resources) {}
 }

@@ -15,50 +15,34 @@ import org.jspecify.annotations.Nullable;
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record RunPolicy(
         @Default("" + Limits.DEFAULT_BACKOFF_LIMIT)
-        @Min(0)
-        @Max(Integer.MAX_VALUE)
-        @JsonPropertyDescription(
+        @Min(0) @Max(Integer.MAX_VALUE) @JsonPropertyDescription(
                 "How many times the job restarts after a failure. Eviction, preemption, deletion of a pod and suspension are not counted.")
-        @Nullable
-        Integer backoffLimit,
+        @Nullable Integer backoffLimit,
 
-        @Size(max = 255)
-        @ValidationRule(value = "self.all(code, code >= 1 && code <= 255)", message = "exit codes are from 1 to 255")
+        @Size(max = 255) @ValidationRule(value = "self.all(code, code >= 1 && code <= 255)", message = "exit codes are from 1 to 255")
         @JsonPropertyDescription(
                 "Exit codes of a rank that fail the job at once, with no restart. Death by signal N counts as 128 + N.")
-        @Nullable
-        List<Integer> fatalExitCodes,
+        @Nullable List<Integer> fatalExitCodes,
 
-        @Min(1)
-        @Max(Limits.MAX_SECONDS)
-        @JsonPropertyDescription(
+        @Min(1) @Max(Limits.MAX_SECONDS) @JsonPropertyDescription(
                 "The job fails this long after its startTime. Resuming a suspended job resets the timer.")
-        @Nullable
-        Integer activeDeadlineSeconds,
+        @Nullable Integer activeDeadlineSeconds,
 
-        @Min(1)
-        @Max(Limits.MAX_SECONDS)
-        @JsonPropertyDescription(
+        @Min(1) @Max(Limits.MAX_SECONDS) @JsonPropertyDescription(
                 "The job fails if an attempt is not Running after this long. By default it keeps waiting, and status.message says why.")
-        @Nullable
-        Integer startupDeadlineSeconds,
+        @Nullable Integer startupDeadlineSeconds,
 
-        @Min(0)
-        @Max(Integer.MAX_VALUE)
-        @JsonPropertyDescription("The job is deleted, with its pods, this long after it ends. By default it stays.")
-        @Nullable
-        Integer ttlSecondsAfterFinished,
+        @Min(0) @Max(Integer.MAX_VALUE) @JsonPropertyDescription("The job is deleted, with its pods, this long after it ends. By default it stays.")
+        @Nullable Integer ttlSecondsAfterFinished,
 
         @Default("Always")
         @JsonPropertyDescription("When the stopped pods, and so their logs, are kept after the job ends.")
-        @Nullable
-        KeepPods keepPods,
+        @Nullable KeepPods keepPods,
 
         @Default("false")
         @JsonPropertyDescription(
                 "While true the job has no pods. Running ranks get SIGTERM and their grace period; resuming starts a new attempt.")
-        @Nullable
-        Boolean suspend) {
+        @Nullable Boolean suspend) {
 
     /** When pods outlive their job's end. */
     public enum KeepPods {

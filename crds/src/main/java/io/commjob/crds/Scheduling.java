@@ -15,14 +15,10 @@ import org.jspecify.annotations.Nullable;
 public record Scheduling(
         @Required
         @JsonPropertyDescription("Kueue makes the pods a pod group. Volcano adds a PodGroup and sets schedulerName.")
-        @Nullable
-        Gang gang,
+        @Nullable Gang gang,
 
-        @Size(max = 63)
-        @Pattern("^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$")
-        @JsonPropertyDescription("Kueue's LocalQueue, or Volcano's Queue.")
-        @Nullable
-        String queue) {
+        @Size(max = 63) @Pattern("^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$") @JsonPropertyDescription("Kueue's LocalQueue, or Volcano's Queue.")
+        @Nullable String queue) {
 
     /** The gang schedulers. */
     public enum Gang {

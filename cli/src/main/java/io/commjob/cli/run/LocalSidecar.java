@@ -39,13 +39,11 @@ final class LocalSidecar {
     }
 
     /** Null until it is ready. */
-    @Nullable
-    Ports ports() {
+    @Nullable Ports ports() {
         return ports;
     }
 
-    @Nullable
-    AttemptStatus status() {
+    @Nullable AttemptStatus status() {
         return status;
     }
 

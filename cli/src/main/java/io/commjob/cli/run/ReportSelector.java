@@ -13,8 +13,7 @@ final class ReportSelector {
     private @Nullable AttemptStatus lastStatus;
     private @Nullable Report report;
 
-    @Nullable
-    Report latest(Map<Integer, LocalPod> pods, int attempt) {
+    @Nullable Report latest(Map<Integer, LocalPod> pods, int attempt) {
         AttemptStatus status = choose(pods, attempt);
         if (status != null && !status.equals(lastStatus)) {
             lastStatus = status;

@@ -19,8 +19,7 @@ final class Peer {
 
     boolean reached;
 
-    @Nullable
-    String failure;
+    @Nullable String failure;
 
     Peer(int index, long fabricAddress) {
         this.index = index;

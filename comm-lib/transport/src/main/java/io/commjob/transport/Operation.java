@@ -22,11 +22,9 @@ public final class Operation {
     /** The destination of a send, or {@link Operations#ANY_PEER} for a receive. */
     public int peer;
 
-    @Nullable
-    Completion completion;
+    @Nullable Completion completion;
 
-    @Nullable
-    String failure;
+    @Nullable String failure;
 
     boolean finished;
 

@@ -24,8 +24,7 @@ final class Peer {
     boolean accepted;
     List<Lane> lanes = List.of();
 
-    @Nullable
-    String failure;
+    @Nullable String failure;
 
     Peer(int index, UcxAddress address) {
         this.index = index;

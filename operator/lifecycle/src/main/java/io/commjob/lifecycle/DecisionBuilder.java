@@ -20,8 +20,7 @@ final class DecisionBuilder {
     List<PodState> stop = List.of();
     boolean deleteJob;
 
-    @Nullable
-    PodState coordinator;
+    @Nullable PodState coordinator;
 
     DecisionBuilder(Instant now) {
         this.now = now;

@@ -28,8 +28,7 @@ final class JobPods {
         }
     }
 
-    @Nullable
-    PodState member(int index) {
+    @Nullable PodState member(int index) {
         return members.get(index);
     }
 

@@ -29,17 +29,13 @@ final class StatusBuilder {
     int attempt;
     int restarts;
 
-    @Nullable
-    String transport;
+    @Nullable String transport;
 
-    @Nullable
-    Instant startTime;
+    @Nullable Instant startTime;
 
-    @Nullable
-    Instant attemptStartTime;
+    @Nullable Instant attemptStartTime;
 
-    @Nullable
-    Instant completionTime;
+    @Nullable Instant completionTime;
 
     CommJobStatus.@Nullable Failure lastFailure;
     CommJobStatus.@Nullable Assignment assigned;

@@ -30,8 +30,7 @@ final class StallDetector {
         this.onChange = onChange;
     }
 
-    @Nullable
-    Stall stall() {
+    @Nullable Stall stall() {
         return finding == null ? null : finding.stall();
     }
 

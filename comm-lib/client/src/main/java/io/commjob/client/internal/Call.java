@@ -29,8 +29,7 @@ public final class Call implements BooleanSupplier {
     volatile boolean pending;
 
     /** Set only for an async call. */
-    @Nullable
-    Consumer<Call> onComplete;
+    @Nullable Consumer<Call> onComplete;
 
     private final MemorySegment piece = MemorySegment.ofArray(new long[Submission.PIECE_BYTES / Long.BYTES]);
 

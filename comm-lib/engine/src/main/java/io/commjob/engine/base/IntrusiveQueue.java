@@ -8,8 +8,7 @@ public final class IntrusiveQueue<T extends IntrusiveQueue.Node<T>> {
     public abstract static class Node<T extends Node<T>> {
         public @Nullable T next;
 
-        @Nullable
-        T previous;
+        @Nullable T previous;
     }
 
     private @Nullable T first;

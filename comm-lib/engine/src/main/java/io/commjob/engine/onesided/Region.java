@@ -21,8 +21,7 @@ final class Region {
     boolean revoking;
 
     /** The owner's call that waits for the attachments to end. */
-    @Nullable
-    Call revoke;
+    @Nullable Call revoke;
 
     Region(RegionTable table, long handle, Member owner, int typeCode) {
         this.table = table;

@@ -34,8 +34,7 @@ final class RegionAttachment {
     int typeCode;
 
     /** The first failure of a call that nobody waits for, kept for the next flush. */
-    @Nullable
-    Failure unreported;
+    @Nullable Failure unreported;
 
     private final AttachmentTable table;
     private final IntrusiveQueue<Call> queued = new IntrusiveQueue<>();

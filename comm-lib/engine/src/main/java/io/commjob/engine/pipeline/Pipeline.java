@@ -37,8 +37,7 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
     /** A collective's number, or the negative id of a transfer: a message, a put or a get. */
     public long sequence;
 
-    @Nullable
-    Failure failure;
+    @Nullable Failure failure;
 
     /** The sends, receives and client copies that use its memory now. */
     int outstanding;
