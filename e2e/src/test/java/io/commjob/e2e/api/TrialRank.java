@@ -8,7 +8,10 @@ import io.commjob.collectives.reference.Streaming;
 import io.commjob.collectives.reference.Trial;
 import java.util.SplittableRandom;
 
-/** A rank that runs seeded trials of every collective, and of messages. Its arguments are the rounds, and the size of a slice. */
+/**
+ * A rank that runs seeded trials of every collective, and of messages. Its arguments are the rounds, and the size of a
+ * slice.
+ */
 public final class TrialRank {
     private TrialRank() {}
 

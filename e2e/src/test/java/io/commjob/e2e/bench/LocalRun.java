@@ -10,7 +10,10 @@ final class LocalRun {
     private static final long DEFAULT_ARENA_BYTES = 256 * MIB;
     private static final long SPARE_ARENA_BYTES = 64 * MIB;
 
-    /** Enough to hide the round trip of a grant; any more would only leave the cache that perftest's one buffer stays in. */
+    /**
+     * Enough to hide the round trip of a grant; any more would only leave the cache that perftest's one buffer stays
+     * in.
+     */
     private static final long BYTES_IN_FLIGHT = 4 * MIB;
 
     private LocalRun() {}

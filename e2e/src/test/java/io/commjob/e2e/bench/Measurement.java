@@ -12,7 +12,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Runs one implementation once, and refuses its times unless its results were right and came over the expected transport. */
+/**
+ * Runs one implementation once, and refuses its times unless its results were right and came over the expected
+ * transport.
+ */
 final class Measurement {
     private static final Duration DEADLINE = Duration.ofMinutes(5);
     private static final Duration GRACE = Duration.ofSeconds(15);

@@ -10,7 +10,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** The times of several implementations on one workload, round by round. The first implementation is the one being judged. */
+/**
+ * The times of several implementations on one workload, round by round. The first implementation is the one being
+ * judged.
+ */
 final class Timings {
     /** The subject's median over the best peer's, and the lowest and highest such ratio within one round. */
     record Ratio(Implementation best, double ofMedians, double lowest, double highest) {}

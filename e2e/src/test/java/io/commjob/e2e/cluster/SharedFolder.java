@@ -14,7 +14,10 @@ import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The folder in which the test creates trigger files, and the {@link TrainingRank}s log events. Every node sees it, even one that is cut off. */
+/**
+ * The folder in which the test creates trigger files, and the {@link TrainingRank}s log events. Every node sees it,
+ * even one that is cut off.
+ */
 record SharedFolder(Path path) {
     /** Something that happened to a rank. */
     record LogEntry(Instant time, int attempt, int rank, String event, String detail) {

@@ -12,12 +12,13 @@ import java.util.Optional;
 
 /**
  * An emulated machine with Soft-RoCE devices, which runs one script after another. Device {@code rxe0} is on the
- * interface {@code net0} at 192.0.2.1, and {@code rxe1} on {@code net1} at 198.51.100.1. Both have an MTU of 4,096 bytes.
+ * interface {@code net0} at 192.0.2.1, and {@code rxe1} on {@code net1} at 198.51.100.1. Both have an MTU of 4,096
+ * bytes.
  */
 public final class Guest implements AutoCloseable {
     static final String SCRIPT = Repository.ROOT.resolve("e2e/guest/guest").toString();
 
-    private static final Duration SCRIPT_TIMEOUT = Duration.ofMinutes(15);
+    private static final Duration SCRIPT_TIMEOUT = Duration.ofMinutes(25);
     private static final Duration MAX_UPTIME = Duration.ofHours(1);
 
     /** Compiling is very slow under emulation, so only the hottest code is compiled. So is relocating an AOT cache. */
@@ -25,12 +26,16 @@ public final class Guest implements AutoCloseable {
             + " -XX:Tier3MinInvocationThreshold=2000 -XX:Tier3CompileThreshold=40000"
             + " -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0";
 
-    /** Runs 0.sh, 1.sh and so on as they appear in the shared folder, and leaves the results beside them. */
+    /**
+     * Runs 0.sh, 1.sh and so on as they appear in the shared folder, and leaves the results beside them. It ends when
+     * none comes for five minutes, in case this JVM was killed.
+     */
     private static final String SERVER = """
             export PATH=$PWD/dist/bin:$PATH JDK_JAVA_OPTIONS=$0
             for ((n = 0; ; n++)); do
               files=/run/share/$n
-              until [[ -e $files.sh ]]; do sleep 0.5; done
+              SECONDS=0
+              until [[ -e $files.sh ]]; do ((SECONDS < 300)) || exit; sleep 0.5; done
               bash "$files.sh" >"$files.out" 2>"$files.err"
               echo $? >"$files.status"
             done
@@ -40,7 +45,7 @@ public final class Guest implements AutoCloseable {
     private final Running machine;
     private int scripts;
 
-    /** One core, because a second would spend the host's time on polling. */
+    /** One core: a second would spend the host's time on polling, and would tie the guest's clock to the host's. */
     Guest() {
         try {
             share = Files.createTempDirectory("guest-");
@@ -53,7 +58,9 @@ public final class Guest implements AutoCloseable {
                 .start();
     }
 
-    /** Runs a bash script as root in the repository's folder, with new devices and with {@code dist/bin} on the PATH. */
+    /**
+     * Runs a bash script as root in the repository's folder, with new devices and with {@code dist/bin} on the PATH.
+     */
     public synchronized Result run(int devices, String script) {
         int number = scripts++;
         try {

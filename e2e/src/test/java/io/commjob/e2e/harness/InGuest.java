@@ -18,7 +18,7 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
 @Tag("guest")
-@Timeout(value = 16, unit = TimeUnit.MINUTES)
+@Timeout(value = 26, unit = TimeUnit.MINUTES)
 @ExtendWith(InGuest.Extension.class)
 public @interface InGuest {
     final class Extension implements ExecutionCondition, ParameterResolver {

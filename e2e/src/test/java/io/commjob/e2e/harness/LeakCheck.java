@@ -16,7 +16,9 @@ import java.util.regex.Pattern;
 final class LeakCheck {
     private static final Path SHARED_MEMORY = Path.of("/dev/shm");
     private static final String MARK = "E2E_COMMAND";
-    /** PyTorch's OpenMP leaves a file for each process that is killed, and unit tests keep folders that nothing maps. */
+    /**
+     * PyTorch's OpenMP leaves a file for each process that is killed, and unit tests keep folders that nothing maps.
+     */
     private static final Pattern OTHER_SUITES = Pattern.compile("__KMP_REGISTERED_LIB_|commjob-test-");
 
     private static final Duration GRACE = Duration.ofSeconds(15);
@@ -24,7 +26,9 @@ final class LeakCheck {
     private final Path workingDirectory;
     private final List<Path> filesBefore = Folders.list(SHARED_MEMORY);
 
-    /** Orphans are recognised by an inherited variable or, where the environment must stay empty, by their directory. */
+    /**
+     * Orphans are recognised by an inherited variable or, where the environment must stay empty, by their directory.
+     */
     LeakCheck(Path workingDirectory, Map<String, String> environment) {
         this.workingDirectory = workingDirectory;
         if (!environment.isEmpty()) {

@@ -58,7 +58,10 @@ public final class Namespace implements AutoCloseable {
         return response.code() == 404 ? Optional.empty() : Optional.of(Documents.json(response.required()));
     }
 
-    /** The objects of one or more kinds ({@code pods,services}). Options are {@code --selector=} and {@code --field-selector=}. */
+    /**
+     * The objects of one or more kinds ({@code pods,services}). Options are {@code --selector=} and {@code
+     * --field-selector=}.
+     */
     public List<JsonNode> list(String kinds, String... options) {
         String query = Stream.of(options).map(Namespace::queryParameter).collect(Collectors.joining("&"));
         return Stream.of(kinds.split(",", -1))

@@ -10,7 +10,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
-/** Neither scheduler runs here. These tests check what the operator gives them, and simulate them with scheduling gates. */
+/**
+ * Neither scheduler runs here. These tests check what the operator gives them, and simulate them with scheduling gates.
+ */
 @OnCluster
 @Execution(ExecutionMode.CONCURRENT)
 class GangTest {

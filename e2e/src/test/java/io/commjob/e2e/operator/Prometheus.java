@@ -61,7 +61,10 @@ final class Prometheus implements AutoCloseable {
                 .toList();
     }
 
-    /** The series of an instant query, each with its {@code metric} and {@code value}. Those that are not a number are no data. */
+    /**
+     * The series of an instant query, each with its {@code metric} and {@code value}. Those that are not a number are
+     * no data.
+     */
     List<JsonNode> query(String expression) {
         return Documents.json(cluster.command(
                                 "promtool", "query", "instant", "--format=json", "http://" + ADDRESS, expression)

@@ -7,7 +7,9 @@ import io.commjob.e2e.harness.InGuest;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Runs {@link VerbsConformance} in the guest, on the libraries of dist/. It is long, so only `make test-verbs` does. */
+/**
+ * Runs {@link VerbsConformance} in the guest, on the libraries of dist/. It is long, so only `make test-verbs` does.
+ */
 @InGuest
 class VerbsConformanceSuite {
     @ParameterizedTest

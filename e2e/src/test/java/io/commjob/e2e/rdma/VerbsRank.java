@@ -18,8 +18,9 @@ import java.util.List;
 import java.util.stream.LongStream;
 
 /**
- * One of two ranks in the guest. The first attempt loses a sidecar. In the second, each step moves {@link #PAYLOAD_BYTES}
- * and checks what arrived; rank 0 then prints "STEP DEVICE PACKETS", the packets that each device sent during it.
+ * One of two ranks in the guest. The first attempt loses a sidecar. In the second, each step moves {@link
+ * #PAYLOAD_BYTES} and checks what arrived; rank 0 then prints "STEP DEVICE PACKETS", the packets that each device sent
+ * during it.
  */
 public final class VerbsRank {
     static final int PAYLOAD_BYTES = 4 << 20;

@@ -129,7 +129,10 @@ class CostBenchmark {
         return log.lines().filter(line -> line.contains("Pause")).count();
     }
 
-    /** Starts a sidecar with a running one's settings, in an empty directory into which it must copy the launcher and the clients. */
+    /**
+     * Starts a sidecar with a running one's settings, in an empty directory into which it must copy the launcher and
+     * the clients.
+     */
     private static long msToReady(long model, Path directory) throws InterruptedException {
         Command sidecar = Command.of(Repository.DIST + "/bin/commjob-sidecar");
         for (String entry :

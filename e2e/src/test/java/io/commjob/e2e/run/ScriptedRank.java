@@ -18,8 +18,8 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /**
- * A rank that follows a script. The first argument is a folder in which the test creates trigger files. Each other one is a
- * step: {@code verb} or {@code verb=value}, for all ranks or after {@code RANK:} or {@code !RANK:} for some.
+ * A rank that follows a script. The first argument is a folder in which the test creates trigger files. Each other one
+ * is a step: {@code verb} or {@code verb=value}, for all ranks or after {@code RANK:} or {@code !RANK:} for some.
  */
 public final class ScriptedRank {
     private static final int[] COUNTS = {1, 1000, 70_000, 3, 300_001};

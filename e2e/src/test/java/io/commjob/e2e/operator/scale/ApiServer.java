@@ -13,10 +13,16 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.stream.Stream;
 
-/** The throw-away cluster's API server through {@code kubectl proxy}, since a process for each request would cost too much. */
+/**
+ * The throw-away cluster's API server through {@code kubectl proxy}, since a process for each request would cost too
+ * much.
+ */
 final class ApiServer implements AutoCloseable {
     private static final String METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
-    /** The API server counts requests by flow schema, and not by user. This one matches all of the operator's writes but its lease's. */
+    /**
+     * The API server counts requests by flow schema, and not by user. This one matches all of the operator's writes but
+     * its lease's.
+     */
     private static final String OPERATORS_WRITES = """
             metadata: {name: commjob-writes}
             spec:

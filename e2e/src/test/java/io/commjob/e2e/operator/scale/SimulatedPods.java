@@ -19,8 +19,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Simulates the kubelet and the sidecars of pods that no scheduler places. It gives each pod a status and an address in the
- * control plane's own network, and answers the operator's long polls there.
+ * Simulates the kubelet and the sidecars of pods that no scheduler places. It gives each pod a status and an address in
+ * the control plane's own network, and answers the operator's long polls there.
  */
 final class SimulatedPods implements AutoCloseable {
     private static final String NETWORK = "10.250.0.0/16";
