@@ -97,12 +97,8 @@ final class CommunicatorTable {
         if (job.abortCause == null) {
             Failure cause = new Failure(Errors.ABORTED, reason);
             job.abortCause = cause;
-            all().forEach(router -> router.communicator.fail(cause));
+            List.copyOf(byId.values()).forEach(router -> router.communicator.fail(cause));
         }
-    }
-
-    List<CommunicatorRouter> all() {
-        return List.copyOf(byId.values());
     }
 
     private void checkRoom() throws Refusal {

@@ -14,18 +14,11 @@ import java.util.concurrent.TimeUnit;
 
 /** Describes the engine's calls and ranks, for the job's status and metrics. */
 record Snapshots(CallTable calls, CommunicatorTable communicators) {
-    static final EngineSnapshot EMPTY = new EngineSnapshot(List.of(), List.of(), List.of(), List.of(), List.of());
-
-    private static final int MAX_ABSENCES = 16;
+    static final EngineSnapshot EMPTY = new EngineSnapshot(List.of(), List.of(), List.of(), List.of());
 
     EngineSnapshot take(List<LocalRank> ranks, List<Lane> lanes, List<EngineSnapshot.Traffic> traffic) {
-        List<EngineSnapshot.Absence> absences = communicators.all().stream()
-                .flatMap(router -> router.collectiveMonitor.absence().stream())
-                .sorted(Comparator.comparingLong(absence -> -absence.waitedMs()))
-                .limit(MAX_ABSENCES)
-                .toList();
         return new EngineSnapshot(
-                ranks.stream().map(this::describe).toList(), calls.statistics.totals(), absences, lanes, traffic);
+                ranks.stream().map(this::describe).toList(), calls.statistics.totals(), lanes, traffic);
     }
 
     private EngineSnapshot.Rank describe(LocalRank rank) {

@@ -41,17 +41,18 @@ class AbsenceTest {
                 .map(session -> session.world().broadcastAsync(Buffer.wrap(new int[1]), 0))
                 .toList());
         List<Request> waiting = allReduce(others, 8);
-        await().untilAsserted(() -> assertThat(job.engine(2).snapshot().absences())
-                .singleElement()
-                .extracting(EngineSnapshot.Absence::message)
-                .asString()
-                .matches("allreduce #2 on world has waited [0-9.]+ s for rank 4 \\(pod p2, node n1\\);"
-                        + " its last call was broadcast #1 on world"));
-        assertThat(job.engine(2).snapshot().ranks().getFirst().waitingFor()).containsExactly(CULPRIT);
+        await().untilAsserted(() -> {
+            List<EngineSnapshot.Rank> ranks = job.engine(2).snapshot().ranks();
+            assertThat(ranks.getFirst().currentCall()).isEqualTo("allreduce #2 on world");
+            assertThat(ranks.getFirst().waitingFor()).containsExactly(CULPRIT);
+            assertThat(ranks.getLast().currentCall()).isEmpty();
+            assertThat(ranks.getLast().lastCall()).isEqualTo("broadcast #1 on world");
+        });
 
         allReduce(List.of(sessions.get(CULPRIT)), 8).getFirst().await();
         Request.awaitAll(waiting);
-        assertThat(job.engine(2).snapshot().absences()).isEmpty();
+        assertThat(job.engine(2).snapshot().ranks())
+                .allMatch(rank -> rank.waitingFor().isEmpty());
         assertThat(job.events).isEmpty();
     }
 

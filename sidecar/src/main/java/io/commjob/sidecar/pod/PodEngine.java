@@ -63,7 +63,7 @@ final class PodEngine {
     EngineSnapshot snapshot() {
         EngineSnapshot now = engine.snapshot();
         laneTable.update(now.lanes());
-        return new EngineSnapshot(now.ranks(), now.calls(), now.absences(), laneTable.lanes(), now.traffic());
+        return new EngineSnapshot(now.ranks(), now.calls(), laneTable.lanes(), now.traffic());
     }
 
     boolean isInCall(int rank) {

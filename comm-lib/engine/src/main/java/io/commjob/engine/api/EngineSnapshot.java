@@ -4,8 +4,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** An engine's state at one moment. Counters start at 0 with each attempt, and all ranks are the job's. */
-public record EngineSnapshot(
-        List<Rank> ranks, List<Calls> calls, List<Absence> absences, List<Lane> lanes, List<Traffic> traffic) {
+public record EngineSnapshot(List<Rank> ranks, List<Calls> calls, List<Lane> lanes, List<Traffic> traffic) {
     /** The upper bounds of {@link Calls#buckets}: from 4 microseconds to 67 seconds, in steps of four. */
     public static final List<Long> BUCKET_BOUNDS_NS =
             IntStream.range(0, 13).mapToObj(bucket -> 4_000L << (2 * bucket)).toList();
@@ -38,13 +37,6 @@ public record EngineSnapshot(
      * @param buckets completed calls by duration, not cumulative; the last has no bound
      */
     public record Calls(String operation, long completed, long failed, long bytes, long totalNs, List<Long> buckets) {}
-
-    /**
-     * Ranks of this pod that have not made a collective call which others, here or in other pods, wait in.
-     *
-     * @param message such as "allreduce #7 on world has waited 60 s for rank 5 (pod p, node n); its last call was ..."
-     */
-    public record Absence(String message, long waitedMs, List<Integer> ranks) {}
 
     /** The bytes exchanged with one other pod. */
     public record Traffic(int pod, long bytesSent, long bytesReceived) {}

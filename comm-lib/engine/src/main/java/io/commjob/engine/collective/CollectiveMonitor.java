@@ -1,7 +1,6 @@
 package io.commjob.engine.collective;
 
 import io.commjob.channel.Errors;
-import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.engine.base.Failure;
 import io.commjob.engine.base.LoopClock;
 import io.commjob.engine.call.Call;
@@ -10,7 +9,6 @@ import io.commjob.engine.call.Communicator;
 import io.commjob.engine.call.Member;
 import io.commjob.engine.link.Frame;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -66,20 +64,6 @@ public final class CollectiveMonitor {
             check(wait, own);
         }
         return true;
-    }
-
-    /** The ranks of this pod that others wait for. */
-    public Optional<EngineSnapshot.Absence> absence() {
-        StallQuery wait = communicator.failure == null ? currentWait() : null;
-        List<Integer> missing = wait == null ? List.of() : missing(wait);
-        if (wait == null || missing.isEmpty()) {
-            return Optional.empty();
-        }
-        long waitedNs = clock.elapsedNs(wait.sinceNs());
-        return Optional.of(new EngineSnapshot.Absence(
-                wait.describe() + " has waited " + LoopClock.seconds(waitedNs) + " for " + describeMissing(missing),
-                TimeUnit.NANOSECONDS.toMillis(waitedNs),
-                missing));
     }
 
     /** The job's ranks that this pod's part of the collective needs next. */

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * only if there is some to spare, so that no pipeline waits for another.
  */
 public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements Call.Progress {
+    /** Fewer slices in flight, or smaller ones, were measured to be no faster. */
     static final int MAX_SLICES_IN_FLIGHT = 4;
 
     /** How long a failed pipeline waits for its memory to be returned before it replies anyway. */
