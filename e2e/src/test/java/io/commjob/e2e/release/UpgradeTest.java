@@ -23,33 +23,6 @@ class UpgradeTest {
     private static final String JOB = "commjob/old";
     private static final List<String> PODS = List.of("old-w-0", "old-w-1");
 
-    /** In the first attempt, rank 0's second allreduce waits for rank 1, which fails on cue. */
-    private static final String MANIFEST = """
-            apiVersion: commjob.io/v1alpha1
-            kind: CommJob
-            metadata: {name: old}
-            spec:
-              sharedMemory: 24Mi
-              stallWarning: 1s
-              roles:
-                - name: w
-                  pods: 2
-                  template:
-                    spec:
-                      containers:
-                        - name: app
-                          image: %s
-                          command: [sh, -ec]
-                          args:
-                            - |
-                              commjob-example allreduce
-                              if [ "$COMMJOB_ATTEMPT" != 0 ]; then exit; fi
-                              if [ "$RANK" = 0 ]; then exec commjob-example allreduce; fi
-                              until [ -e "$COMMJOB_DIR/fail" ]; do sleep 0.1; done
-                              echo out of data >&2
-                              exit 7
-            """;
-
     @ParameterizedTest
     @MethodSource("io.commjob.e2e.release.Release#all")
     void aJobOnTheOldSidecarStallsRestartsAndSucceeds(Release release, Namespace namespace, Cluster cluster) {
@@ -102,10 +75,39 @@ class UpgradeTest {
         assertThat(Documents.json(patched).get("status")).isEqualTo(stored.get("status"));
     }
 
+    /** In the first attempt, rank 0's second allreduce waits for rank 1, which fails on cue. */
+    private static String manifest(String image) {
+        return """
+                apiVersion: commjob.io/v1alpha1
+                kind: CommJob
+                metadata: {name: old}
+                spec:
+                  sharedMemory: 24Mi
+                  stallWarning: 1s
+                  roles:
+                    - name: w
+                      pods: 2
+                      template:
+                        spec:
+                          containers:
+                            - name: app
+                              image: %s
+                              command: [sh, -ec]
+                              args:
+                                - |
+                                  commjob-example allreduce
+                                  if [ "$COMMJOB_ATTEMPT" != 0 ]; then exit; fi
+                                  if [ "$RANK" = 0 ]; then exec commjob-example allreduce; fi
+                                  until [ -e "$COMMJOB_DIR/fail" ]; do sleep 0.1; done
+                                  echo out of data >&2
+                                  exit 7
+                """.formatted(image);
+    }
+
     /** A job keeps the sidecar that its status names. A quota holds back the pods while the old one is put there. */
     private static void startWithSidecar(Namespace namespace, String image) {
         namespace.kubectl("create", "quota", "none", "--hard=pods=0").output();
-        namespace.apply(MANIFEST.formatted(image));
+        namespace.apply(manifest(image));
         namespace.await(JOB, job -> job.at("/status/assigned").isObject());
         String patch = "{\"status\": {\"observedGeneration\": 0, \"assigned\": {\"sidecarImage\": \"" + image + "\"}}}";
         namespace
