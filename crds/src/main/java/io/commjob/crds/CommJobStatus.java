@@ -54,10 +54,6 @@ public record CommJobStatus(
                 : conditions.stream().filter(c -> c.type().equals(type)).findFirst();
     }
 
-    public boolean holds(String conditionType) {
-        return condition(conditionType).filter(Condition::holds).isPresent();
-    }
-
     public CommJobStatus withAssigned(@Nullable Assignment assignment) {
         return new CommJobStatus(
                 phase,

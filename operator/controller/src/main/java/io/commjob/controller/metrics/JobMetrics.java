@@ -48,10 +48,14 @@ public final class JobMetrics {
         }
 
         private Meter conditionGauge(String name, String condition, String description, Tags tags) {
-            return Gauge.builder(name, this, series -> series.status.holds(condition) ? 1 : 0)
+            return Gauge.builder(name, this, series -> series.holds(condition) ? 1 : 0)
                     .description(description)
                     .tags(tags)
                     .register(registry);
+        }
+
+        private boolean holds(String type) {
+            return status.condition(type).filter(CommJobStatus.Condition::holds).isPresent();
         }
     }
 
