@@ -25,7 +25,8 @@ class PackageLayersTest {
             "engine",
             List.of(
                     "api system",
-                    "base memory",
+                    "base",
+                    "memory",
                     "link channel",
                     "call",
                     "pipeline",

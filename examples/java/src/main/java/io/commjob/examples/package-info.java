@@ -1,0 +1,2 @@
+/** Example programs for the Java client. */
+package io.commjob.examples;
