@@ -106,6 +106,10 @@
           <skipTests>${e2e.skip}</skipTests>
           <!-- These tests only start programs and wait, so the optimising compiler would take a core for nothing. -->
           <argLine>@{argLine} -XX:TieredStopAtLevel=1</argLine>
+          <!-- kubectl and Helm end long before they would need to collect garbage. -->
+          <environmentVariables>
+            <GOGC>1000</GOGC>
+          </environmentVariables>
           <failIfNoSpecifiedTests>true</failIfNoSpecifiedTests>
           <systemPropertyVariables>
             <commjob.repository>${project.basedir}/..</commjob.repository>

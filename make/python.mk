@@ -8,12 +8,13 @@ $(PYTHON_PACKAGE): $(PYTHON_SOURCES) $(C_LIBRARY) packaging/python | tools-wheel
 	packaging/python "$(DIST)"
 
 .PHONY: lint-python format-python
+# Reading PyTorch's types takes most of mypy's time, so its cache is kept with the tools.
 lint: lint-python
 lint-python: tools-python
 	@echo ruff and mypy
 	@$(PYTHON) -m ruff format --quiet --diff
 	@$(PYTHON) -m ruff check --quiet
-	@$(PYTHON) -m mypy --config-file comm-lib/python/pyproject.toml --cache-dir build/mypy --no-error-summary \
+	@$(PYTHON) -m mypy --config-file comm-lib/python/pyproject.toml --cache-dir "$$COMMJOB_TOOLS/mypy" --no-error-summary \
 	  comm-lib/python/src examples/python
 
 format: format-python

@@ -12,7 +12,9 @@ SUITE_cluster := -Dgroups='cluster & !slow' -De2e.threads=4
 SUITE_guest := -Dgroups='guest & !slow'
 SUITE_local := -Dgroups='!cluster & !guest & !slow'
 
-.PHONY: test jars unit e2e e2e-needs e2e-prebuilt test-slow bench-recovery-cluster bench-cpu-limit demo cluster
+ALGORITHM_TESTS := io/commjob/collectives/**
+
+.PHONY: test jars unit unit-modules unit-algorithms e2e e2e-needs e2e-prebuilt test-slow bench-recovery-cluster bench-cpu-limit demo cluster
 # Phases that may overlap need the header, so it is made first.
 test: tools-build build/c/channel.h ## Run the linters and every suite, and print the time of each
 	@MAKE="$(MAKE)" scripts/test
@@ -22,8 +24,14 @@ jars: tools-build ## Compile all Java code, with Spotless, Error Prone and NullA
 	mvn --quiet --threads 2 -DskipTests clean package $(RUNTIME_CLASSPATH)
 	@touch --no-create $(JARS) $(OPERATOR_JAR)
 
-unit: jars ## Check the Java code, and run the suites that need neither dist/ nor a cluster
-	mvn --threads 2 -Dquick -Dprebuilt --fail-at-end --projects '!e2e' test
+unit: unit-modules unit-algorithms ## Check the Java code, and run the suites that need neither dist/ nor a cluster
+
+unit-modules: jars
+	mvn --threads 2 -Dquick -Dprebuilt --fail-at-end --projects '!e2e' -Dsurefire.excludes='$(ALGORITHM_TESTS),**/*$$*' test
+
+# These only compute, so `make test` runs them beside a phase that leaves a core free.
+unit-algorithms: jars
+	mvn -Dquick -Dprebuilt --projects comm-lib/collectives --also-make -Dsurefire.includes='$(ALGORITHM_TESTS)/*Test.java' test
 
 e2e-needs: dist $(E2E_NEEDS)
 

@@ -34,6 +34,13 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Simulating thousands of pods would otherwise spend a third of its time collecting garbage. -->
+          <argLine>@{argLine} -Xms3g -Xmn1500m -XX:+UseTransparentHugePages</argLine>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
           <compilerArgs combine.children="append">

@@ -61,7 +61,8 @@ pid_of() { cat "$CLUSTER_DIR/$1/pid"; }
 # The working directory distinguishes our process from a later one with the same PID.
 running() { [[ -s $CLUSTER_DIR/$1/pid && /proc/$(pid_of "$1")/cwd -ef $CLUSTER_DIR/$1 ]]; }
 
-daemon() { "$@" &>>"$1.log" & }
+# They are Go programs, and trade some memory for less CPU time in garbage collection.
+daemon() { GOGC=400 "$@" &>>"$1.log" & }
 
 api_ready() { kubectl --kubeconfig "$CLUSTER_DIR/admin.conf" --cache-dir "" get --raw /readyz; }
 
