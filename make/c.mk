@@ -21,7 +21,7 @@ $(C_LIBRARY): $(C_SOURCES) $(C_HEADERS) make/c.mk | tools-build
 	@mkdir -p $(@D)
 	@echo "Compiling $@"
 	@$(NATIVE_CC) -dumpspecs >build/c/specs
-	@$(NATIVE_CC) -specs=build/c/specs $(C_FLAGS) -O2 -flto -fPIC -fvisibility=hidden -shared \
+	@$(NATIVE_CC) -specs=build/c/specs $(C_FLAGS) -O2 -ftree-vectorize -flto -fPIC -fvisibility=hidden -shared \
 	  -Wl,-soname,$(@F),-z,defs,-z,nodelete,-z,now \
 	  -o $@ $(C_SOURCES)
 	@ln -sf $(@F) $(@D)/libcommjob.so

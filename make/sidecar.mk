@@ -2,7 +2,7 @@
 SOAK_FAULTS := 200
 SOAK_SEED := 1
 
-.PHONY: soak bench-recovery bench-sidecar bench-rendezvous
+.PHONY: soak bench-recovery bench-sidecar bench-engine bench-rendezvous
 
 soak: dist ## Inject SOAK_FAULTS random faults, chosen by SOAK_SEED, into running jobs
 	$(E2E_MAVEN) test -Dtest=SoakTest -Dsoak.faults=$(SOAK_FAULTS) -Dsoak.seed=$(SOAK_SEED)
@@ -10,8 +10,11 @@ soak: dist ## Inject SOAK_FAULTS random faults, chosen by SOAK_SEED, into runnin
 bench-recovery: dist ## Time the detection of faults, and a restart in place
 	$(E2E_MAVEN) test -Dtest=RecoveryBenchmark
 
-bench-sidecar: dist ## Measure a sidecar's memory, start-up, first calls, idle load and garbage collections
+bench-sidecar: dist build/bench/commjob-first-calls ## Measure a sidecar's memory, start-up, first calls, idle load and garbage collections
 	$(E2E_MAVEN) test -Dtest=CostBenchmark
+
+bench-engine: tools-build ## Measure the engine thread's CPU time for each MiB, with 8 ranks a pod and 2 to 64 pods
+	mvn -Dquick --projects comm-lib/engine --also-make test -Dtest=EngineLoadBenchmark -Dsurefire.failIfNoSpecifiedTests=false
 
 bench-rendezvous: tools-build ## Time the rendezvous of 1,024 simulated sidecars
 	mvn -Dquick --projects sidecar --also-make test -Dtest=RendezvousBenchmark -Dsurefire.failIfNoSpecifiedTests=false

@@ -12,6 +12,9 @@ SUITE_cluster := -Dgroups='cluster & !slow' -De2e.threads=4
 SUITE_guest := -Dgroups='guest & !slow'
 SUITE_local := -Dgroups='!cluster & !guest & !slow'
 
+# The suites start hundreds of sidecars, and time none of them.
+e2e e2e-prebuilt clients: export COMMJOB_WARM_UP := false
+
 ALGORITHM_TESTS := io/commjob/collectives/**
 
 .PHONY: test jars unit unit-modules unit-algorithms e2e e2e-needs e2e-prebuilt test-slow bench-recovery-cluster bench-cpu-limit demo cluster

@@ -1,3 +1,5 @@
+import io.commjob.channel.CallLog;
+import io.commjob.channel.MailboxLayout;
 import io.commjob.channel.ChannelFiles;
 import io.commjob.channel.Codes;
 import io.commjob.channel.Errors;
@@ -15,11 +17,13 @@ import java.util.Locale;
 /** Prints the channel's constants as a C header, so that they have one source: Slot.BYTES becomes SLOT_BYTES. */
 final class ChannelHeader {
     private static final List<Class<?>> CLASSES = List.of(
-            ChannelFiles.class,
+            CallLog.class,
+ChannelFiles.class,
             Codes.class,
             Errors.class,
             Handshake.class,
             Limits.class,
+MailboxLayout.class,
             PollingBudget.class,
             Reply.class,
             SessionLayout.class,

@@ -20,6 +20,7 @@ struct test {
 
 // Each list ends with an empty entry.
 extern const struct test COLLECTIVE_TESTS[];
+extern const struct test MAILBOX_TESTS[];
 extern const struct test MESSAGE_TESTS[];
 extern const struct test ONE_SIDED_TESTS[];
 extern const struct test SESSION_TESTS[];

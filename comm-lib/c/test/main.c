@@ -47,7 +47,8 @@ int main(void) {
     OK(commjob_world(f.session, &world));
     OK(commjob_comm_rank(world, &f.rank));
     int passed = 0;
-    const struct test *const lists[] = {COLLECTIVE_TESTS, MESSAGE_TESTS, ONE_SIDED_TESTS, SESSION_TESTS, NULL};
+    const struct test *const lists[] = {COLLECTIVE_TESTS, MAILBOX_TESTS, MESSAGE_TESTS,
+                                        ONE_SIDED_TESTS,  SESSION_TESTS, NULL};
     for (const struct test *const *list = lists; *list != NULL; list++) {
         for (const struct test *test = *list; test->name != NULL; test++, passed++) {
             OK(commjob_comm_duplicate(world, &f.comm));

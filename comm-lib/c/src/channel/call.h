@@ -11,6 +11,7 @@ struct operand {
     int64_t bytes;
     int64_t lease;
     int64_t offset;
+    bool overruns; // It runs past the end of its lease, which the sidecar refuses.
 };
 
 // Sent in fragments ahead of the call. It must stay valid only until the call is submitted.

@@ -100,26 +100,48 @@ int map_shared(const char *path, int64_t offset, size_t bytes, char **mapping) {
 }
 
 // A negative number is left out.
-static char *attempt_file(const char *directory, int attempt, const char *name, int number) {
+static char *attempt_file(const struct connection *connection, const char *name, int number) {
     char *path = NULL;
-    int length = number < 0
-                     ? asprintf(&path, "%s/" CHANNEL_FILES_ATTEMPT_PREFIX "%d/%s", directory, attempt, name)
-                     : asprintf(&path, "%s/" CHANNEL_FILES_ATTEMPT_PREFIX "%d/%s%d", directory, attempt, name, number);
+    int length = number < 0 ? asprintf(&path, "%s/%s", connection->attempt_path, name)
+                            : asprintf(&path, "%s/%s%d", connection->attempt_path, name, number);
     return length < 0 ? NULL : path;
 }
 
+int connection_map(const struct connection *connection, const char *prefix, int number, size_t bytes, char **mapping) {
+    char *path = attempt_file(connection, prefix, number);
+    int result = path == NULL ? NO_MEMORY() : map_shared(path, 0, bytes, mapping);
+    free(path);
+    return result;
+}
+
+// With both ends of the pipe open, a write cannot raise SIGPIPE.
+static int open_doorbell(struct connection *connection) {
+    char *path = attempt_file(connection, CHANNEL_FILES_DOORBELL, -1);
+    if (path == NULL) {
+        return NO_MEMORY();
+    }
+    connection->doorbell = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    int result = connection->doorbell >= 0 ? COMMJOB_OK
+                                           : FAIL(errno == ENOENT ? COMMJOB_NO_SIDECAR : COMMJOB_LIMIT,
+                                                  "Cannot open the sidecar's pipe %s (%s).", path, strerror(errno));
+    free(path);
+    return result;
+}
+
 int connection_open(struct connection *connection, const char *directory, int attempt, int rank) {
-    *connection = (struct connection){.socket = process_open(UNIX_SOCKET)};
+    *connection = (struct connection){.socket = process_open(UNIX_SOCKET), .doorbell = -1};
     if (connection->socket < 0) {
         return FAIL(COMMJOB_LIMIT, "Cannot open a socket for the session (%s).", strerror(errno));
     }
     int session = 0;
     TRY(handshake(connection->socket, directory, attempt, rank, &session));
 
-    char *path = attempt_file(directory, attempt, CHANNEL_FILES_SESSION_PREFIX, session);
-    int result = path == NULL ? NO_MEMORY() : map_shared(path, 0, SESSION_LAYOUT_FILE_BYTES, &connection->file);
-    free(path);
-    TRY(result);
+    if (asprintf(&connection->attempt_path, "%s/" CHANNEL_FILES_ATTEMPT_PREFIX "%d", directory, attempt) < 0) {
+        connection->attempt_path = NULL;
+        return NO_MEMORY();
+    }
+    TRY(connection_map(connection, CHANNEL_FILES_SESSION_PREFIX, session, SESSION_LAYOUT_FILE_BYTES,
+                       &connection->file));
     // A sidecar either refuses the hello's version, or writes that version here.
     int version = connection_header(connection, SESSION_LAYOUT_VERSION_AT);
     if (version != HANDSHAKE_VERSION) {
@@ -130,12 +152,12 @@ int connection_open(struct connection *connection, const char *directory, int at
     }
 
     int local_rank = connection_header(connection, SESSION_LAYOUT_LOCAL_RANK_AT);
-    connection->arena_path = attempt_file(directory, attempt, CHANNEL_FILES_ARENA_PREFIX, local_rank);
-    connection->roster_path = attempt_file(directory, attempt, CHANNEL_FILES_ROSTER, -1);
+    connection->arena_path = attempt_file(connection, CHANNEL_FILES_ARENA_PREFIX, local_rank);
+    connection->roster_path = attempt_file(connection, CHANNEL_FILES_ROSTER, -1);
     if (connection->arena_path == NULL || connection->roster_path == NULL) {
         return NO_MEMORY();
     }
-    return map_shared(connection->arena_path, 0, CHANNEL_FILES_STAGING_BYTES, &connection->staging);
+    return open_doorbell(connection);
 }
 
 void connection_close(struct connection *connection) {
@@ -143,9 +165,11 @@ void connection_close(struct connection *connection) {
     if (connection->file != NULL) {
         munmap(connection->file, SESSION_LAYOUT_FILE_BYTES);
     }
-    if (connection->staging != NULL) {
-        munmap(connection->staging, CHANNEL_FILES_STAGING_BYTES);
+
+    if (connection->doorbell >= 0) {
+        close(connection->doorbell);
     }
+    free(connection->attempt_path);
     free(connection->arena_path);
     free(connection->roster_path);
 }

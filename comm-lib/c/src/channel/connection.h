@@ -6,8 +6,10 @@
 
 struct connection {
     int socket;
+    int doorbell;
     char *file;
-    char *staging;
+
+    char *attempt_path;
     char *arena_path;
     char *roster_path;
 };
@@ -18,6 +20,9 @@ void connection_close(struct connection *connection);
 
 // A field of the session file's header.
 int connection_header(const struct connection *connection, size_t at);
+
+// Maps the start of one of the attempt's numbered files.
+int connection_map(const struct connection *connection, const char *prefix, int number, size_t bytes, char **mapping);
 
 // The offset is a multiple of the page size.
 int map_shared(const char *path, int64_t offset, size_t bytes, char **mapping);

@@ -1,6 +1,7 @@
 #include "channel/receiver.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include "base/error.h"
@@ -8,11 +9,35 @@
 
 #define MAX_REPLIES_PER_POLL 16
 
-void receiver_init(struct receiver *receiver, struct submitter *submitter) {
+int receiver_init(struct receiver *receiver, struct submitter *submitter, int pod_ranks) {
     *receiver = (struct receiver){.connection = submitter->connection,
                                   .health = submitter->health,
                                   .submitter = submitter,
                                   .lock = PTHREAD_MUTEX_INITIALIZER};
+    receiver->staging = (char **)calloc((size_t)pod_ranks, sizeof *receiver->staging);
+    receiver->pod_ranks = receiver->staging == NULL ? 0 : pod_ranks;
+    return receiver->staging == NULL ? NO_MEMORY() : COMMJOB_OK;
+}
+
+void receiver_free(struct receiver *receiver) {
+    for (int rank = 0; rank < receiver->pod_ranks; rank++) {
+        if (receiver->staging[rank] != NULL) {
+            munmap(receiver->staging[rank], CHANNEL_FILES_STAGING_BYTES);
+        }
+    }
+    free((void *)receiver->staging);
+}
+
+// Returns NULL once it has failed the session.
+static char *staging_of(struct receiver *receiver, int rank) {
+    if (receiver->staging[rank] == NULL) {
+        int result = connection_map(receiver->connection, CHANNEL_FILES_ARENA_PREFIX, rank, CHANNEL_FILES_STAGING_BYTES,
+                                    &receiver->staging[rank]);
+        if (result != COMMJOB_OK) {
+            health_fail(receiver->health, result, commjob_error_message());
+        }
+    }
+    return receiver->staging[rank];
 }
 
 static char *ready_slot(struct receiver *receiver) {
@@ -76,13 +101,15 @@ static bool on_copy(struct receiver *receiver, const char *slot, const struct ca
     int64_t staging_offset = get64(slot, REPLY_STAGING_OFFSET_AT);
     bool relay = (get32(slot, REPLY_FLAGS_AT) & REPLY_FLAG_RELAY) != 0;
     const struct operand *own = fetch ? &call->input : &call->output;
-    if (!fits(offset, bytes, own->bytes) ||
+    int holder = get32(slot, REPLY_SOURCE_AT);
+    if (!fits(holder, 1, receiver->pod_ranks) || !fits(offset, bytes, own->bytes) ||
         !fits(staging_offset, bytes, relay ? SESSION_LAYOUT_FILE_BYTES : CHANNEL_FILES_STAGING_BYTES)) {
         return false;
     }
-    char *shared = (relay ? receiver->connection->file : receiver->connection->staging) + staging_offset;
+    char *area = relay ? receiver->connection->file : staging_of(receiver, holder);
     bool abandoned = call->abandoned;
-    if (!abandoned && receiver->health->error == COMMJOB_OK) {
+    if (area != NULL && !abandoned && receiver->health->error == COMMJOB_OK) {
+        char *shared = area + staging_offset;
         memcpy(fetch ? shared : own->memory + offset, fetch ? own->memory + offset : shared, (size_t)bytes);
     }
     submitter_notify(receiver->submitter, SUBMISSION_COPIED, 0, get64(slot, REPLY_COPY_AT),

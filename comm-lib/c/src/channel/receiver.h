@@ -9,11 +9,14 @@ struct receiver {
     struct submitter *submitter;
     pthread_mutex_t lock;
     _Atomic uint64_t consumed;
+    int pod_ranks;
+    char **staging; // Each of the pod's ranks' staging space, mapped on first use.
     size_t text_bytes;
     char text[LIMITS_MAX_TEXT_BYTES]; // The error message of the next reply.
 };
 
-void receiver_init(struct receiver *receiver, struct submitter *submitter);
+int receiver_init(struct receiver *receiver, struct submitter *submitter, int pod_ranks);
+void receiver_free(struct receiver *receiver);
 
 // Returns whether it handled a reply. It never waits.
 bool receiver_poll(struct receiver *receiver);

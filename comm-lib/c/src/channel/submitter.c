@@ -1,7 +1,7 @@
 #include "channel/submitter.h"
 
 #include <sched.h>
-#include <sys/socket.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -22,8 +22,8 @@ static void wake_sidecar(struct submitter *submitter) {
     _Atomic uint32_t *asleep = word32(submitter->connection->file, SESSION_LAYOUT_SIDECAR_ASLEEP_AT);
     atomic_thread_fence(memory_order_seq_cst);
     if (atomic_load(asleep) != 0 && atomic_exchange(asleep, 0) != 0) {
-        // If this fails, the next thread that sleeps finds the socket closed, and reports the cause.
-        (void)send(submitter->connection->socket, "", 1, MSG_NOSIGNAL);
+        // It fails only if the pipe is full, and then the sidecar wakes anyway.
+        (void)!write(submitter->connection->doorbell, "", 1);
     }
 }
 
@@ -123,6 +123,9 @@ static int submit_locked(struct submitter *submitter, struct call *call) {
     call->number =
         submitter->free_count > 0 ? submitter->free_numbers[--submitter->free_count] : submitter->next_number++;
     call->in_flight = true;
+    if (call->type == SUBMISSION_COLLECTIVE) {
+        submitter->mailbox_blockers++;
+    }
     write_call(slot, call);
     atomic_store_explicit(&submitter->calls[call->number], call, memory_order_release);
     publish(submitter, slot, call->type);
@@ -162,6 +165,7 @@ void submitter_retire(struct submitter *submitter, struct call *call) {
         free_bounce_space(submitter, &call->input);
         free_bounce_space(submitter, &call->output);
     }
+    submitter->mailbox_blockers += call->quarantined - (call->type == SUBMISSION_COLLECTIVE);
     call->in_flight = false;
     atomic_store_explicit(&submitter->calls[call->number], NULL, memory_order_relaxed);
     submitter->free_numbers[submitter->free_count++] = (uint16_t)call->number;

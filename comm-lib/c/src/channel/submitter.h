@@ -12,6 +12,9 @@ struct submitter {
     uint64_t written;
     uint64_t consumed; // As last read from the session file.
     struct bounce bounce;
+    // Collectives in flight, which a call in the mailboxes must not overtake. A call in quarantine counts for good,
+    // since only the sidecar knows which buffers may be used again.
+    atomic_int mailbox_blockers;
     int next_number;
     int free_count;
     uint16_t free_numbers[LIMITS_MAX_REQUESTS];

@@ -6,9 +6,6 @@
 #include "base/clock.h"
 #include "base/error.h"
 
-// Waking a thread costs tens of microseconds, so a wait spins this long before it sleeps.
-#define SPIN_NS 200000
-
 void progress_init(struct progress *progress, struct waiter *waiter) {
     *progress =
         (struct progress){.waiter = waiter, .lock = PTHREAD_MUTEX_INITIALIZER, .needed = PTHREAD_COND_INITIALIZER};
@@ -46,7 +43,7 @@ static void wake_if_needed(struct progress *progress) {
 
 bool progress_wait(struct progress *progress, struct condition condition, int64_t deadline_ns) {
     progress->waiting_threads++;
-    bool held = waiter_wait(progress->waiter, condition, deadline_ns, SPIN_NS);
+    bool held = waiter_wait(progress->waiter, condition, deadline_ns, WAITER_POLL_NS);
     progress->waiting_threads--;
     wake_if_needed(progress);
     return held;

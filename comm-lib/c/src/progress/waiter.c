@@ -101,7 +101,7 @@ void waiter_fail_all(struct waiter *waiter) {
 }
 
 // The same rule as io.commjob.channel.PollingBudget, which explains it.
-static int64_t polling_allowance(struct waiter *waiter, int64_t wanted_ns, int64_t at_ns) {
+int64_t waiter_polling_allowance(struct waiter *waiter, int64_t wanted_ns, int64_t at_ns) {
     int64_t spent_ns = waiter->polling_spent_ns;
     int64_t since_ns = atomic_load_explicit(&waiter->polling_refilled_ns, memory_order_relaxed);
     atomic_store_explicit(&waiter->polling_refilled_ns, at_ns, memory_order_relaxed);
@@ -115,7 +115,7 @@ static int64_t polling_allowance(struct waiter *waiter, int64_t wanted_ns, int64
     return waiter->polling_is_spent ? 0 : wanted_ns;
 }
 
-static void charge_polling(struct waiter *waiter, int64_t polled_ns) {
+void waiter_charge_polling(struct waiter *waiter, int64_t polled_ns) {
     waiter->polling_spent_ns += min64(polled_ns, POLLING_BUDGET_MAX_NS);
     if (waiter->polling_spent_ns >= POLLING_BUDGET_MAX_NS) {
         waiter->polling_is_spent = true;
@@ -124,11 +124,11 @@ static void charge_polling(struct waiter *waiter, int64_t polled_ns) {
 
 bool waiter_wait(struct waiter *waiter, struct condition condition, int64_t deadline_ns, int64_t spin_ns) {
     int64_t active_ns = now_ns();
-    int64_t allowed_ns = polling_allowance(waiter, spin_ns, active_ns);
+    int64_t allowed_ns = waiter_polling_allowance(waiter, spin_ns, active_ns);
     while (true) {
         int64_t polled_at_ns = now_ns();
         if (allowed_ns > 0 && polled_at_ns - active_ns >= allowed_ns) {
-            charge_polling(waiter, polled_at_ns - active_ns);
+            waiter_charge_polling(waiter, polled_at_ns - active_ns);
             allowed_ns = 0;
         }
         bool worked = waiter_poll(waiter);
@@ -145,7 +145,7 @@ bool waiter_wait(struct waiter *waiter, struct condition condition, int64_t dead
         }
         if (worked) {
             active_ns = now_ns();
-            allowed_ns = polling_allowance(waiter, spin_ns, active_ns);
+            allowed_ns = waiter_polling_allowance(waiter, spin_ns, active_ns);
         } else if (allowed_ns > 0 || receiver_has_replies(waiter->receiver)) {
             sched_yield();
         } else {

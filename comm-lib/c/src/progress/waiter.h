@@ -4,6 +4,9 @@
 
 #include "channel/receiver.h"
 
+// Waking a thread costs tens of microseconds, so a wait polls this long before it sleeps.
+#define WAITER_POLL_NS 200000
+
 struct condition {
     bool (*holds)(const void *subject);
     const void *subject;
@@ -30,6 +33,10 @@ bool waiter_poll(struct waiter *waiter);
 
 // Returns whether the condition held before the deadline. It sleeps after spin_ns without a reply.
 bool waiter_wait(struct waiter *waiter, struct condition condition, int64_t deadline_ns, int64_t spin_ns);
+
+// How long a wait that begins now may poll. Polling that found nothing must be charged.
+int64_t waiter_polling_allowance(struct waiter *waiter, int64_t wanted_ns, int64_t at_ns);
+void waiter_charge_polling(struct waiter *waiter, int64_t polled_ns);
 
 // Once the session has failed: fails the calls in flight, and wakes the sleeping threads.
 void waiter_fail_all(struct waiter *waiter);

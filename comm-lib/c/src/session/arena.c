@@ -58,10 +58,10 @@ int arena_resolve(const struct session *session, const void *memory, int64_t byt
     if (after > 0) {
         const struct allocation *allocation = &allocations[after - 1];
         size_t offset = (uintptr_t)memory - (uintptr_t)allocation->memory;
-        // The sidecar refuses an operand that runs past the end.
         if (offset < allocation->bytes && is_of_same_arena(allocation, session)) {
             operand->lease = allocation->lease;
             operand->offset = (int64_t)offset;
+            operand->overruns = (size_t)bytes > allocation->bytes - offset;
         }
     }
     process_unlock();

@@ -9,6 +9,7 @@
 
 static void destroy(struct object *object) {
     commjob_group_free(&((struct communicator *)object)->group);
+    mailboxes_close(&((struct communicator *)object)->mailboxes);
     free(object);
 }
 
@@ -31,7 +32,12 @@ static int join(struct communicator *joining, commjob_group group, const char *t
                         .payload = {{group.job_ranks, (size_t)group.size * sizeof(int32_t)}, {tag, strlen(tag)}}};
     TRY(request_run_blocking(joining->session, &call));
     joining->handle = (int)call.value;
-    return handle_open(&joining->object);
+    int result = mailboxes_open(&joining->mailboxes, &joining->session->connection, &call, joining->rank, group.size);
+    result = result == COMMJOB_OK ? handle_open(&joining->object) : result;
+    if (result != COMMJOB_OK) {
+        request_cleanup(joining->session, SUBMISSION_RELEASE, joining->handle, 0);
+    }
+    return result;
 }
 
 static int create(struct session *session, commjob_group group, const char *tag, const struct communicator *parent,

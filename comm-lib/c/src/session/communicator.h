@@ -1,6 +1,7 @@
 // A group of ranks whose calls match only each other.
 #pragma once
 
+#include "mailbox/mailboxes.h"
 #include "session/session.h"
 
 struct communicator {
@@ -9,6 +10,7 @@ struct communicator {
     int handle; // The sidecar's number for it.
     int rank;
     commjob_group group;
+    struct mailboxes mailboxes;
     _Atomic int64_t timeout_ms;
 };
 

@@ -109,6 +109,10 @@ int operation_run(struct communicator *communicator, const struct operation *ope
         TRY(translate(communicator, &operations[1], &calls[1]));
     }
     TRY(translate(communicator, &operations[0], &calls[0]));
+    if (completion.wait_ms != 0 && calls[0].type == SUBMISSION_COLLECTIVE &&
+        mailboxes_try(&communicator->mailboxes, &communicator->session->waiter, &calls[0])) {
+        return COMMJOB_OK;
+    }
     if (completion.wait_ms == 0 && (calls[0].type == SUBMISSION_PUT || calls[0].type == SUBMISSION_GET)) {
         // The sidecar then also reports a failure at the next flush.
         calls[0].flags |= SUBMISSION_FLAG_NO_WAIT;

@@ -167,6 +167,7 @@ int request_run_blocking(struct session *session, struct call *call) {
     call->value = request->calls[0].value;
     call->offset = request->calls[0].offset;
     call->peer = request->calls[0].peer;
+    call->tag = request->calls[0].tag;
     call->element = request->calls[0].element;
     return request_result(request, NULL);
 }

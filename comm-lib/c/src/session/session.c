@@ -7,6 +7,7 @@
 
 static void destroy(struct object *object) {
     struct session *session = (struct session *)object;
+    receiver_free(&session->receiver);
     connection_close(&session->connection);
     process_close(session->waiter.wakeup_fd);
     roster_free(&session->roster);
@@ -36,7 +37,7 @@ int session_connect(const char *directory, int attempt, int rank, struct session
     pthread_mutex_init(&session->world_lock, NULL);
     health_init(&session->health, connection, session->roster.own_pod);
     submitter_init(&session->submitter, connection, &session->health);
-    receiver_init(&session->receiver, &session->submitter);
+    TRY(receiver_init(&session->receiver, &session->submitter, session->roster.own_pod->ranks));
     progress_init(&session->progress, &session->waiter);
     watch_queue_init(&session->watch_queue);
     return waiter_init(&session->waiter, &session->receiver);

@@ -7,14 +7,21 @@
 #include <sched.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <time.h>
 
 SAME(Libc_O_RDWR, O_RDWR);
 SAME(Libc_O_CLOEXEC, O_CLOEXEC);
 SAME(Libc_O_CLOEXEC, EFD_CLOEXEC);
 SAME(Libc_O_NONBLOCK, EFD_NONBLOCK);
+SAME(Libc_O_NONBLOCK, O_NONBLOCK);
+SAME(Libc_S_IRWXU, S_IRWXU);
 SAME(Libc_RTLD_LAZY, RTLD_LAZY);
 SAME(Libc_RLIMIT_MEMLOCK, RLIMIT_MEMLOCK);
 SAME(Libc_RLIMIT_BYTES, sizeof(struct rlimit));
+SAME(Libc_CLOCK_PROCESS_CPUTIME_ID, CLOCK_PROCESS_CPUTIME_ID);
+SAME(Libc_TIMESPEC_BYTES, sizeof(struct timespec));
+SAME(Libc_TIMESPEC_NANOS, offsetof(struct timespec, tv_nsec));
 SAME(Libc_EINTR, EINTR);
 SAME(Libc_ENOSPC, ENOSPC);
 AT_LEAST(Libc_MAX_CPUS, CPU_SETSIZE);
@@ -37,3 +44,4 @@ OUR_CHOICE(Poller_NO_DESCRIPTOR);
 OUR_CHOICE(RdmaPreflight_QUEUE_BYTES_PER_PORT);
 OUR_CHOICE(RdmaPreflight_STAGING_BYTES_PER_RANK);
 OUR_CHOICE(RdmaPreflight_ENGINE_BYTES);
+SAME(Poller_ADDED_POLLFD, 2 * sizeof(struct pollfd));

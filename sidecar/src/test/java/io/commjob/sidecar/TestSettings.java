@@ -36,6 +36,7 @@ public final class TestSettings {
                 new TransportSettings(Backend.UCX, rdma, false, ""),
                 1 << 20,
                 new Timeouts(NEVER, NEVER, peerTimeout, NEVER),
-                "");
+                "",
+                false);
     }
 }

@@ -74,7 +74,8 @@ final class LocalPodFactory {
                 new TransportSettings(transport.backend(), transport.rdma(), transport.sharedMemory(), ""),
                 plan.role().arenaBytes(),
                 job.timeouts(plan.role()),
-                launcher.environment().getOrDefault(SidecarSettings.ALGORITHMS, ""));
+                launcher.environment().getOrDefault(SidecarSettings.ALGORITHMS, ""),
+                SidecarSettings.wantsWarmUp(launcher.environment()));
         return new Pod(plan, name, attempt, settings, sidecar(name, settings), launcher);
     }
 
@@ -83,6 +84,8 @@ final class LocalPodFactory {
                 installation.launcher().toString(),
                 "--child",
                 installation.sidecar().toString()));
+        // The settings leave it out when it is true, which the app's own variable may have decided.
+        builder.environment().remove(SidecarSettings.WARM_UP);
         builder.environment().putAll(job.transport().env());
         builder.environment().putAll(settings.toEnvironment());
         builder.environment()

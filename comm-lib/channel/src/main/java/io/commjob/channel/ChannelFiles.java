@@ -8,6 +8,8 @@ import java.nio.file.Path;
  * <pre>
  * channel.sock
  * attempt-N/roster              see {@link RosterLine}
+ * attempt-N/doorbell            a named pipe; any byte wakes the engine
+ * attempt-N/mailboxes-ID        see {@link MailboxLayout}
  * attempt-N/session-ID          see {@link SessionLayout}
  * attempt-N/arena-LOCALRANK     staging space, then the space for allocated buffers
  * </pre>
@@ -17,6 +19,8 @@ public final class ChannelFiles {
     public static final String SOCKET = "channel.sock";
     public static final String ATTEMPT_PREFIX = "attempt-";
     public static final String ROSTER = "roster";
+    public static final String DOORBELL = "doorbell";
+    public static final String MAILBOXES_PREFIX = "mailboxes-";
     public static final String SESSION_PREFIX = "session-";
     public static final String ARENA_PREFIX = "arena-";
 
@@ -35,6 +39,14 @@ public final class ChannelFiles {
 
     public static Path roster(Path attempt) {
         return attempt.resolve(ROSTER);
+    }
+
+    public static Path doorbell(Path attempt) {
+        return attempt.resolve(DOORBELL);
+    }
+
+    public static Path mailboxes(Path attempt, int id) {
+        return attempt.resolve(MAILBOXES_PREFIX + id);
     }
 
     public static Path session(Path attempt, int id) {

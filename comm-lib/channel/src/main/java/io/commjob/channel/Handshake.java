@@ -10,6 +10,9 @@ package io.commjob.channel;
  *
  * After that, any byte is a doorbell that wakes the other side, and the end of the stream means that it has left.
  *
+ * <p>Version 2 adds the {@link MailboxLayout mailboxes} and the {@link CallLog}. Its clients wake the sidecar through
+ * {@link ChannelFiles#DOORBELL}, and not through the socket, and take results from any staging space of the pod.
+ *
  * <p>The hello states the one channel version that the client speaks. The sidecar serves {@link #OLDEST_VERSION} to
  * {@link #VERSION}: it speaks the client's version for the whole session, and writes that version, not its own, at
  * {@link SessionLayout#VERSION_AT}. It refuses any other version with an error in the welcome. The hello and the
@@ -20,7 +23,7 @@ public final class Handshake {
     public static final int MAGIC = 0x48434A43;
 
     /** The version that this release's clients speak, and the newest that its sidecar serves. */
-    public static final int VERSION = 1;
+    public static final int VERSION = 2;
 
     /** The oldest version that the sidecar serves. Raising it breaks programs built with an older client. */
     public static final int OLDEST_VERSION = 1;

@@ -17,7 +17,10 @@ public final class Reply {
     /** Copy {@code value} bytes at {@code offset} of the streamed input to the staging offset, and acknowledge. */
     public static final short FETCH = 3;
 
-    /** Copy {@code value} bytes at the staging offset to {@code offset} of the streamed output, and acknowledge. */
+    /**
+     * Copy {@code value} bytes at the staging offset to {@code offset} of the streamed output, and acknowledge. The staging
+     * space is that of the pod's rank at position {@code source}; in version 1 that is always the client's own.
+     */
     public static final short DELIVER = 4;
 
     public static final int REQUEST_AT = 8;

@@ -21,6 +21,8 @@ import java.lang.invoke.VarHandle;
  *   1024 | close reason: bytes | text                           sidecar |
  *   4 Ki +--------------------------------------------------------------+
  *        | submission ring                                       client |
+ *  36 Ki +--------------------------------------------------------------+
+ *        | {@link CallLog}                                       client |
  *  64 Ki +--------------------------------------------------------------+
  *        | reply ring                                           sidecar |
  * 128 Ki +--------------------------------------------------------------+
@@ -55,6 +57,7 @@ public final class SessionLayout {
 
     public static final int SUBMISSIONS_AT = 4 << 10;
     public static final int SUBMISSION_SLOTS = 256;
+    public static final int CALL_LOG_AT = 36 << 10;
     public static final int REPLIES_AT = 64 << 10;
     public static final int REPLY_SLOTS = 512;
     public static final int RELAY_AT = 128 << 10;

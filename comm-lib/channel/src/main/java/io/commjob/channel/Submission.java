@@ -26,6 +26,7 @@ public final class Submission {
     /**
      * Creates a communicator; the reply's value is its handle. The fragments hold {@code value} job ranks of 32 bits,
      * then the tag. {@code communicator} is {@link #NO_PARENT}, or the parent that it is split or duplicated from.
+     * From version 2 on, the reply's source is the number of its mailbox file, or 0, and the tag a mailbox's capacity.
      */
     public static final short CREATE = 4;
 

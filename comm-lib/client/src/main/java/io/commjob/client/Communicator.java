@@ -34,9 +34,9 @@ public final class Communicator implements AutoCloseable {
     private final int rank;
 
     Communicator(CommunicatorCalls parent, Group group, String tag, int jobRank) {
-        this.calls = parent.create(group, tag);
         this.group = group;
         this.rank = group.rankOf(jobRank);
+        this.calls = parent.create(group, tag, rank);
     }
 
     public int rank() {

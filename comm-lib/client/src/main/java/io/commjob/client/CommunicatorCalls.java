@@ -3,11 +3,13 @@ package io.commjob.client;
 import io.commjob.channel.Fields;
 import io.commjob.channel.Limits;
 import io.commjob.channel.Reply;
+import io.commjob.channel.Slot;
 import io.commjob.channel.Submission;
 import io.commjob.client.CommJobException.Reason;
 import io.commjob.client.internal.Call;
 import io.commjob.client.internal.ChannelException;
 import io.commjob.client.internal.Connection;
+import io.commjob.client.internal.Mailboxes;
 import io.commjob.client.internal.Operand;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
@@ -19,6 +21,7 @@ final class CommunicatorCalls {
     private final Connection connection;
     private final int ranks;
     private final int handle;
+    private @Nullable Mailboxes mailboxes;
     volatile long timeoutMs;
     volatile boolean closed;
 
@@ -30,7 +33,7 @@ final class CommunicatorCalls {
     }
 
     /** Creates a communicator whose parent is this one. */
-    CommunicatorCalls create(Group group, String tag) {
+    CommunicatorCalls create(Group group, String tag, int rank) {
         byte[] name = tag.getBytes(StandardCharsets.UTF_8);
         if (name.length > Limits.MAX_TAG_BYTES) {
             throw CommJobException.invalid(
@@ -39,8 +42,16 @@ final class CommunicatorCalls {
         Call call = withValue(Submission.CREATE, group.size());
         call.payload = MemorySegment.ofArray(group.jobRanks());
         call.secondPayload = MemorySegment.ofArray(name);
-        int child = run(call, reply -> (int) reply.getLong(Reply.VALUE_AT));
-        return new CommunicatorCalls(connection, child, group.size(), timeoutMs);
+        Fields created = run(call, new Fields(Slot.BYTES)::copyFrom);
+        CommunicatorCalls child =
+                new CommunicatorCalls(connection, (int) created.getLong(Reply.VALUE_AT), group.size(), timeoutMs);
+        try {
+            child.mailboxes = connection.openMailboxes(created, rank, group.size());
+        } catch (ChannelException e) {
+            child.close();
+            throw CommJobException.of(e);
+        }
+        return child;
     }
 
     Call collective(int kind, @Nullable Buffer input, @Nullable Buffer output, Op op, int root) {
@@ -113,7 +124,13 @@ final class CommunicatorCalls {
     }
 
     void run(Call call) {
-        run(call, _ -> true);
+        try {
+            if (mailboxes == null || call.type != Submission.COLLECTIVE || !connection.tryRun(call, mailboxes)) {
+                connection.run(call, _ -> true);
+            }
+        } catch (ChannelException e) {
+            throw CommJobException.of(e);
+        }
     }
 
     /** Runs a blocking call, and returns what the function reads from its reply. */
@@ -159,6 +176,9 @@ final class CommunicatorCalls {
     void close() {
         if (!closed) {
             closed = true;
+            if (mailboxes != null) {
+                connection.closeMailboxes(mailboxes);
+            }
             connection.runCleanup(Submission.RELEASE, handle, 0);
         }
     }

@@ -15,6 +15,7 @@ import io.commjob.engine.api.Lane;
 import io.commjob.engine.api.Transport;
 import io.commjob.engine.api.TransportException;
 import io.commjob.engine.api.TransportOptions;
+import io.commjob.engine.system.Libc;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
@@ -33,6 +34,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -341,6 +343,22 @@ public abstract class TransportConformance {
         });
         transport.close();
         transport.wakeUp();
+    }
+
+    @Test
+    void aReadableDescriptorEndsASleep(@TempDir Path folder) throws IOException {
+        Transport transport = bed.attempt(2)[0].transport;
+        int pipe = Libc.openNewFifo(folder.resolve("pipe"));
+        transport.wakeOn(pipe);
+        Libc.write(pipe, bed.zeros(1).address(), 1);
+        // A sleep may also end for the transport's own events, but not this often.
+        assertTimeoutPreemptively(TIMEOUT, () -> {
+            for (int round = 0; round < 100; round++) {
+                transport.progress();
+                transport.sleep(FOREVER_MS);
+            }
+        });
+        Libc.close(pipe);
     }
 
     @Test

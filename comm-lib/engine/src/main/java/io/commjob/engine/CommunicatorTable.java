@@ -10,6 +10,7 @@ import io.commjob.engine.call.CommunicatorIdentity;
 import io.commjob.engine.call.Member;
 import io.commjob.engine.channel.Descriptor;
 import io.commjob.engine.channel.LocalRank;
+import io.commjob.engine.channel.MailboxFiles;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -26,15 +27,17 @@ final class CommunicatorTable {
 
     private final Job job;
     private final CallTable calls;
+    private final MailboxFiles mailboxes;
     private final LongFunction<CommunicatorRouter> factory;
     private final Long2ObjectHashMap<CommunicatorRouter> byId = new Long2ObjectHashMap<>();
     private final SequencedSet<CommunicatorRouter> retired = new LinkedHashSet<>();
     private final List<CommunicatorRouter> ticking = new ArrayList<>();
     private int retiredRanks;
 
-    CommunicatorTable(Job job, CallTable calls, LongFunction<CommunicatorRouter> factory) {
+    CommunicatorTable(Job job, CallTable calls, MailboxFiles mailboxes, LongFunction<CommunicatorRouter> factory) {
         this.job = job;
         this.calls = calls;
+        this.mailboxes = mailboxes;
         this.factory = factory;
     }
 
@@ -56,6 +59,7 @@ final class CommunicatorTable {
         }
         if (!router.communicator.isBound()) {
             router.bind(identity);
+            router.communicator.createMailboxes(mailboxes);
         }
         for (Member member : router.communicator.members) {
             if (member.local == rank && !member.joined) {
@@ -117,6 +121,7 @@ final class CommunicatorTable {
         if (!known || !router.communicator.isUnused() || !router.regions.isEmpty() || !retired.add(router)) {
             return;
         }
+        router.communicator.deleteMailboxes();
         retiredRanks += router.communicator.size();
         while (retired.size() > MAX_RETIRED || retiredRanks > MAX_RETIRED_RANKS) {
             CommunicatorRouter oldest = retired.removeFirst();

@@ -1,21 +1,28 @@
 package io.commjob.engine;
 
+import io.commjob.channel.CallLog;
 import io.commjob.channel.Errors;
+import io.commjob.channel.Fields;
 import io.commjob.channel.Limits;
+import io.commjob.channel.Reply;
 import io.commjob.channel.Submission;
 import io.commjob.engine.base.Failure;
 import io.commjob.engine.base.Refusal;
 import io.commjob.engine.call.Call;
 import io.commjob.engine.call.CallTable;
 import io.commjob.engine.call.Member;
+import io.commjob.engine.channel.CallLogReader;
 import io.commjob.engine.channel.ClientSession;
 import io.commjob.engine.channel.Descriptor;
+import io.commjob.engine.channel.MailboxFile;
 import io.commjob.engine.onesided.OneSidedResources;
 import java.util.List;
+import java.util.function.Consumer;
 import org.agrona.collections.Int2ObjectHashMap;
 
 /** Serves one session's submissions. A bad one gets an error as its reply, and the session goes on. */
 final class Dispatcher implements ClientSession.Handler {
+
     /** One of the session's communicators. */
     private record Joined(Member member, CommunicatorRouter router) {}
 
@@ -27,6 +34,8 @@ final class Dispatcher implements ClientSession.Handler {
     /** The session's communicators, by the handle that the client knows. */
     private final Int2ObjectHashMap<Joined> byHandle = new Int2ObjectHashMap<>();
 
+    private final Consumer<Fields> onLogEntry = this::onLogEntry;
+    private final CallLogReader.TotalsListener onLogTotals = this::onLogTotals;
     private int lastHandle;
 
     Dispatcher(ClientSession session, CallTable calls, CommunicatorTable communicators, OneSidedResources oneSided) {
@@ -38,6 +47,8 @@ final class Dispatcher implements ClientSession.Handler {
 
     @Override
     public void onSubmission(Descriptor descriptor) {
+        // First, so that the trace has the calls in the order in which they were made.
+        session.callLog.readEntries(onLogEntry);
         int request = descriptor.request();
         if (descriptor.type == Submission.COPIED) {
             if (!session.copies.acknowledge(descriptor.value(), !descriptor.has(Submission.FLAG_FAILED))) {
@@ -62,7 +73,14 @@ final class Dispatcher implements ClientSession.Handler {
     }
 
     @Override
+    public void readCallLog() {
+        session.callLog.readEntries(onLogEntry);
+        session.callLog.readTotals(onLogTotals);
+    }
+
+    @Override
     public void leaveCommunicators(String how) {
+        readCallLog();
         List.copyOf(byHandle.values()).forEach(joined -> communicators.leave(joined.member, how));
         byHandle.clear();
     }
@@ -70,6 +88,17 @@ final class Dispatcher implements ClientSession.Handler {
     @Override
     public void onBuffersFreed() {
         oneSided.revokeFreedRegions(session.rank);
+    }
+
+    private void onLogEntry(Fields entry) {
+        Joined joined = byHandle.get(entry.getInt(CallLog.COMMUNICATOR_AT));
+        if (joined != null) {
+            calls.recordLogged(joined.member, entry);
+        }
+    }
+
+    private void onLogTotals(int kind, Fields growth) {
+        calls.countLogged(session.rank, kind, growth);
     }
 
     private void serve(Descriptor descriptor, int request) throws Refusal {
@@ -83,6 +112,7 @@ final class Dispatcher implements ClientSession.Handler {
             case Submission.COLLECTIVE, Submission.SEND, Submission.RECEIVE, Submission.PROBE -> startCall(descriptor);
             case Submission.ATTACH, Submission.DETACH, Submission.REVOKE -> startCall(descriptor);
             case Submission.PUT, Submission.GET, Submission.FLUSH -> startCall(descriptor);
+            case Submission.CREATE -> create(descriptor, request);
             case Submission.ALLOCATE -> session.allocate(request, descriptor.value());
             default -> session.replies.done(request, serveLocally(descriptor));
         }
@@ -103,15 +133,27 @@ final class Dispatcher implements ClientSession.Handler {
         joined.router.submit(call, descriptor);
     }
 
+    private void create(Descriptor descriptor, int request) throws Refusal {
+        Member parent = descriptor.communicator() == Submission.NO_PARENT ? null : find(descriptor).member;
+        Member member = communicators.join(descriptor, session.rank, parent);
+        byHandle.put(++lastHandle, new Joined(member, communicators.get(member.communicator.id)));
+        if (!session.usesMailboxes()) {
+            // The other members would wait there for this one in every call.
+            member.communicator.closeMailboxesForGood();
+        }
+        Fields reply = session.replies.draft(request);
+        reply.setLong(Reply.VALUE_AT, lastHandle);
+        MailboxFile mailboxes = member.communicator.mailboxes;
+        if (mailboxes != null) {
+            reply.setInt(Reply.SOURCE_AT, mailboxes.id);
+            reply.setInt(Reply.TAG_AT, mailboxes.capacity);
+        }
+        session.replies.post(Reply.DONE, null);
+    }
+
     /** Serves a request that involves no other rank, and returns the value of its reply. */
     private long serveLocally(Descriptor descriptor) throws Refusal {
         switch (descriptor.type) {
-            case Submission.CREATE -> {
-                Member parent = descriptor.communicator() == Submission.NO_PARENT ? null : find(descriptor).member;
-                Member member = communicators.join(descriptor, session.rank, parent);
-                byHandle.put(++lastHandle, new Joined(member, communicators.get(member.communicator.id)));
-                return lastHandle;
-            }
             case Submission.EXPOSE -> {
                 Joined joined = find(descriptor);
                 return joined.router.regions.expose(session, joined.member, descriptor);
@@ -136,6 +178,7 @@ final class Dispatcher implements ClientSession.Handler {
         if (joined == null) {
             throw new Refusal(Errors.CLOSED, "The communicator has been closed, or is not of this session.");
         }
+        joined.member.communicator.countMailboxCalls(joined.member);
         return joined;
     }
 }

@@ -76,8 +76,7 @@ public final class Engine implements AutoCloseable {
         } catch (IOException e) {
             throw new EngineException("Cannot write the roster in " + config.directory() + ": " + e.getMessage(), e);
         }
-        EngineRunner started =
-                new EngineRunner(config, membership, files.ranks, algorithms, transport, acceptor, listener);
+        EngineRunner started = new EngineRunner(config, membership, files, algorithms, transport, acceptor, listener);
         runner = Optional.of(started);
         started.start(addresses, token);
     }
@@ -90,6 +89,11 @@ public final class Engine implements AutoCloseable {
     /** Fails every pending and later call. Connections stay open, so that other pods do not see a broken link. */
     public void abort(String reason) {
         runner.ifPresent(started -> started.abort(reason));
+    }
+
+    /** Whether a rank has made a call that involves other ranks, and that the engine has served or is serving. */
+    public boolean hasSeenCall() {
+        return runner.filter(EngineRunner::hasSeenCall).isPresent();
     }
 
     /** The state now; or the last one known, if the engine has ended or does not answer within a second. */

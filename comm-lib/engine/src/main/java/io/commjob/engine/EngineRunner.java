@@ -14,8 +14,10 @@ import io.commjob.engine.base.LoopClock;
 import io.commjob.engine.call.CallTable;
 import io.commjob.engine.call.Communicator;
 import io.commjob.engine.call.FlightRecorder;
+import io.commjob.engine.channel.AttemptFiles;
 import io.commjob.engine.channel.ChannelAcceptor;
 import io.commjob.engine.channel.LocalRank;
+import io.commjob.engine.channel.MailboxFiles;
 import io.commjob.engine.channel.SessionTable;
 import io.commjob.engine.collective.CollectiveMonitor;
 import io.commjob.engine.collective.CollectiveQueue;
@@ -25,6 +27,7 @@ import io.commjob.engine.memory.NativePool;
 import io.commjob.engine.message.PointToPoint;
 import io.commjob.engine.onesided.OneSidedResources;
 import io.commjob.engine.pipeline.PipelineTable;
+import io.commjob.engine.system.Threads;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -50,6 +53,7 @@ final class EngineRunner {
     private final Links links;
     private final CallTable calls;
     private final PipelineTable pipelines;
+    private final MailboxFiles mailboxes;
     private final CommunicatorTable communicators;
     private final SessionTable sessions;
     private final EventLoop loop;
@@ -57,16 +61,17 @@ final class EngineRunner {
     private final Thread acceptorThread;
     private volatile EngineSnapshot lastSnapshot = Snapshots.EMPTY;
     private volatile boolean ended;
+    private volatile boolean workersEnded;
 
     EngineRunner(
             EngineConfig config,
             Membership membership,
-            List<LocalRank> ranks,
+            AttemptFiles files,
             AlgorithmTable algorithms,
             Transport transport,
             ChannelAcceptor acceptor,
             EngineListener listener) {
-        this.ranks = ranks;
+        ranks = files.ranks;
         this.transport = transport;
         this.acceptor = acceptor;
         this.listener = listener;
@@ -75,10 +80,11 @@ final class EngineRunner {
         linkFailures = new LinkFailureHandler(job, listener, config.frozenAfter());
         links = new Links(transport, memory, membership, this::onFrame, linkFailures);
         calls = new CallTable(config, clock, listener);
-        pipelines = new PipelineTable(job, clock, links, memory);
+        pipelines = new PipelineTable(job, clock, links, memory, config.cores(), transport::wakeUp);
         PointToPoint messages = new PointToPoint(links, pipelines);
         OneSidedResources oneSided = new OneSidedResources(pipelines, calls, messages::send);
-        communicators = new CommunicatorTable(job, calls, id -> {
+        mailboxes = new MailboxFiles(config);
+        communicators = new CommunicatorTable(job, calls, mailboxes, id -> {
             Communicator communicator = new Communicator(id, job, ranks, links);
             CollectiveQueue queue = new CollectiveQueue(communicator, clock, pipelines, algorithms);
             CollectiveMonitor monitor = new CollectiveMonitor(communicator, queue, clock, calls);
@@ -86,7 +92,7 @@ final class EngineRunner {
         });
         sessions = new SessionTable(
                 config, job, ranks, listener, client -> new Dispatcher(client, calls, communicators, oneSided));
-        loop = new EventLoop(clock, transport, sessions, pipelines, links, this::tick);
+        loop = new EventLoop(clock, transport, files.doorbell, sessions, pipelines, links, this::tick);
         loopThread = Thread.ofPlatform().name("commjob-engine").daemon().unstarted(this::runLoop);
         acceptorThread = Thread.ofPlatform()
                 .name("commjob-acceptor")
@@ -113,13 +119,23 @@ final class EngineRunner {
         execute(() -> communicators.abort(reason));
     }
 
+    boolean hasSeenCall() {
+        return calls.hasSeenCall();
+    }
+
     EngineSnapshot snapshot() {
         return ended ? lastSnapshot : query(this::takeSnapshot).orElse(lastSnapshot);
     }
 
     List<RecordedCall> recentCalls(int rank) {
         FlightRecorder recorder = calls.recorder(rank);
-        return ended ? recorder.recent() : query(recorder::recent).orElse(List.of());
+        return ended
+                ? recorder.recent()
+                : query(() -> {
+                            sessions.readCallLogs();
+                            return recorder.recent();
+                        })
+                        .orElse(List.of());
     }
 
     /** Returns whether the loop has ended. Only then may its memory be unmapped. */
@@ -131,7 +147,7 @@ final class EngineRunner {
         }
         abort("The sidecar of " + job.describePod(job.self) + " has ended the attempt.");
         loop.stop();
-        return join(loopThread);
+        return Threads.join(loopThread, STOP_TIMEOUT) && workersEnded;
     }
 
     private void onFrame(Frame frame) {
@@ -142,6 +158,8 @@ final class EngineRunner {
         if (idleNs > TRIM_AFTER_IDLE_NS) {
             memory.trim();
         }
+        // A stall report names the missing rank's last call.
+        sessions.readCallLogs();
         linkFailures.tick(communicators);
         boolean waits = communicators.tick();
         return calls.tick() || waits;
@@ -158,19 +176,24 @@ final class EngineRunner {
             listener.crashed(fault);
         } finally {
             ended = true;
-            pipelines.close();
+            workersEnded = pipelines.close();
             transport.close();
-            sessions.close(Objects.requireNonNull(job.abortCause));
-            memory.close();
+            if (workersEnded) {
+                mailboxes.close();
+                sessions.close(Objects.requireNonNull(job.abortCause));
+                memory.close();
+            }
             acceptor.stop();
-            if (join(acceptorThread)) {
+            if (Threads.join(acceptorThread, STOP_TIMEOUT)) {
                 acceptor.close();
             }
         }
     }
 
     private EngineSnapshot takeSnapshot() {
-        lastSnapshot = new Snapshots(calls, communicators).take(ranks, transport.lanes(), links.traffic());
+        sessions.readCallLogs();
+        lastSnapshot = new Snapshots(calls, communicators)
+                .take(ranks, transport.lanes(), links.traffic(), pipelines.load(loop.busyNs()));
         return lastSnapshot;
     }
 
@@ -191,21 +214,6 @@ final class EngineRunner {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return Optional.empty();
-        }
-    }
-
-    /** Waits for a thread even if the caller was interrupted before, and returns whether it has ended. */
-    private static boolean join(Thread thread) {
-        boolean interrupted = Thread.interrupted();
-        try {
-            return thread.join(STOP_TIMEOUT);
-        } catch (InterruptedException e) {
-            interrupted = true;
-            return false;
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
         }
     }
 }

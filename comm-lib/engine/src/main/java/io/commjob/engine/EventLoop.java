@@ -2,6 +2,7 @@ package io.commjob.engine;
 
 import io.commjob.engine.api.Transport;
 import io.commjob.engine.base.LoopClock;
+import io.commjob.engine.channel.DoorbellPipe;
 import io.commjob.engine.channel.SessionTable;
 import io.commjob.engine.link.Links;
 import io.commjob.engine.pipeline.PipelineTable;
@@ -12,6 +13,7 @@ import java.util.concurrent.TimeUnit;
 
 /** The engine's one thread. It polls sessions, pipelines and links in turn. With no work it yields, and then sleeps. */
 final class EventLoop {
+
     private static final int TICK_MS = 50;
     private static final int IDLE_SLEEP_MS = 250;
 
@@ -26,6 +28,7 @@ final class EventLoop {
 
     private final LoopClock clock;
     private final Transport transport;
+    private final DoorbellPipe doorbell;
     private final SessionTable sessions;
     private final PipelineTable pipelines;
     private final Links links;
@@ -35,17 +38,20 @@ final class EventLoop {
     private boolean stopped;
     private long tickedNs;
     private long workedNs;
+    private long busyNs;
     private boolean deadlinePending;
 
     EventLoop(
             LoopClock clock,
             Transport transport,
+            DoorbellPipe doorbell,
             SessionTable sessions,
             PipelineTable pipelines,
             Links links,
             Tick tick) {
         this.clock = clock;
         this.transport = transport;
+        this.doorbell = doorbell;
         this.sessions = sessions;
         this.pipelines = pipelines;
         this.links = links;
@@ -65,24 +71,36 @@ final class EventLoop {
         execute(() -> stopped = true);
     }
 
+    /** The time in turns that found work. */
+    long busyNs() {
+        return busyNs;
+    }
+
     void run() {
+        transport.wakeOn(doorbell.descriptor);
         links.listen();
         while (!stopped) {
-            clock.update();
-            int work = doWork();
-            boolean replied = sessions.flush();
-            if (work > 0) {
-                workedNs = clock.nowNs();
-                idleStrategy.onWork(workedNs);
-                if (replied && pipelines.isIdle()) {
-                    // If the rank that got the reply shares this core, it runs now and not after another poll.
-                    Thread.yield();
-                }
-            } else if (idleStrategy.keepsPolling(clock.nowNs())) {
+            turn();
+        }
+    }
+
+    /** A method of its own, so that every engine of the process runs it compiled once one has made it hot. */
+    private void turn() {
+        clock.update();
+        int work = doWork();
+        boolean replied = sessions.flush();
+        if (work > 0) {
+            workedNs = clock.nowNs();
+            busyNs += System.nanoTime() - workedNs;
+            idleStrategy.onWork(workedNs);
+            if (replied && pipelines.isIdle()) {
+                // If the rank that got the reply shares this core, it runs now and not after another poll.
                 Thread.yield();
-            } else {
-                sleep();
             }
+        } else if (!pipelines.isBehind() && idleStrategy.keepsPolling(clock.nowNs())) {
+            Thread.yield();
+        } else {
+            sleep();
         }
     }
 
@@ -121,11 +139,14 @@ final class EventLoop {
     }
 
     private void sleep() {
-        boolean idle = !stopped && commands.isEmpty() && !links.hasFramesToSelf() && pipelines.isIdle();
+        boolean idle = !stopped && commands.isEmpty() && !links.hasFramesToSelf() && pipelines.announceAsleep();
+        // Not after waking, where it would delay the call.
+        doorbell.clear();
         if (sessions.announceAsleep() && idle) {
             boolean mustTick = deadlinePending || hasWorkedSinceTick();
             transport.sleep(sessions.hasReplyBacklog() ? BACKLOG_SLEEP_MS : mustTick ? TICK_MS : IDLE_SLEEP_MS);
         }
         sessions.announceAwake();
+        pipelines.announceAwake();
     }
 }

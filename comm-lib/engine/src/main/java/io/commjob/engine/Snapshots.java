@@ -14,11 +14,13 @@ import java.util.concurrent.TimeUnit;
 
 /** Describes the engine's calls and ranks, for the job's status and metrics. */
 record Snapshots(CallTable calls, CommunicatorTable communicators) {
-    static final EngineSnapshot EMPTY = new EngineSnapshot(List.of(), List.of(), List.of(), List.of());
+    static final EngineSnapshot EMPTY =
+            new EngineSnapshot(List.of(), List.of(), List.of(), List.of(), EngineSnapshot.Load.NONE);
 
-    EngineSnapshot take(List<LocalRank> ranks, List<Lane> lanes, List<EngineSnapshot.Traffic> traffic) {
+    EngineSnapshot take(
+            List<LocalRank> ranks, List<Lane> lanes, List<EngineSnapshot.Traffic> traffic, EngineSnapshot.Load load) {
         return new EngineSnapshot(
-                ranks.stream().map(this::describe).toList(), calls.statistics.totals(), lanes, traffic);
+                ranks.stream().map(this::describe).toList(), calls.statistics.totals(), lanes, traffic, load);
     }
 
     private EngineSnapshot.Rank describe(LocalRank rank) {

@@ -178,7 +178,7 @@ class SessionsTest {
             await().atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
                 Footprint.now().assertNoMoreThan(before);
                 assertThat(job.directory(0).resolve("attempt-0").toFile().list())
-                        .containsExactlyInAnyOrder("roster", "arena-0");
+                        .containsExactlyInAnyOrder("roster", "doorbell", "arena-0");
             });
         }
     }

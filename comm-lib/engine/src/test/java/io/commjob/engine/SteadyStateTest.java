@@ -22,10 +22,10 @@ class SteadyStateTest {
         try (job) {
             job.network.disableSleepTimeouts();
             job.run(session -> {
-                await().until(() -> engine.getState() == Thread.State.TIMED_WAITING);
+                await().until(() -> job.network.isAsleep(0));
                 session.world().barrier();
             });
-            await().until(() -> engine.getState() == Thread.State.TIMED_WAITING);
+            await().until(() -> job.network.isAsleep(0));
         }
         assertThat(engine.isAlive()).isFalse();
     }

@@ -114,6 +114,11 @@ public final class LibfabricTransport implements Transport {
     }
 
     @Override
+    public void wakeOn(int descriptor) {
+        poller.wakeOn(descriptor);
+    }
+
+    @Override
     public void sleep(int timeoutMs) {
         if (closed) {
             return;

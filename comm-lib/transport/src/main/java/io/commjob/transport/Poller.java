@@ -14,10 +14,11 @@ public final class Poller implements AutoCloseable {
     /** Stands for a library that has no descriptor to sleep on. */
     public static final int NO_DESCRIPTOR = -1;
 
-    private static final int DESCRIPTORS = 2;
+    private static final int DESCRIPTORS = 3;
     private static final int POLLFD_BYTES = 8;
     private static final int POLLFD_EVENTS = 4;
     private static final int POLLFD_REVENTS = 6;
+    private static final int ADDED_POLLFD = 2 * POLLFD_BYTES;
     private static final short POLLIN = 1;
 
     private final MemorySegment descriptors = Arena.ofAuto().allocate(DESCRIPTORS * POLLFD_BYTES, Long.BYTES);
@@ -31,8 +32,15 @@ public final class Poller implements AutoCloseable {
             throw new TransportException("The transport cannot open an eventfd: raise the limit on open files.");
         }
         descriptors.set(JAVA_INT, 0, eventFd);
-        descriptors.set(JAVA_SHORT, POLLFD_EVENTS, POLLIN);
-        descriptors.set(JAVA_SHORT, POLLFD_BYTES + POLLFD_EVENTS, POLLIN);
+        wakeOn(NO_DESCRIPTOR);
+        for (long i = 0; i < DESCRIPTORS; i++) {
+            descriptors.set(JAVA_SHORT, i * POLLFD_BYTES + POLLFD_EVENTS, POLLIN);
+        }
+    }
+
+    /** Adds a descriptor to every sleep. */
+    public void wakeOn(int descriptor) {
+        descriptors.set(JAVA_INT, ADDED_POLLFD, descriptor);
     }
 
     /** Returns when the descriptor is readable, a wake-up is due, a signal arrives or the time is up. */

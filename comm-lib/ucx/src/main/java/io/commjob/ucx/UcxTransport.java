@@ -80,6 +80,7 @@ public final class UcxTransport implements Transport {
             workerHandle = worker.getNativeId();
             workerDescriptor = checked("wait for events", worker::getEventFD);
             messages = new TaggedMessages(workerHandle, operations, arena);
+            teardown.addLast(messages::close);
             listener = checked(
                     "listen on " + new UcxAddress(id, listenAt),
                     () -> worker.newListener(new UcpListenerParams()
@@ -143,6 +144,11 @@ public final class UcxTransport implements Transport {
         }
         events += operations.deliver();
         return events + started.reportFailures();
+    }
+
+    @Override
+    public void wakeOn(int descriptor) {
+        poller.wakeOn(descriptor);
     }
 
     @Override

@@ -1,4 +1,5 @@
 package io.commjob.e2e.cluster;
+import io.commjob.crds.CommJob;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -76,7 +77,8 @@ final class TrainingJob {
     }
 
     TrainingJob pausing(Duration betweenSteps) {
-        JsonNode env = Documents.yaml("[{name: STEP_MS, value: '" + betweenSteps.toMillis() + "'}]");
+        JsonNode env = Documents.yaml(
+                "[{name: STEP_MS, value: '" + betweenSteps.toMillis() + "'}, {name: COMMJOB_WARM_UP, value: 'false'}]");
         List.of(0, 1).forEach(pod -> podSpec(pod).withObject("/containers/0").set("env", env));
         return this;
     }

@@ -1,4 +1,5 @@
 package io.commjob.e2e.operator;
+import io.commjob.crds.CommJob;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -29,7 +30,7 @@ final class Manifest {
                       template:
                         spec:
                           terminationGracePeriodSeconds: 5
-                          containers: [{name: app, image: "%s", command: [sh, -c]}]
+                          containers: [{name: app, image: "%s", command: [sh, -c], env: [{name: COMMJOB_WARM_UP, value: "false"}]}]
                 """.formatted(name, pods, Cluster.TEST_IMAGE));
         ((ObjectNode) job.at("/spec/roles/0/template/spec/containers/0"))
                 .putArray("args")

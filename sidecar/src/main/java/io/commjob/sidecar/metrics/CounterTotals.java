@@ -16,8 +16,11 @@ import java.util.stream.IntStream;
  * @param waitedNs by rank
  */
 public record CounterTotals(
-        Map<String, EngineSnapshot.Calls> calls, Map<Integer, Long> waitedNs, Map<Flow, Long> bytes) {
-    public static final CounterTotals NONE = new CounterTotals(Map.of(), Map.of(), Map.of());
+        Map<String, EngineSnapshot.Calls> calls,
+        Map<Integer, Long> waitedNs,
+        Map<Flow, Long> bytes,
+        EngineSnapshot.Load load) {
+    public static final CounterTotals NONE = new CounterTotals(Map.of(), Map.of(), Map.of(), EngineSnapshot.Load.NONE);
 
     /** One direction of a set of lanes. A transport does not report how it splits a message among them. */
     public record Flow(String transport, String device, String direction) {}
@@ -42,7 +45,15 @@ public record CounterTotals(
                 allBytes.merge(new Flow(transport, device, "received"), traffic.bytesReceived(), Long::sum);
             }
         }
-        return new CounterTotals(allCalls, allWaits, allBytes);
+        EngineSnapshot.Load more = snapshot.load();
+        return new CounterTotals(
+                allCalls,
+                allWaits,
+                allBytes,
+                new EngineSnapshot.Load(
+                        load.engineBusyNs() + more.engineBusyNs(),
+                        load.reducerBusyNs() + more.reducerBusyNs(),
+                        more.reducers()));
     }
 
     private static String join(List<Lane> lanes, Function<Lane, String> part) {

@@ -2,6 +2,7 @@ package io.commjob.sidecar.metrics;
 
 import io.commjob.control.settings.SidecarSettings;
 import io.commjob.engine.api.EngineSnapshot;
+import io.commjob.engine.system.CpuLimit;
 import io.commjob.transport.RdmaPort;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -12,6 +13,7 @@ import io.prometheus.metrics.model.registry.Collector;
 import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
 import io.prometheus.metrics.model.snapshots.HistogramSnapshot;
 import io.prometheus.metrics.model.snapshots.Labels;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -79,11 +81,32 @@ public final class Metrics {
                 });
             }
         }
+        addLoad(totals.load());
         gauge("commjob.attempt", "The attempt that the sidecar last joined, or -1", Tags.empty(), sample.attempt());
         String help = "Control connections that failed to authenticate";
         counter("commjob.control.rejected.connections", help, Tags.empty(), sample.rejectedConnections());
         // On a virtual thread, the JDK's BufferedWriter copies its whole buffer for each character that is added.
         return CompletableFuture.supplyAsync(registry::scrape).join();
+    }
+
+    private void addLoad(EngineSnapshot.Load load) {
+        Tags none = Tags.empty();
+        counter(
+                "commjob.engine.busy.seconds",
+                "The time in which the engine's thread had work",
+                none,
+                load.engineBusyNs() / 1e9);
+        counter(
+                "commjob.reducer.busy.seconds",
+                "The time in which the reducer threads had work, summed",
+                none,
+                load.reducerBusyNs() / 1e9);
+        gauge("commjob.reducer.threads", "How many reducer threads the sidecar may use", none, load.reducers());
+        counter(
+                "commjob.cpu.throttled.seconds",
+                "The time in which its CPU limit held the sidecar back",
+                none,
+                CpuLimit.throttledNs(Path.of("/")) / 1e9);
     }
 
     private void counter(String name, String help, Tags tags, Number value) {

@@ -34,6 +34,7 @@ final class Attempt implements CoordinatorClient.Listener {
     private final ControlLoop loop;
     private final LauncherSocket launcher;
     private final Journal journal;
+    private final WarmUpThread warmUp;
     private final Consumer<AttemptStatus> onStatus;
     private final Runnable onReleased;
     private final FaultReporter faults;
@@ -53,6 +54,7 @@ final class Attempt implements CoordinatorClient.Listener {
             ControlLoop loop,
             LauncherSocket launcher,
             Journal journal,
+            WarmUpThread warmUp,
             Order.Run order,
             Consumer<AttemptStatus> onStatus,
             Runnable onReleased) {
@@ -60,6 +62,7 @@ final class Attempt implements CoordinatorClient.Listener {
         this.loop = loop;
         this.launcher = launcher;
         this.journal = journal;
+        this.warmUp = warmUp;
         this.order = order;
         this.onStatus = onStatus;
         this.onReleased = onReleased;
@@ -144,6 +147,7 @@ final class Attempt implements CoordinatorClient.Listener {
     private void prepared(EngineSetup result) {
         setup = result;
         engine = result.engine();
+        engine().ifPresent(prepared -> warmUp.schedule(prepared::hasSeenCall));
         join();
         releaseIfDone();
     }
@@ -205,6 +209,7 @@ final class Attempt implements CoordinatorClient.Listener {
         }
         SidecarSettings settings = pod.settings();
         launcher.run(number(), peers.getFirst().host(), settings.timeouts().grace());
+        warmUp.onRanksStarted();
         Log.info("attempt " + number() + " is running with " + settings.shape().worldSize() + " ranks");
     }
 
@@ -271,6 +276,7 @@ final class Attempt implements CoordinatorClient.Listener {
         releasing = true;
         Optional<PodEngine> closing = engine();
         Thread.ofPlatform().name("release").daemon().start(() -> {
+            warmUp.stop();
             closing.ifPresent(PodEngine::close);
             loop.execute(() -> {
                 released = true;

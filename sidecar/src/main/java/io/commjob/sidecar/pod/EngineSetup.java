@@ -45,7 +45,8 @@ record EngineSetup(@Nullable PodEngine engine, Message.Join join) {
                     settings.arenaBytes(),
                     settings.timeouts().collective(),
                     HeartbeatMonitor.expiry(settings.timeouts().peer()),
-                    settings.algorithms());
+                    settings.algorithms(),
+                    Runtime.getRuntime().availableProcessors());
             PodEngine engine = new PodEngine(Engine.prepare(config, transport), pod);
             return new EngineSetup(engine, pod.join(attempt, address, noRdma, null));
         } catch (EngineException | TransportException e) {

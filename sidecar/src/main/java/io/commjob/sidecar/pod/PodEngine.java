@@ -8,7 +8,9 @@ import io.commjob.engine.api.EngineListener;
 import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.engine.api.Membership;
 import io.commjob.engine.api.RecordedCall;
+import io.commjob.engine.system.CpuLimit;
 import io.commjob.sidecar.support.Log;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Base64;
@@ -27,6 +29,7 @@ final class PodEngine {
     private final LocalPod pod;
     private final PodShape shape;
     private final LaneTable laneTable = new LaneTable();
+    private final LoadMonitor load = new LoadMonitor(() -> CpuLimit.throttledNs(Path.of("/")), System.nanoTime());
 
     PodEngine(Engine engine, LocalPod pod) {
         this.engine = engine;
@@ -63,7 +66,12 @@ final class PodEngine {
     EngineSnapshot snapshot() {
         EngineSnapshot now = engine.snapshot();
         laneTable.update(now.lanes());
-        return new EngineSnapshot(now.ranks(), now.calls(), laneTable.lanes(), now.traffic());
+        load.check(now.load(), System.nanoTime()).ifPresent(Log::warn);
+        return new EngineSnapshot(now.ranks(), now.calls(), laneTable.lanes(), now.traffic(), now.load());
+    }
+
+    boolean hasSeenCall() {
+        return engine.hasSeenCall();
     }
 
     boolean isInCall(int rank) {

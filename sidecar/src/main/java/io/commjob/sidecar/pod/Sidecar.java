@@ -32,6 +32,7 @@ public final class Sidecar {
     private final @Nullable Coordinator coordinator;
     private final LauncherSocket launcher;
     private final Journal journal;
+    private final WarmUpThread warmUp;
     private final ControlLoop loop = new ControlLoop("sidecar");
     private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
     private @Nullable Order order;
@@ -46,6 +47,7 @@ public final class Sidecar {
         this.publisher = publisher;
         this.coordinator = coordinator;
         launcher = new LauncherSocket(pod.settings().directory().launcherSocket());
+        warmUp = new WarmUpThread(pod);
         journal = new Journal(pod);
         journal.read().ifPresent(status -> {
             Log.warn("this sidecar has restarted, and stays out of attempt " + status.attempt());
@@ -165,7 +167,7 @@ public final class Sidecar {
         }
         // In pod 0 the coordinator publishes the status.
         Consumer<AttemptStatus> onStatus = coordinator == null ? publisher::publish : _ -> {};
-        attempt = new Attempt(pod, loop, launcher, journal, run, onStatus, this::advance);
+        attempt = new Attempt(pod, loop, launcher, journal, warmUp, run, onStatus, this::advance);
         if (launcherReady) {
             attempt.onLauncherEvent(LauncherEvent.State.READY);
         }

@@ -35,7 +35,18 @@ final class Transports {
                 transport.networkInterface().isEmpty() ? own : addressOf(transport.networkInterface(), own);
         TransportOptions options = new TransportOptions(
                 new InetSocketAddress(address, pod.settings().ports().data()), rdma, transport.sharedMemory());
-        return switch (transport.backend()) {
+        return open(transport.backend(), options);
+    }
+
+    /** Without RDMA, whose locked memory the real transport may need. */
+    static Transport openOnLoopback(LocalPod pod) {
+        SidecarSettings.TransportSettings transport = pod.settings().transport();
+        InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+        return open(transport.backend(), new TransportOptions(anyPort, false, transport.sharedMemory()));
+    }
+
+    private static Transport open(SidecarSettings.Backend backend, TransportOptions options) {
+        return switch (backend) {
             case UCX -> new UcxTransport(options);
             case LIBFABRIC -> new LibfabricTransport(options);
         };

@@ -8,10 +8,17 @@ import io.commjob.channel.SessionLayout;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** A session's pool of calls, by request number, and its bounce space. */
 final class CallTable {
     private static final int MAX_APP_CALLS = 16_000;
+
+    /**
+     * Counts the collectives in flight, which a call in the mailboxes must not overtake. A call in quarantine counts for
+     * good, since only the sidecar knows which buffers may be used again.
+     */
+    final AtomicInteger mailboxBlockers = new AtomicInteger();
 
     private final List<Call> calls = new ArrayList<>();
     private final ArrayDeque<Call> idle = new ArrayDeque<>();

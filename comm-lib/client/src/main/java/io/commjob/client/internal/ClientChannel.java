@@ -34,14 +34,17 @@ public final class ClientChannel {
     public final List<RosterLine> roster;
     public final RosterLine pod;
     final Doorbell doorbell;
+    final Path attemptDirectory;
     final Path arenaFile;
     final MemorySegment file;
-    final MemorySegment staging;
+
     final AtomicReference<@Nullable ChannelException> failure = new AtomicReference<>();
     private final Arena mappings = Arena.ofShared();
+    private final @Nullable MemorySegment[] staging;
 
     private ClientChannel(Doorbell doorbell, Path files, int attempt, int rank) throws IOException, ChannelException {
         this.doorbell = doorbell;
+        attemptDirectory = files;
         try {
             int session = handshake(doorbell, attempt, rank);
             file = map(ChannelFiles.session(files, session), 0, SessionLayout.FILE_BYTES, mappings);
@@ -53,10 +56,11 @@ public final class ClientChannel {
                                 + ", but the sidecar answered in version " + version
                                 + ": use the client at $COMMJOB_CLASSPATH.");
             }
+            doorbell.openPipe(ChannelFiles.doorbell(files));
             worldSize = SessionLayout.readInt(file, SessionLayout.WORLD_SIZE_AT);
             localRank = SessionLayout.readInt(file, SessionLayout.LOCAL_RANK_AT);
             arenaFile = ChannelFiles.arena(files, localRank);
-            staging = map(arenaFile, 0, ChannelFiles.STAGING_BYTES, mappings);
+
             roster = Files.readAllLines(ChannelFiles.roster(files)).stream()
                     .map(RosterLine::parse)
                     .toList();
@@ -64,6 +68,7 @@ public final class ClientChannel {
                     .filter(line -> line.contains(rank))
                     .findFirst()
                     .orElseThrow();
+            staging = new MemorySegment[pod.ranks()];
         } catch (IOException | ChannelException | RuntimeException e) {
             mappings.close();
             doorbell.close();
@@ -103,6 +108,16 @@ public final class ClientChannel {
                 Thread.currentThread().interrupt();
             }
         }
+    }
+
+    /** The staging space of one of the pod's ranks, mapped on first use. For one thread at a time. */
+    MemorySegment staging(int position) throws ChannelException {
+        MemorySegment space = staging[position];
+        if (space == null) {
+            space = map(ChannelFiles.arena(attemptDirectory, position), 0, ChannelFiles.STAGING_BYTES, mappings);
+            staging[position] = space;
+        }
+        return space;
     }
 
     public boolean isOpen() {

@@ -11,6 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Runs one session's calls. The caller gets a {@link #newCall}, fills it in, then runs or starts it. */
 public final class Connection {
@@ -21,6 +22,8 @@ public final class Connection {
     private final SubmissionWriter submissions;
     private final ReplyReader replies;
     private final Set<Allocation> allocations = ConcurrentHashMap.newKeySet();
+    private final Set<Mailboxes> mailboxes = ConcurrentHashMap.newKeySet();
+    private final CallLogWriter log;
     private final AtomicBoolean closed = new AtomicBoolean();
 
     public Connection(ClientChannel channel) {
@@ -29,6 +32,7 @@ public final class Connection {
         replies = new ReplyReader(channel, submissions, table);
         waiters = new Waiters(channel, replies);
         progress = new ProgressThread(waiters);
+        log = new CallLogWriter(channel.file);
     }
 
     public Call newCall(short type) throws ChannelException {
@@ -46,6 +50,36 @@ public final class Connection {
             return result.apply(call.reply);
         } finally {
             release(call);
+        }
+    }
+
+    /** Returns whether the pod's ranks have finished a collective among themselves. If not, the caller must run it. */
+    public boolean tryRun(Call call, Mailboxes through) throws ChannelException {
+        boolean ended = true;
+        try {
+            ended = table.mailboxBlockers.get() == 0 && through.tryRun(call);
+            return ended;
+        } finally {
+            if (ended) {
+                release(call);
+            }
+        }
+    }
+
+    /** Takes the reply to a communicator's creation, and returns null if it has no mailboxes. */
+    public @Nullable Mailboxes openMailboxes(Fields created, int rank, int ranks) throws ChannelException {
+        if (created.getInt(Reply.SOURCE_AT) == 0) {
+            return null;
+        }
+        Mailboxes opened = new Mailboxes(channel, waiters.budget, log, created, rank, ranks);
+        mailboxes.add(opened);
+        return opened;
+    }
+
+    /** Does nothing the second time, or after {@link #close}. */
+    public void closeMailboxes(Mailboxes opened) {
+        if (mailboxes.remove(opened)) {
+            opened.unmap();
         }
     }
 
@@ -118,6 +152,7 @@ public final class Connection {
         try {
             // Unmap first: the sidecar may lease the space out again as soon as it reads CLOSE.
             List.copyOf(allocations).stream().filter(allocations::remove).forEach(Allocation::unmap);
+            mailboxes.forEach(this::closeMailboxes);
         } finally {
             runCleanup(Submission.CLOSE, 0, 0);
             channel.failure.set(new ChannelException(Errors.CLOSED, "The session has been closed."));

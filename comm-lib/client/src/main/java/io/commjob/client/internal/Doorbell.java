@@ -1,6 +1,7 @@
 package io.commjob.client.internal;
 
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
@@ -9,14 +10,20 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** The socket to the sidecar. It is non-blocking, since an interrupt would close a blocking one and end the session. */
+/**
+ * The socket on which the sidecar wakes this client, and the pipe through which this client wakes the sidecar. An
+ * interrupt closes a channel that blocks, so the socket does not block, and the pipe is no channel.
+ */
 final class Doorbell {
     private final SocketChannel socket;
     private final Selector selector;
-    private final ByteBuffer sent = ByteBuffer.allocateDirect(1);
+
     private final ByteBuffer received = ByteBuffer.allocateDirect(64);
+    private @Nullable RandomAccessFile pipe;
 
     Doorbell(Path path) throws IOException {
         socket = SocketChannel.open(StandardProtocolFamily.UNIX);
@@ -31,6 +38,10 @@ final class Doorbell {
             throw e;
         }
         socket.register(selector, SelectionKey.OP_READ);
+    }
+
+    void openPipe(Path path) throws IOException {
+        pipe = new RandomAccessFile(path.toFile(), "rw");
     }
 
     void write(ByteBuffer bytes) throws IOException {
@@ -52,12 +63,11 @@ final class Doorbell {
         return buffer.flip();
     }
 
-    /** For one thread at a time. */
-    void ring() {
+    synchronized void ring() {
         try {
-            socket.write(sent.clear());
+            Objects.requireNonNull(pipe).write(0);
         } catch (IOException e) {
-            // The next call of sleep() sees the end of the stream and reports it.
+            // It has been closed, because the session has failed.
         }
     }
 
@@ -75,8 +85,9 @@ final class Doorbell {
         selector.wakeup();
     }
 
-    void close() {
-        try (socket) {
+    synchronized void close() {
+        try (socket;
+                RandomAccessFile _ = pipe) {
             selector.close();
         } catch (IOException e) {
             // The file descriptors are closed even so.

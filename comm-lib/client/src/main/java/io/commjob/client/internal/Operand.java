@@ -43,6 +43,10 @@ public final class Operand {
         return lease == Submission.STREAM && memory.byteSize() > 0;
     }
 
+    boolean isInArena() {
+        return lease != Submission.STREAM && !isBounced();
+    }
+
     boolean isBounced() {
         return lease == Submission.BOUNCE;
     }

@@ -131,6 +131,12 @@ final class ReplyReader {
     /** Ends the wait for a blocking call, or runs the callback of an async call and releases it. */
     void complete(Call call) {
         Consumer<Call> onComplete = call.onComplete;
+        if ((call.reply.getInt(Reply.FLAGS_AT) & Reply.FLAG_QUARANTINED) != 0) {
+            table.mailboxBlockers.incrementAndGet();
+        }
+        if (call.pending && call.type == Submission.COLLECTIVE) {
+            table.mailboxBlockers.decrementAndGet();
+        }
         call.pending = false;
         if (onComplete != null) {
             onComplete.accept(call);
@@ -150,9 +156,17 @@ final class ReplyReader {
         long appAt = reply.getLong(Reply.OFFSET_AT);
         long sharedAt = reply.getLong(Reply.STAGING_OFFSET_AT);
         long bytes = reply.getLong(Reply.VALUE_AT);
-        MemorySegment shared = (reply.getInt(Reply.FLAGS_AT) & Reply.FLAG_RELAY) != 0 ? channel.file : channel.staging;
-        acknowledge(
-                number, fetch ? copy(app, appAt, shared, sharedAt, bytes) : copy(shared, sharedAt, app, appAt, bytes));
+        try {
+            MemorySegment shared = (reply.getInt(Reply.FLAGS_AT) & Reply.FLAG_RELAY) != 0
+                    ? channel.file
+                    : channel.staging(reply.getInt(Reply.SOURCE_AT));
+            acknowledge(
+                    number,
+                    fetch ? copy(app, appAt, shared, sharedAt, bytes) : copy(shared, sharedAt, app, appAt, bytes));
+        } catch (ChannelException e) {
+            // The waiting threads then fail the session's calls.
+            channel.failure.compareAndSet(null, e);
+        }
     }
 
     private void acknowledge(long number, boolean copied) {

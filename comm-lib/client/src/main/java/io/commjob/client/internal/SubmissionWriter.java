@@ -45,6 +45,9 @@ final class SubmissionWriter {
             call.finishDescriptor();
             boolean streams = call.input.isStreamed() || call.output.isStreamed();
             call.pending = true;
+            if (call.type == Submission.COLLECTIVE) {
+                table.mailboxBlockers.incrementAndGet();
+            }
             publish(call.type, call.descriptor);
             return streams;
         } finally {

@@ -27,7 +27,7 @@ public final class Waiters {
     private final ClientChannel channel;
     private final ReplyReader replies;
     private final HeartbeatMonitor heartbeat;
-    private final PollingBudget budget = new PollingBudget(PollingBudget.REFILL_DIVISOR, System.nanoTime());
+    final PollingBudget budget = new PollingBudget(PollingBudget.REFILL_DIVISOR, System.nanoTime());
 
     Waiters(ClientChannel channel, ReplyReader replies) {
         this.channel = channel;

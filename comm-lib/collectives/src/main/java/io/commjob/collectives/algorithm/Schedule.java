@@ -30,6 +30,7 @@ public final class Schedule {
         RECEIVE,
         AWAIT,
         COPY,
+        FAN_OUT,
         REDUCE,
         DIVIDE,
         PUT_SIZE,
@@ -118,6 +119,14 @@ public final class Schedule {
             }
         }
         add(Action.COPY, target, source, bytes, 0, 0);
+    }
+
+    /**
+     * Copies a final result to an output: no later step writes the source or reads the target. So a rank that streams its
+     * output may as well take it from the source.
+     */
+    public void fanOut(long target, long source, long bytes) {
+        add(Action.FAN_OUT, target, source, bytes, 0, 0);
     }
 
     /** Adds a source to the next {@link #reduce}. */

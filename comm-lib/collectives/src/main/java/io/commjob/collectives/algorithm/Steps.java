@@ -126,7 +126,7 @@ public final class Steps {
             Collective call, Schedule schedule, long source, int except, int rank, long offset, long bytes) {
         for (int member = 0, members = members(call); member < members && bytes > 0; member++) {
             if (member != except) {
-                schedule.copy(output(call, schedule, member, rank, offset, bytes), source, bytes);
+                schedule.fanOut(output(call, schedule, member, rank, offset, bytes), source, bytes);
             }
         }
     }

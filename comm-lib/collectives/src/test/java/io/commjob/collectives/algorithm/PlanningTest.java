@@ -70,6 +70,7 @@ class PlanningTest {
         plan(AlgorithmTable.parse("").choose(call), call, 3);
 
         assertThat(steps(Action.COPY)).isEmpty();
+        assertThat(steps(Action.FAN_OUT)).isEmpty();
         assertThat(steps(Action.SEND))
                 .extracting(step -> space(step.source))
                 .containsExactly(Space.INPUT, Space.OUTPUT);

@@ -40,7 +40,7 @@ final class ScheduleRules {
                     checkRange(schedule, sends ? step.source : step.target, step.bytes, !sends);
                 }
                 case AWAIT -> require(step.first < index, "a step waits for a later one");
-                case COPY -> {
+                case COPY, FAN_OUT -> {
                     checkRange(schedule, step.source, step.bytes, false);
                     checkRange(schedule, step.target, step.bytes, true);
                 }

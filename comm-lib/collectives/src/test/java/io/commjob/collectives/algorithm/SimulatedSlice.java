@@ -11,9 +11,11 @@ import io.commjob.collectives.kernel.Reducer;
 import io.commjob.collectives.kernel.Reducers;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -37,6 +39,10 @@ final class SimulatedSlice {
     private final MemorySegment[] destinations;
 
     private final Map<Integer, Simulation.Message> transfers = new LinkedHashMap<>();
+
+    /** They run last, which gives a wrong result if a later step has written a source or read a target. */
+    private final List<Step> fanOuts = new ArrayList<>();
+
     private int next;
 
     SimulatedSlice(Simulation simulation, Algorithm algorithm, PodCall call, long index) {
@@ -80,6 +86,7 @@ final class SimulatedSlice {
                 return false;
             }
         }
+        fanOuts.forEach(step -> target(step, step.source).copyFrom(range(step.source, step.bytes)));
         for (int number = 0; number < slots.length; number++) {
             if (destinations[number] != null) {
                 destinations[number].copyFrom(slots[number]);
@@ -107,6 +114,7 @@ final class SimulatedSlice {
                 return finish(step.first);
             }
             case COPY -> target(step, step.source).copyFrom(range(step.source, step.bytes));
+            case FAN_OUT -> fanOuts.add(step);
             case REDUCE -> {
                 long[] sources = new long[step.second];
                 for (int operand = 0; operand < sources.length; operand++) {

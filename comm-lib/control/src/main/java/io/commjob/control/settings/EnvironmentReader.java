@@ -20,6 +20,15 @@ record EnvironmentReader(Map<String, String> values) {
         return values.getOrDefault(name, "");
     }
 
+    boolean flag(String name, boolean unset) {
+        return switch (optional(name).strip().toLowerCase(Locale.ROOT)) {
+            case "" -> unset;
+            case "true", "1" -> true;
+            case "false", "0" -> false;
+            default -> throw new ControlException("%s is \"%s\", not true or false".formatted(name, optional(name)));
+        };
+    }
+
     long number(String name, long min, long max) {
         String value = text(name);
         if (value.matches("\\d{1,18}") && Long.parseLong(value) >= min && Long.parseLong(value) <= max) {

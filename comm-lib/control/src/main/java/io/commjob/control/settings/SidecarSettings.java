@@ -13,6 +13,7 @@ import java.util.Map;
  * @param orderFile holds the {@link Order}; it may be empty or absent
  * @param arenaBytes what each rank may allocate
  * @param algorithms the user's rules for choosing algorithms, or an empty string; pods that differ in them are refused
+ * @param warmUp whether it makes calls of its own while the app starts, so that the first real ones are fast
  */
 public record SidecarSettings(
         String job,
@@ -24,9 +25,13 @@ public record SidecarSettings(
         TransportSettings transport,
         long arenaBytes,
         Timeouts timeouts,
-        String algorithms) {
+        String algorithms,
+        boolean warmUp) {
     /** Users set this on the app; whoever starts the sidecar copies it from there. */
     public static final String ALGORITHMS = "COMMJOB_ALGORITHMS";
+
+    /** Set on the app too, to true or false. */
+    public static final String WARM_UP = "COMMJOB_WARM_UP";
 
     /** The library that carries data between pods. */
     public enum Backend {
@@ -85,6 +90,7 @@ public record SidecarSettings(
         out.put("COMMJOB_PEER_TIMEOUT_MS", timeouts.peer().toMillis());
         out.put("COMMJOB_GRACE_MS", timeouts.grace().toMillis());
         out.put(ALGORITHMS, algorithms);
+        out.put(WARM_UP, warmUp ? "" : "false");
         Map<String, String> values = new LinkedHashMap<>();
         out.forEach((name, value) -> values.put(name, value.toString()));
         values.values().removeIf(String::isEmpty);
@@ -117,6 +123,12 @@ public record SidecarSettings(
                         in.millis("COMMJOB_STALL_TIMEOUT_MS", 1),
                         in.millis("COMMJOB_PEER_TIMEOUT_MS", 1),
                         in.millis("COMMJOB_GRACE_MS", 0)),
-                in.optional(ALGORITHMS));
+                in.optional(ALGORITHMS),
+                wantsWarmUp(environment));
+    }
+
+    /** Refuses a value that is neither true nor false. */
+    public static boolean wantsWarmUp(Map<String, String> environment) {
+        return new EnvironmentReader(environment).flag(WARM_UP, true);
     }
 }

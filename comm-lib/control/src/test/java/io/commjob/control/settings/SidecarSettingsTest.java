@@ -29,7 +29,8 @@ class SidecarSettingsTest {
             new TransportSettings(Backend.LIBFABRIC, Rdma.REQUIRED, true, "net1"),
             1L << 33,
             new Timeouts(ofMinutes(10), ofMinutes(1), ofSeconds(10), ofSeconds(0)),
-            "slice=64");
+            "slice=64",
+            true);
 
     @Test
     void theSidecarReadsWhatTheOperatorWrote() {

@@ -11,6 +11,7 @@ import java.time.Duration;
  * @param timeout how long a call may wait without progress, unless it names its own limit
  * @param frozenAfter how long a rank waits for the engine's heartbeat, and the engine for an abort after a link broke
  * @param algorithms the user's rules for choosing algorithms, or an empty text; the same in all pods
+ * @param cores how many the sidecar may use
  */
 public record EngineConfig(
         Path directory,
@@ -20,4 +21,5 @@ public record EngineConfig(
         long arenaBytes,
         Duration timeout,
         Duration frozenAfter,
-        String algorithms) {}
+        String algorithms,
+        int cores) {}

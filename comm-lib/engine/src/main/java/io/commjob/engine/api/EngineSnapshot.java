@@ -1,13 +1,15 @@
 package io.commjob.engine.api;
 
+import io.commjob.channel.CallLog;
 import java.util.List;
 import java.util.stream.IntStream;
 
 /** An engine's state at one moment. Counters start at 0 with each attempt, and all ranks are the job's. */
-public record EngineSnapshot(List<Rank> ranks, List<Calls> calls, List<Lane> lanes, List<Traffic> traffic) {
+public record EngineSnapshot(List<Rank> ranks, List<Calls> calls, List<Lane> lanes, List<Traffic> traffic, Load load) {
     /** The upper bounds of {@link Calls#buckets}: from 4 microseconds to 67 seconds, in steps of four. */
-    public static final List<Long> BUCKET_BOUNDS_NS =
-            IntStream.range(0, 13).mapToObj(bucket -> 4_000L << (2 * bucket)).toList();
+    public static final List<Long> BUCKET_BOUNDS_NS = IntStream.range(0, CallLog.BUCKETS - 1)
+            .mapToObj(bucket -> (long) CallLog.FIRST_BUCKET_NS << (2 * bucket))
+            .toList();
 
     /**
      * One rank of this pod.
@@ -40,4 +42,14 @@ public record EngineSnapshot(List<Rank> ranks, List<Calls> calls, List<Lane> lan
 
     /** The bytes exchanged with one other pod. */
     public record Traffic(int pod, long bytesSent, long bytesReceived) {}
+
+    /**
+     * How long the engine's threads have worked, as opposed to polled or slept.
+     *
+     * @param reducerBusyNs summed over the reducer threads
+     * @param reducers how many of those it may start
+     */
+    public record Load(long engineBusyNs, long reducerBusyNs, int reducers) {
+        public static final Load NONE = new Load(0, 0, 0);
+    }
 }

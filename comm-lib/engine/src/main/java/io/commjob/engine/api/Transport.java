@@ -49,6 +49,9 @@ public interface Transport extends AutoCloseable {
     /** Does whatever can be done without waiting, and returns 0 if that was nothing. */
     int progress();
 
+    /** From now on, a sleep also ends while this file descriptor is readable. */
+    void wakeOn(int descriptor);
+
     /** Sleeps until {@link #progress} may have work, {@link #wakeUp} is called or the time is up. */
     void sleep(int timeoutMs);
 

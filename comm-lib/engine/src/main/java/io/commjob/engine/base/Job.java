@@ -38,6 +38,17 @@ public final class Job {
         return pods.size();
     }
 
+    /** How many of the job's pods share this pod's node, this one included. */
+    public int podsOnNode() {
+        return (int) pods.stream()
+                .filter(pod -> pod.node().equals(pods.get(self).node()))
+                .count();
+    }
+
+    public int localRanks() {
+        return pods.get(self).ranks();
+    }
+
     public int podOf(int rank) {
         return podOfRank[rank];
     }

@@ -1,5 +1,7 @@
 package io.commjob.engine.call;
 
+import io.commjob.channel.CallLog;
+import io.commjob.channel.Fields;
 import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.engine.base.Operation;
 import java.util.Arrays;
@@ -8,24 +10,28 @@ import java.util.stream.IntStream;
 
 /** Totals for each operation. */
 public final class CallStatistics {
-    private static final long[] BOUNDS_NS =
-            EngineSnapshot.BUCKET_BOUNDS_NS.stream().mapToLong(Long::longValue).toArray();
 
     private final long[] completed = new long[Operation.COUNT];
     private final long[] failed = new long[Operation.COUNT];
     private final long[] bytes = new long[Operation.COUNT];
     private final long[] totalNs = new long[Operation.COUNT];
-    private final long[][] buckets = new long[Operation.COUNT][BOUNDS_NS.length + 1];
+    private final long[][] buckets = new long[Operation.COUNT][CallLog.BUCKETS];
 
     void completed(int operation, long callBytes, long durationNs) {
         completed[operation]++;
         bytes[operation] += callBytes;
         totalNs[operation] += durationNs;
-        int bucket = 0;
-        while (bucket < BOUNDS_NS.length && durationNs > BOUNDS_NS[bucket]) {
-            bucket++;
+        buckets[operation][CallLog.bucketOf(durationNs)]++;
+    }
+
+    void addLogged(int kind, Fields growth) {
+        bytes[kind] += growth.getLong(CallLog.TOTAL_BYTES_AT);
+        totalNs[kind] += growth.getLong(CallLog.TOTAL_NS_AT);
+        for (int bucket = 0; bucket < CallLog.BUCKETS; bucket++) {
+            long calls = growth.getLong(CallLog.BUCKETS_AT + bucket * Long.BYTES);
+            buckets[kind][bucket] += calls;
+            completed[kind] += calls;
         }
-        buckets[operation][bucket]++;
     }
 
     void failed(int operation) {

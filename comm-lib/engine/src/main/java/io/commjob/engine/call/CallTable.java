@@ -3,6 +3,7 @@ package io.commjob.engine.call;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.commjob.channel.CallLog;
 import io.commjob.channel.Errors;
 import io.commjob.channel.Fields;
 import io.commjob.channel.Reply;
@@ -15,6 +16,7 @@ import io.commjob.engine.base.ObjectPool;
 import io.commjob.engine.base.Operation;
 import io.commjob.engine.channel.ClientSession;
 import io.commjob.engine.channel.Descriptor;
+import io.commjob.engine.channel.LocalRank;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -39,6 +41,7 @@ public final class CallTable {
     private final List<FlightRecorder> recorders;
     private final Long2ObjectHashMap<Call> pending = new Long2ObjectHashMap<>();
     private final List<Call> overdue = new ArrayList<>();
+    private volatile boolean seenCall;
 
     public CallTable(EngineConfig config, LoopClock clock, EngineListener listener) {
         this.config = config;
@@ -72,7 +75,28 @@ public final class CallTable {
     public void accept(Call call) {
         pending.put(key(call.session, call.request), call);
         call.member.pendingCalls++;
+        noteCall();
         call.recorderEntry = recorder(call.member.local.rank).begin(call);
+    }
+
+    /** Any thread may ask. */
+    public boolean hasSeenCall() {
+        return seenCall;
+    }
+
+    /** Takes an entry of a {@link CallLog}. */
+    public void recordLogged(Member member, Fields entry) {
+        noteCall();
+        int kind = entry.getInt(CallLog.KIND_AT);
+        if (kind >= 0 && Operation.isCollective(kind)) {
+            recorder(member.local.rank).addLogged(member, kind, entry);
+        }
+    }
+
+    /** Takes how much one kind's totals in a {@link CallLog} have grown. */
+    public void countLogged(LocalRank rank, int kind, Fields growth) {
+        statistics.addLogged(kind, growth);
+        recorder(rank.rank).addCollectiveNs(growth.getLong(CallLog.TOTAL_NS_AT));
     }
 
     public @Nullable Call find(ClientSession session, int request) {
@@ -134,6 +158,12 @@ public final class CallTable {
         }
         end(call, Outcome.FAILED).setInt(Reply.FLAGS_AT, flags);
         call.session.replies.post(Reply.DONE, failure);
+    }
+
+    private void noteCall() {
+        if (!seenCall) {
+            seenCall = true;
+        }
     }
 
     private Call acquire(Member member, boolean passive) {

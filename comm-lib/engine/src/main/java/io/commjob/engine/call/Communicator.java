@@ -5,6 +5,8 @@ import io.commjob.engine.base.Failure;
 import io.commjob.engine.base.Job;
 import io.commjob.engine.base.Refusal;
 import io.commjob.engine.channel.LocalRank;
+import io.commjob.engine.channel.MailboxFile;
+import io.commjob.engine.channel.MailboxFiles;
 import io.commjob.engine.link.Frame;
 import io.commjob.engine.link.FrameType;
 import io.commjob.engine.link.Links;
@@ -45,10 +47,15 @@ public final class Communicator {
     /** Once set, every call fails with it. */
     public @Nullable Failure failure;
 
+    /** Where its ranks finish small collectives among themselves. */
+    public @Nullable MailboxFile mailboxes;
+
     private final List<LocalRank> localRanks;
     private Consumer<Failure> failureListener = _ -> {};
     private @Nullable Placement placement;
     private int[] jobRanks = new int[0];
+    private long mailboxCalls;
+    private boolean mailboxesClosedForGood;
 
     public Communicator(long id, Job job, List<LocalRank> localRanks, Links links) {
         this.id = id;
@@ -75,6 +82,40 @@ public final class Communicator {
                 .toList();
         if (failure != null) {
             broadcastFailure(failure);
+        }
+    }
+
+    public void createMailboxes(MailboxFiles files) {
+        if (size() > 1 && placement().pods() == 1 && failure == null) {
+            mailboxes = files.create(size());
+        }
+    }
+
+    /** Tells the ranks whether a collective is pending here, in which case they need not wait for each other. */
+    public void setMailboxesClosed(boolean closed) {
+        if (mailboxes != null) {
+            mailboxes.setClosed(closed || mailboxesClosedForGood);
+        }
+    }
+
+    public void closeMailboxesForGood() {
+        mailboxesClosedForGood = true;
+        setMailboxesClosed(true);
+    }
+
+    public void deleteMailboxes() {
+        if (mailboxes != null) {
+            mailboxes.delete();
+            mailboxes = null;
+        }
+    }
+
+    /** Numbers the member's next collective after those that it has finished in the mailboxes. */
+    public void countMailboxCalls(Member member) {
+        if (mailboxes != null) {
+            member.mailboxCalls = mailboxes.finishedBy(member.rank);
+            collectiveSequence += Math.max(0, member.mailboxCalls - mailboxCalls);
+            mailboxCalls = Math.max(mailboxCalls, member.mailboxCalls);
         }
     }
 
@@ -149,6 +190,7 @@ public final class Communicator {
     public void fail(Failure cause) {
         if (failure == null) {
             failure = cause;
+            closeMailboxesForGood();
             failureListener.accept(cause);
             if (isBound()) {
                 broadcastFailure(cause);

@@ -34,8 +34,8 @@ public record CommunicatorIdentity(long id, String name, int[] jobRanks) {
         if (parent != null) {
             String name = parent.communicator.name;
             return new CommunicatorIdentity(
-                    hash(descriptor, parent.communicator.id, parent.collectivesSubmitted),
-                    (name.length() > MAX_NAME_LENGTH ? "..." : name) + "/" + parent.collectivesSubmitted,
+                    hash(descriptor, parent.communicator.id, parent.collectivesCalled()),
+                    (name.length() > MAX_NAME_LENGTH ? "..." : name) + "/" + parent.collectivesCalled(),
                     jobRanks);
         }
         long count = creator.countCreation(hash(descriptor, 0, 0));

@@ -1,5 +1,7 @@
 package io.commjob.engine.call;
 
+import io.commjob.channel.CallLog;
+import io.commjob.channel.Fields;
 import io.commjob.engine.api.RecordedCall;
 import io.commjob.engine.api.RecordedCall.Outcome;
 import io.commjob.engine.base.Operation;
@@ -56,6 +58,21 @@ public final class FlightRecorder {
             entry(call.recorderEntry).outcome = outcome;
             entry(call.recorderEntry).endNs = nowNs;
         }
+    }
+
+    void addLogged(Member member, int kind, Fields logged) {
+        Entry entry = entry(count++);
+        entry.communicator = member.communicator.name;
+        entry.operation = kind;
+        entry.sequenceOrTag = member.collectivesSubmitted + logged.getLong(CallLog.FINISHED_BEFORE_AT);
+        entry.bytes = logged.getLong(CallLog.BYTES_AT);
+        entry.startNs = logged.getLong(CallLog.START_NS_AT);
+        entry.endNs = Math.max(entry.startNs, logged.getLong(CallLog.END_NS_AT));
+        entry.outcome = Outcome.COMPLETED;
+    }
+
+    void addCollectiveNs(long nanos) {
+        collectiveNs += nanos;
     }
 
     /** The rank's total time in collectives. */

@@ -25,6 +25,7 @@ public final class Member {
     public final IntrusiveQueue<Frame> messages = new IntrusiveQueue<>();
 
     public long collectivesSubmitted;
+    long mailboxCalls;
     public boolean joined;
     int pendingCalls;
 
@@ -35,5 +36,10 @@ public final class Member {
         this.communicator = communicator;
         this.local = local;
         this.rank = rank;
+    }
+
+    /** How many collectives it has called, here or in the mailboxes. */
+    public long collectivesCalled() {
+        return collectivesSubmitted + mailboxCalls;
     }
 }

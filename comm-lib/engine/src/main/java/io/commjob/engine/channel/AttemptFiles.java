@@ -15,9 +15,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** An attempt's directory in the shared volume, with the ranks' arenas. */
+/** An attempt's directory in the shared volume, with the ranks' arenas and the doorbell. */
 public final class AttemptFiles implements AutoCloseable {
     public final List<LocalRank> ranks = new ArrayList<>();
+    public final DoorbellPipe doorbell;
+
     private final Path directory;
 
     public AttemptFiles(EngineConfig config) throws IOException {
@@ -34,10 +36,12 @@ public final class AttemptFiles implements AutoCloseable {
             for (int local = 0; local < config.ranks(); local++) {
                 ranks.add(new LocalRank(
                         config.firstRank() + local,
+                        local,
                         new RankArena(ChannelFiles.arena(directory, local), config.arenaBytes())));
             }
+            doorbell = new DoorbellPipe(ChannelFiles.doorbell(directory));
         } catch (IOException e) {
-            close();
+            deleteAll();
             throw e;
         }
     }
@@ -54,6 +58,11 @@ public final class AttemptFiles implements AutoCloseable {
 
     @Override
     public void close() {
+        doorbell.close();
+        deleteAll();
+    }
+
+    private void deleteAll() {
         ranks.forEach(rank -> rank.arena.close());
         try {
             delete(directory);
@@ -62,7 +71,7 @@ public final class AttemptFiles implements AutoCloseable {
         }
     }
 
-    private static void delete(Path tree) throws IOException {
+    public static void delete(Path tree) throws IOException {
         try (Stream<Path> paths = Files.walk(tree)) {
             for (Path path : paths.sorted(Comparator.reverseOrder()).toList()) {
                 Files.deleteIfExists(path);

@@ -23,6 +23,8 @@ public final class ClientSession {
     public interface Handler {
         void onSubmission(Descriptor descriptor);
 
+        void readCallLog();
+
         /** {@code how} completes "Rank 3 ...". */
         void leaveCommunicators(String how);
 
@@ -30,12 +32,14 @@ public final class ClientSession {
     }
 
     public final int id;
+
     public final LocalRank rank;
     final ClientSocket socket;
     final MemorySegment file;
     final RingReader submissions;
     public final ReplyWriter replies;
     public final CopyRequests copies;
+    public final CallLogReader callLog;
 
     /** The bounce buffers. This lease keeps the whole file mapped while a call may touch it. */
     public final Lease bounce;
@@ -43,27 +47,39 @@ public final class ClientSession {
     /** Whether the client has closed the session, as opposed to only its socket. */
     public boolean closed;
 
-    private final Handler handler;
+    final Handler handler;
+    private final int version;
     private final Descriptor descriptor = new Descriptor();
     private final LongHashSet leases = new LongHashSet();
     private long tableBytes;
 
     ClientSession(
             int id,
+            int version,
             LocalRank rank,
             ClientSocket socket,
             MemorySegment file,
             Runnable unmap,
             Function<ClientSession, Handler> handlers) {
         this.id = id;
+        this.version = version;
+        callLog = new CallLogReader(file);
         this.rank = rank;
         this.socket = socket;
         this.file = file;
         submissions = new RingReader(file, Ring.SUBMISSIONS);
         replies = new ReplyWriter(file);
-        copies = new CopyRequests(replies, rank.arena, file.address());
+        copies = new CopyRequests(replies, file.address());
         bounce = new Lease(file.address() + SessionLayout.BOUNCE_AT, SessionLayout.BOUNCE_BYTES, unmap);
         handler = handlers.apply(this);
+    }
+
+    public boolean usesMailboxes() {
+        return version > 1;
+    }
+
+    public boolean mapsOtherArenas() {
+        return version > 1;
     }
 
     int poll() {

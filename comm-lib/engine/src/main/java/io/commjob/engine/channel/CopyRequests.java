@@ -5,7 +5,6 @@ import io.commjob.channel.Reply;
 import io.commjob.channel.SessionLayout;
 import io.commjob.engine.base.IntrusiveQueue;
 import io.commjob.engine.base.ObjectPool;
-import io.commjob.engine.memory.RankArena;
 import io.commjob.engine.system.Native;
 import org.agrona.collections.Long2ObjectHashMap;
 
@@ -30,6 +29,8 @@ public final class CopyRequests {
         long address;
         long bytes;
         boolean relayed;
+        int localRank;
+        long stagingOffset;
         int request;
         int member;
 
@@ -42,7 +43,7 @@ public final class CopyRequests {
     }
 
     private final ReplyWriter replies;
-    private final RankArena arena;
+
     private final long relay;
     private final ObjectPool<Copy> pool = new ObjectPool<>(MAX_IN_FLIGHT, Copy::new);
     private final Long2ObjectHashMap<Copy> inFlight = new Long2ObjectHashMap<>();
@@ -52,15 +53,22 @@ public final class CopyRequests {
     private boolean relayBusy;
     private boolean closed;
 
-    CopyRequests(ReplyWriter replies, RankArena arena, long fileAddress) {
+    CopyRequests(ReplyWriter replies, long fileAddress) {
         this.replies = replies;
-        this.arena = arena;
+
         relay = fileAddress + SessionLayout.RELAY_AT;
     }
 
     /** Starts a {@link Reply#FETCH} or {@link Reply#DELIVER}. {@code member} is only passed back to the listener. */
     public void start(
-            short direction, int request, int member, long offset, long address, long bytes, Listener listener) {
+            short direction,
+            int request,
+            int member,
+            long offset,
+            LocalRank holder,
+            long address,
+            long bytes,
+            Listener listener) {
         Copy copy = pool.acquire();
         copy.direction = direction;
         copy.request = request;
@@ -69,7 +77,9 @@ public final class CopyRequests {
         copy.address = address;
         copy.bytes = bytes;
         copy.listener = listener;
-        copy.relayed = !arena.isStaging(address);
+        copy.relayed = !holder.arena.isStaging(address);
+        copy.localRank = holder.index;
+        copy.stagingOffset = address - holder.arena.address;
         (copy.relayed ? waitingForRelay : waiting).add(copy);
         requestMore();
     }
@@ -134,7 +144,8 @@ public final class CopyRequests {
         reply.setLong(Reply.OFFSET_AT, copy.offset);
         reply.setLong(Reply.VALUE_AT, copy.pieceBytes());
         reply.setInt(Reply.FLAGS_AT, copy.relayed ? Reply.FLAG_RELAY : 0);
-        reply.setLong(Reply.STAGING_OFFSET_AT, copy.relayed ? SessionLayout.RELAY_AT : copy.address - arena.address);
+        reply.setLong(Reply.STAGING_OFFSET_AT, copy.relayed ? SessionLayout.RELAY_AT : copy.stagingOffset);
+        reply.setInt(Reply.SOURCE_AT, copy.localRank);
         replies.post(copy.direction, null);
     }
 

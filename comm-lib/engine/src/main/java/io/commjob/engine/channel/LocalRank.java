@@ -11,6 +11,10 @@ public final class LocalRank {
     private static final int MAX_COMMUNICATOR_NAMES = 100_000;
 
     public final int rank;
+
+    /** Its position in the pod. */
+    public final int index;
+
     public final RankArena arena;
 
     /** Whether it has opened a session in this attempt. */
@@ -24,7 +28,8 @@ public final class LocalRank {
 
     private final Long2LongHashMap creations = new Long2LongHashMap(0);
 
-    LocalRank(int rank, RankArena arena) {
+    LocalRank(int rank, int index, RankArena arena) {
+        this.index = index;
         this.rank = rank;
         this.arena = arena;
     }

@@ -57,7 +57,7 @@ public final class SessionTable {
             publishHeader(file.memory, version, rank);
             LocalRank local = ranks.get(job.localIndex(rank));
             local.attached = true;
-            open.add(new ClientSession(lastId, local, socket, file.memory, () -> closeFile(file), handlers));
+            open.add(new ClientSession(lastId, version, local, socket, file.memory, () -> closeFile(file), handlers));
             socket.sendWelcome(lastId, null);
         } catch (Refusal refusal) {
             socket.sendWelcome(0, refusal.failure);
@@ -107,6 +107,13 @@ public final class SessionTable {
             }
         }
         return replied;
+    }
+
+    /** Brings traces and metrics up to date with the calls that the clients have finished themselves. */
+    public void readCallLogs() {
+        for (int i = 0; i < open.size(); i++) {
+            open.get(i).handler.readCallLog();
+        }
     }
 
     public boolean hasReplyBacklog() {

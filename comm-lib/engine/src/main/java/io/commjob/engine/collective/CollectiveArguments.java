@@ -17,7 +17,7 @@ public final class CollectiveArguments {
         Signature signature = call.signature;
         signature.kindCode = descriptor.kind();
         call.operation = signature.kindCode;
-        call.sequence = call.member.collectivesSubmitted;
+        call.sequence = call.member.collectivesCalled();
         Kind kind = signature.kind();
         if (kind == Kind.BARRIER) {
             return;

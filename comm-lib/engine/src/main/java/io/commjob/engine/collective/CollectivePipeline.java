@@ -73,6 +73,7 @@ final class CollectivePipeline extends Pipeline implements Collective {
 
     @Override
     protected void onComplete() {
+        queue.onCompleting();
         succeedAll();
         queue.onComplete();
     }

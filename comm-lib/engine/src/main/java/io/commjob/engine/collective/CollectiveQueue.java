@@ -41,6 +41,7 @@ public final class CollectiveQueue {
     public void submit(Call call) {
         Member member = call.member;
         member.collectivesSubmitted++;
+        communicator.setMailboxesClosed(true);
         if (member.collectives.isEmpty()) {
             membersWaiting++;
         }
@@ -70,6 +71,11 @@ public final class CollectiveQueue {
         } else {
             communicator.fail(frame.failure());
         }
+    }
+
+    /** Comes before the replies, or a rank could find the mailboxes still closed at its next call. */
+    void onCompleting() {
+        communicator.setMailboxesClosed(membersWaiting > 0);
     }
 
     void onComplete() {

@@ -71,6 +71,11 @@ final class MessagePipeline extends Pipeline {
     }
 
     @Override
+    protected int window() {
+        return TRANSFER_WINDOW;
+    }
+
+    @Override
     protected void onComplete() {
         succeedAll();
         onDrained();

@@ -20,8 +20,11 @@ import org.jspecify.annotations.Nullable;
  * only if there is some to spare, so that no pipeline waits for another.
  */
 public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements Call.Progress {
-    /** Fewer slices in flight, or smaller ones, were measured to be no faster. */
-    static final int MAX_SLICES_IN_FLIGHT = 4;
+    /** This many slices of ordinary memory fill the staging space. */
+    private static final int STREAMED_WINDOW = 4;
+
+    /** In slices of 256 KiB. At 400 Gbit/s that is 170 microseconds, several round trips of a grant. */
+    protected static final int TRANSFER_WINDOW = 32;
 
     /** How long a failed pipeline waits for its memory to be returned before it replies anyway. */
     private static final long DRAIN_TIMEOUT_NS = TimeUnit.MILLISECONDS.toNanos(500);
@@ -40,7 +43,7 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
 
     @Nullable Failure failure;
 
-    /** The sends, receives and client copies that use its memory now. */
+    /** The sends, receives, client copies and worker tasks that use its memory now. */
     int outstanding;
 
     /** Set while it must not complete after its last slice. Whoever clears it calls {@link #completeIfDone}. */
@@ -48,6 +51,7 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
 
     private final List<Slice> inFlight = new ArrayList<>();
     private @Nullable Slice waitingForMemory;
+    private int window;
     private long slices;
     private long nextSlice;
     private long progressNs;
@@ -70,6 +74,11 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
     /** The job's ranks that take part at a pod that a schedule names. In a transfer, that is the other rank. */
     protected List<Integer> ranksAt(int pod) {
         return List.of(calls.getFirst().jobPeer());
+    }
+
+    /** How many slices may be in flight, if all its buffers are in shared memory: enough to keep the workers busy. */
+    protected int window() {
+        return Math.max(STREAMED_WINDOW, 2 * table.scheduler.reducers.size);
     }
 
     /** All its data has moved, so it must complete its calls. */
@@ -97,6 +106,7 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
         communicator = calls.getFirst().member.communicator;
         sequence = number;
         slices = sliceCount;
+        window = isStreamed() ? STREAMED_WINDOW : window();
         nextSlice = 0;
         noteProgress();
         for (int i = 0; i < calls.size(); i++) {
@@ -192,8 +202,17 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
         communicator.fail(new Failure(Errors.TIMEOUT, text, ranks.getFirst()));
     }
 
+    private boolean isStreamed() {
+        for (int i = 0; i < calls.size(); i++) {
+            if (calls.get(i).input.isStreamed() || calls.get(i).output.isStreamed()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     private void startSlices() {
-        while (nextSlice < slices && inFlight.size() < MAX_SLICES_IN_FLIGHT && !fenced && failure == null) {
+        while (nextSlice < slices && inFlight.size() < window && !fenced && failure == null) {
             Slice slice = waitingForMemory;
             if (slice == null) {
                 slice = table.scheduler.acquire(this, nextSlice);

@@ -1,5 +1,6 @@
 package io.commjob.engine.pipeline;
 
+import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.engine.base.Failure;
 import io.commjob.engine.base.IntrusiveQueue;
 import io.commjob.engine.base.Job;
@@ -25,11 +26,12 @@ public final class PipelineTable {
     private final Long2ObjectHashMap<Pipeline> transfers = new Long2ObjectHashMap<>();
     private long idCount;
 
-    public PipelineTable(Job job, LoopClock clock, Links links, NativePool memory) {
+    public PipelineTable(Job job, LoopClock clock, Links links, NativePool memory, int cores, Runnable wakeEngine) {
         this.job = job;
         this.clock = clock;
         this.links = links;
-        scheduler = new SliceScheduler(memory);
+        scheduler = new SliceScheduler(
+                memory, new ReducerPool(ReducerPool.sizeFor(cores, job.podsOnNode(), job.localRanks()), wakeEngine));
     }
 
     /** An id that is unique in the job. It is negative, so that it differs from every collective's number. */
@@ -53,6 +55,24 @@ public final class PipelineTable {
         return scheduler.isIdle();
     }
 
+    /** Whether copies and reductions wait for a worker. */
+    public boolean isBehind() {
+        return scheduler.reducers.isBehind();
+    }
+
+    /** Returns false if there is work to do first. */
+    public boolean announceAsleep() {
+        return scheduler.reducers.announceAsleep() && scheduler.isIdle();
+    }
+
+    public void announceAwake() {
+        scheduler.reducers.announceAwake();
+    }
+
+    public EngineSnapshot.Load load(long engineBusyNs) {
+        return new EngineSnapshot.Load(engineBusyNs, scheduler.reducers.busyNs(), scheduler.reducers.size);
+    }
+
     public void onTransferFrame(Frame frame) {
         Pipeline transfer = transfers.get(frame.sequence);
         if (transfer != null) {
@@ -73,8 +93,9 @@ public final class PipelineTable {
         }
     }
 
-    public void close() {
-        scheduler.reducers.close();
+    /** Returns whether the workers have ended. */
+    public boolean close() {
+        return scheduler.reducers.close();
     }
 
     void add(Pipeline pipeline) {

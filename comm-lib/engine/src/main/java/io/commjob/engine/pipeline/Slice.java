@@ -5,8 +5,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import io.commjob.channel.Errors;
 import io.commjob.channel.Reply;
 import io.commjob.collectives.algorithm.Schedule;
-import io.commjob.collectives.kernel.Reducer;
-import io.commjob.collectives.kernel.Reducers;
 import io.commjob.engine.base.Failure;
 import io.commjob.engine.base.IntrusiveQueue;
 import io.commjob.engine.call.Call;
@@ -22,13 +20,8 @@ public final class Slice extends IntrusiveQueue.Node<Slice> implements CopyReque
     private static final int NO_STEP = -1;
     private static final int ALL_STEPS = -2;
 
-    /** Handing less than this to another thread takes longer than doing it. */
-    private static final long MIN_OFFLOAD_BYTES = 32 << 10;
-
     final Schedule schedule = new Schedule();
     final SliceMemory memory;
-    /** Runs all the steps of a slice that {@link #isWorthOffloading}, on any thread. */
-    final Runnable computation = this::compute;
 
     @SuppressWarnings("NullAway.Init") // Set by reset().
     Pipeline pipeline;
@@ -40,8 +33,9 @@ public final class Slice extends IntrusiveQueue.Node<Slice> implements CopyReque
     final List<Call> copying = new ArrayList<>();
 
     private final SliceScheduler scheduler;
+    private final LocalSteps localSteps = new LocalSteps(this);
     private boolean[] inFlight = new boolean[16];
-    private long[] sources = new long[16];
+
     private int messages;
     private int nextStep;
     private int awaited;
@@ -79,13 +73,19 @@ public final class Slice extends IntrusiveQueue.Node<Slice> implements CopyReque
 
     /** Goes as far as it can without waiting. */
     void advance() {
-        for (; nextStep < schedule.steps() && pipeline.failure == null; nextStep++) {
+        while (nextStep < schedule.steps() && pipeline.failure == null) {
             Schedule.Step step = schedule.step(nextStep);
-            if (step.action == Schedule.Action.AWAIT && inFlight[step.first]) {
+            if (LocalSteps.isLocal(step)) {
+                if (!runLocalSteps()) {
+                    return;
+                }
+            } else if (step.action == Schedule.Action.AWAIT && inFlight[step.first]) {
                 awaited = step.first;
                 return;
+            } else {
+                perform(step);
+                nextStep++;
             }
-            perform(step);
         }
         if (pipeline.failure != null) {
             return;
@@ -103,22 +103,12 @@ public final class Slice extends IntrusiveQueue.Node<Slice> implements CopyReque
         pipeline.onSliceEnded(this);
     }
 
-    /** Whether all its steps are local copies and reductions, and large enough for another thread. */
-    boolean isWorthOffloading() {
-        if (nextStep > 0 || pipeline.failure != null) {
-            return false;
+    void onTaskEnded() {
+        pipeline.outstanding--;
+        if (pipeline.failure == null) {
+            pipeline.noteProgress();
+            scheduler.enqueue(this);
         }
-        long bytes = 0;
-        for (int i = 0; i < schedule.steps(); i++) {
-            Schedule.Step step = schedule.step(i);
-            switch (step.action) {
-                case COPY, REDUCE, DIVIDE -> bytes += step.bytes;
-                default -> {
-                    return false;
-                }
-            }
-        }
-        return bytes >= MIN_OFFLOAD_BYTES;
     }
 
     /** Counts a send or receive that did not end at once. */
@@ -170,37 +160,26 @@ public final class Slice extends IntrusiveQueue.Node<Slice> implements CopyReque
         return -1;
     }
 
-    private void compute() {
-        for (; nextStep < schedule.steps(); nextStep++) {
-            perform(schedule.step(nextStep));
+    /** Returns false if they have become a task, whose end the slice must wait for. */
+    private boolean runLocalSteps() {
+        nextStep = localSteps.select(nextStep);
+        if (scheduler.reducers.hasRoom() && localSteps.isWorthATask()) {
+            pipeline.outstanding++;
+            scheduler.reducers.submit(localSteps, localSteps.isWholeSlice());
+            return false;
         }
+        localSteps.run();
+        return true;
     }
 
     private void perform(Schedule.Step step) {
         switch (step.action) {
             case SEND -> pipeline.exchange.send(this, nextStep, step, memory.address(step.source));
             case RECEIVE -> pipeline.exchange.receive(this, nextStep, step, memory.address(step.target));
-            case AWAIT -> {}
-            case COPY -> Native.copy(memory.address(step.target), memory.address(step.source), step.bytes);
-            case REDUCE -> reduce(step);
-            case DIVIDE -> reducer().divide(memory.address(step.target), step.bytes, step.first);
             case PUT_SIZE -> Native.MEMORY.set(JAVA_LONG_UNALIGNED, memory.address(step.target), step.bytes);
             case EXPECT_SIZE -> expectSize(step);
+            default -> {}
         }
-    }
-
-    private void reduce(Schedule.Step step) {
-        if (sources.length < step.second) {
-            sources = new long[2 * step.second];
-        }
-        for (int i = 0; i < step.second; i++) {
-            sources[i] = memory.address(schedule.operandAt(step.first + i));
-        }
-        reducer().reduce(memory.address(step.target), sources, step.second, step.bytes);
-    }
-
-    private Reducer reducer() {
-        return Reducers.of(pipeline.signature().type(), pipeline.signature().operator());
     }
 
     private void expectSize(Schedule.Step step) {
@@ -221,7 +200,14 @@ public final class Slice extends IntrusiveQueue.Node<Slice> implements CopyReque
                 copying.add(call);
                 pipeline.outstanding++;
                 call.session.copies.start(
-                        direction, call.request, slot.member, slot.offset, memory.slotAddress(i), slot.bytes, this);
+                        direction,
+                        call.request,
+                        slot.member,
+                        slot.offset,
+                        memory.holderOf(i),
+                        memory.clientAddress(i),
+                        slot.bytes,
+                        this);
             }
         }
         return any;

@@ -5,8 +5,10 @@ import static io.commjob.channel.RangeAllocator.NO_ROOM;
 import io.commjob.collectives.algorithm.Schedule;
 import io.commjob.engine.call.Call;
 import io.commjob.engine.call.Operand;
+import io.commjob.engine.channel.LocalRank;
 import io.commjob.engine.memory.NativePool;
 import io.commjob.engine.memory.RankArena;
+import io.commjob.engine.system.Native;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,11 @@ final class SliceMemory {
     private final Slice slice;
     private final NativePool pool;
     private long[] addresses = new long[8];
+
+    /** For each slot, the one in whose memory its bytes end up, and their address there. */
+    private int[] holders = new int[8];
+
+    private long[] results = new long[8];
     private int acquired;
 
     SliceMemory(Slice slice, NativePool pool) {
@@ -31,6 +38,8 @@ final class SliceMemory {
         Schedule schedule = slice.schedule;
         if (addresses.length < schedule.slots()) {
             addresses = Arrays.copyOf(addresses, 2 * schedule.slots());
+            holders = new int[addresses.length];
+            results = new long[addresses.length];
         }
         for (; acquired < schedule.slots(); acquired++) {
             Schedule.Slot slot = schedule.slot(acquired);
@@ -41,6 +50,8 @@ final class SliceMemory {
                 return false;
             }
             addresses[acquired] = address;
+            holders[acquired] = acquired;
+            results[acquired] = address;
         }
         return true;
     }
@@ -66,6 +77,34 @@ final class SliceMemory {
 
     long slotAddress(int slot) {
         return addresses[slot];
+    }
+
+    /** Saves the copy if the target's rank can read the source itself, which it can in any rank's staging space. */
+    void fanOut(Schedule.Step step) {
+        int target = Schedule.slotOf(step.target);
+        int source = Schedule.slotOf(step.source);
+        Schedule.Slot output = slice.schedule.slot(target);
+        Schedule.Slot result = slice.schedule.slot(source);
+        if (step.bytes == output.bytes
+                && isStreamed(output)
+                && isStreamed(result)
+                && arena(result).isStaging(addresses[source])
+                && slice.pipeline.calls.get(output.member).session.mapsOtherArenas()) {
+            holders[target] = source;
+            results[target] = address(step.source);
+        } else {
+            Native.copy(address(step.target), address(step.source), step.bytes);
+        }
+    }
+
+    /** Where the client of a streamed slot copies to or from. */
+    long clientAddress(int slot) {
+        return results[slot];
+    }
+
+    /** The rank whose staging space has that address, if any has. */
+    LocalRank holderOf(int slot) {
+        return slice.pipeline.calls.get(slice.schedule.slot(holders[slot]).member).member.local;
     }
 
     /** Whether the client must copy the slot in or out. */

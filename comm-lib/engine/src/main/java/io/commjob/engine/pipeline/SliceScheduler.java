@@ -8,29 +8,27 @@ import java.util.Objects;
 /** Runs the slices that are ready, in turn, so that no pipeline keeps the event loop to itself. */
 final class SliceScheduler {
     final ObjectPool<Exchange.Message> messages = new ObjectPool<>(1024, Exchange.Message::new);
-    final ReducerPool reducers = new ReducerPool(
-            Math.min(Pipeline.MAX_SLICES_IN_FLIGHT, Runtime.getRuntime().availableProcessors()) - 1);
+    final ReducerPool reducers;
 
     private final ObjectPool<Slice> slices;
     private final IntrusiveQueue<Slice> ready = new IntrusiveQueue<>();
     private int readyCount;
 
-    SliceScheduler(NativePool memory) {
+    SliceScheduler(NativePool memory, ReducerPool reducers) {
+        this.reducers = reducers;
         slices = new ObjectPool<>(64, () -> new Slice(this, memory));
     }
 
-    /** Advances each slice that is ready now, and returns how many there were. */
+    /** Advances each slice that is ready now, and returns 0 if there was nothing to do. */
     int poll() {
         int turns = readyCount;
-        if (turns > 1) {
-            computeInParallel();
-        }
+
         for (int i = 0; i < turns; i++) {
             Slice slice = Objects.requireNonNull(ready.first());
             dequeue(slice);
             slice.advance();
         }
-        return turns;
+        return turns + reducers.poll();
     }
 
     boolean isIdle() {
@@ -55,15 +53,6 @@ final class SliceScheduler {
         }
         slice.memory.release();
         slices.release(slice);
-    }
-
-    private void computeInParallel() {
-        for (Slice slice = ready.first(); slice != null && reducers.hasRoom(); slice = slice.next) {
-            if (slice.isWorthOffloading()) {
-                reducers.add(slice.computation);
-            }
-        }
-        reducers.runAll();
     }
 
     private void dequeue(Slice slice) {

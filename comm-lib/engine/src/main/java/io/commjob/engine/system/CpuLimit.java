@@ -3,17 +3,40 @@ package io.commjob.engine.system;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The CPU quota of this process's cgroup. The JDK reports it only rounded up to whole cores. */
 public final class CpuLimit {
     static final double NONE = Double.POSITIVE_INFINITY;
 
+    /** Version 2 of cgroups counts microseconds, and version 1 nanoseconds. */
+    private static final Pattern THROTTLED = Pattern.compile("(?m)^throttled_(usec|time) (\\d{1,18})$");
+
     private CpuLimit() {}
 
     /** The least quota, in cores, from the process's own cgroup up to the root of what it can see. */
     public static double cores(Path root) {
-        double cores = NONE;
+        return groups(root).stream().mapToDouble(CpuLimit::quotaOf).min().orElse(NONE);
+    }
+
+    /** How long that quota has kept the process's threads from running. */
+    public static long throttledNs(Path root) {
+        return groups(root).stream()
+                .filter(group -> quotaOf(group) != NONE)
+                .min(Comparator.comparingDouble(CpuLimit::quotaOf))
+                .map(group -> THROTTLED.matcher(read(group.resolve("cpu.stat"))))
+                .filter(Matcher::find)
+                .map(found -> Long.parseLong(found.group(2)) * (found.group(1).equals("usec") ? 1000 : 1))
+                .orElse(0L);
+    }
+
+    /** The innermost first. */
+    private static List<Path> groups(Path root) {
+        List<Path> groups = new ArrayList<>();
         for (String line : read(root.resolve("proc/self/cgroup")).split("\n", -1)) {
             String[] fields = line.split(":", 3);
             if (fields.length < 3
@@ -25,10 +48,10 @@ public final class CpuLimit {
             for (Path group = Path.of(mount + fields[2]);
                     group != null && group.startsWith(mount);
                     group = group.getParent()) {
-                cores = Math.min(cores, quotaOf(group));
+                groups.add(group);
             }
         }
-        return cores;
+        return groups;
     }
 
     private static double quotaOf(Path group) {

@@ -10,18 +10,23 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 
 /** The C library's functions that the JDK does not offer. */
 public final class Libc {
     private static final int O_RDWR = 2;
     private static final int O_CLOEXEC = 0x80000;
     private static final int O_NONBLOCK = 0x800;
+    private static final int S_IRWXU = 0700;
     private static final int RTLD_LAZY = 1;
     private static final int RLIMIT_MEMLOCK = 8;
     private static final int RLIMIT_BYTES = 16;
     private static final int EINTR = 4;
     private static final int ENOSPC = 28;
     private static final int THIS_THREAD = 0;
+    private static final int CLOCK_PROCESS_CPUTIME_ID = 2;
+    private static final int TIMESPEC_BYTES = 16;
+    private static final int TIMESPEC_NANOS = 8;
     private static final int MAX_CPUS = 8192;
 
     private static final MethodHandle OPEN = function("open");
@@ -30,11 +35,13 @@ public final class Libc {
     private static final MethodHandle CLOSE = function("close");
     private static final MethodHandle POLL = function("poll");
     private static final MethodHandle EVENTFD = function("eventfd");
+    private static final MethodHandle MKFIFO = function("mkfifo");
     private static final MethodHandle FALLOCATE = function("posix_fallocate");
     private static final MethodHandle DLOPEN = function("dlopen");
     private static final MethodHandle DLERROR = function("dlerror");
     private static final MethodHandle SETENV = function("setenv");
     private static final MethodHandle GETRLIMIT = function("getrlimit");
+    private static final MethodHandle CLOCK_GETTIME = function("clock_gettime");
     private static final MethodHandle GET_CPU = function("sched_getcpu");
     private static final MethodHandle GET_AFFINITY = function("sched_getaffinity");
     private static final MethodHandle SET_AFFINITY = function("sched_setaffinity");
@@ -63,6 +70,20 @@ public final class Libc {
     /** Opens a non-blocking eventfd, or returns -1. */
     public static int eventFd() {
         return (int) call(EVENTFD, 0, O_CLOEXEC | O_NONBLOCK, 0);
+    }
+
+    /** Makes a named pipe and opens both its ends, so that it never blocks and never reports a closed end. */
+    public static int openNewFifo(Path file) throws IOException {
+        try (Arena arena = Arena.ofConfined()) {
+            long name = arena.allocateFrom(file.toString()).address();
+            int fd = (int) call(MKFIFO, name, S_IRWXU, 0) == 0
+                    ? (int) call(OPEN, name, O_RDWR | O_CLOEXEC | O_NONBLOCK, 0)
+                    : -1;
+            if (fd < 0) {
+                throw new IOException("the named pipe " + file + " cannot be made");
+            }
+            return fd;
+        }
     }
 
     /** Allocates a file's pages now, so that a full file system gives an error here and not a SIGBUS later. */
@@ -106,6 +127,15 @@ public final class Libc {
             call(GETRLIMIT, RLIMIT_MEMLOCK, limits.address(), 0);
             long soft = limits.get(JAVA_LONG, 0);
             return soft < 0 ? Long.MAX_VALUE : soft;
+        }
+    }
+
+    /** The CPU time of all this process's threads. The JDK has it only in steps of 10 ms. */
+    public static long processCpuNs() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment time = arena.allocate(TIMESPEC_BYTES, Long.BYTES);
+            call(CLOCK_GETTIME, CLOCK_PROCESS_CPUTIME_ID, time.address(), 0);
+            return TimeUnit.SECONDS.toNanos(time.get(JAVA_LONG, 0)) + time.get(JAVA_LONG, TIMESPEC_NANOS);
         }
     }
 

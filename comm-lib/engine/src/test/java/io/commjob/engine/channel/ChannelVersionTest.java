@@ -25,7 +25,7 @@ class ChannelVersionTest {
     @ParameterizedTest
     @ValueSource(ints = {Handshake.OLDEST_VERSION, Handshake.VERSION + 1})
     void aSessionHasTheVersionThatItsClientStated(int version, @TempDir Path directory) throws Exception {
-        EngineConfig config = new EngineConfig(directory, 0, 0, 1, 1 << 20, MINUTE, MINUTE, "");
+        EngineConfig config = new EngineConfig(directory, 0, 0, 1, 1 << 20, MINUTE, MINUTE, "", 1);
         Job job = new Job(new Membership(List.of(new Membership.Pod("p0", "worker", "n0", "127.0.0.1", 0, 1)), 0));
         try (AttemptFiles files = new AttemptFiles(config);
                 ChannelAcceptor acceptor = new ChannelAcceptor(ChannelFiles.socket(directory))) {

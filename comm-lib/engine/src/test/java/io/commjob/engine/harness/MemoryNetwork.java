@@ -1,8 +1,13 @@
 package io.commjob.engine.harness;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import io.commjob.engine.api.Lane;
 import io.commjob.engine.api.Transport;
+import io.commjob.engine.system.Libc;
 import io.commjob.engine.system.Native;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayDeque;
@@ -13,8 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 
 /**
@@ -23,6 +26,7 @@ import java.util.stream.IntStream;
  */
 public final class MemoryNetwork {
     private static final int MAX_DELAY_POLLS = 6;
+    private static final int POLLIN = 1;
 
     private final Object lock = new Object();
     private final SplittableRandom random;
@@ -31,12 +35,12 @@ public final class MemoryNetwork {
 
     private volatile boolean sleepsTimeOut = true;
 
-    MemoryNetwork(int pods, long seed) {
+    public MemoryNetwork(int pods, long seed) {
         random = new SplittableRandom(seed);
         endpoints = IntStream.range(0, pods).mapToObj(Endpoint::new).toList();
     }
 
-    Transport endpoint(int pod) {
+    public Transport endpoint(int pod) {
         return endpoints.get(pod);
     }
 
@@ -51,6 +55,10 @@ public final class MemoryNetwork {
     public void disableSleepTimeouts() {
         sleepsTimeOut = false;
         endpoints.forEach(Endpoint::wakeUp);
+    }
+
+    public boolean isAsleep(int pod) {
+        return endpoints.get(pod).asleep;
     }
 
     public void unblockAll() {
@@ -87,7 +95,11 @@ public final class MemoryNetwork {
         private final Map<Long, ArrayDeque<Receive>> receives = new HashMap<>();
         private final ArrayDeque<Runnable> callbacks = new ArrayDeque<>();
         private final Set<Integer> peers = new HashSet<>();
-        private final Semaphore wakeUps = new Semaphore(0);
+        private final int eventFd = Libc.eventFd();
+        private final MemorySegment pollFds = Arena.ofAuto().allocateFrom(JAVA_INT, eventFd, POLLIN, -1, POLLIN);
+        private final MemorySegment one = Arena.ofAuto().allocateFrom(JAVA_LONG, 1);
+        private final MemorySegment drained = Arena.ofAuto().allocate(JAVA_LONG);
+        private volatile boolean asleep;
         private PeerListener listener;
         private boolean closed;
 
@@ -167,19 +179,25 @@ public final class MemoryNetwork {
         }
 
         @Override
+        public void wakeOn(int descriptor) {
+            pollFds.setAtIndex(JAVA_INT, 2, descriptor);
+        }
+
+        @Override
         public void sleep(int timeoutMs) {
-            try {
-                if (wakeUps.tryAcquire(sleepsTimeOut ? timeoutMs : 300_000, TimeUnit.MILLISECONDS)) {
-                    wakeUps.drainPermits();
-                }
-            } catch (InterruptedException e) {
-                throw new AssertionError(e);
-            }
+            asleep = true;
+            Libc.poll(pollFds.address(), 2, sleepsTimeOut ? timeoutMs : 300_000);
+            asleep = false;
+            Libc.read(eventFd, drained.address(), Long.BYTES);
         }
 
         @Override
         public void wakeUp() {
-            wakeUps.release();
+            synchronized (lock) {
+                if (!closed) {
+                    Libc.write(eventFd, one.address(), Long.BYTES);
+                }
+            }
         }
 
         @Override
@@ -194,6 +212,9 @@ public final class MemoryNetwork {
         @Override
         public void close() {
             synchronized (lock) {
+                if (!closed) {
+                    Libc.close(eventFd);
+                }
                 closed = true;
                 receives.clear();
                 callbacks.clear();

@@ -41,6 +41,7 @@ public final class TestJob implements AutoCloseable {
         private String algorithms = "";
         private Duration frozenAfter = RUN_TIMEOUT;
         private long seed = 1;
+        private int cores = 4;
         private Supplier<Transport> transports;
 
         private Builder(int[] ranksPerPod) {
@@ -70,6 +71,12 @@ public final class TestJob implements AutoCloseable {
 
         public Builder algorithms(String rules) {
             algorithms = rules;
+            return this;
+        }
+
+        /** Two pods share each node, so four cores give each engine one worker. */
+        public Builder cores(int count) {
+            cores = count;
             return this;
         }
 
@@ -120,7 +127,8 @@ public final class TestJob implements AutoCloseable {
                     shape.arenaBytes,
                     shape.timeout,
                     shape.frozenAfter,
-                    shape.algorithms);
+                    shape.algorithms,
+                    shape.cores);
             Transport transport = shape.transports == null ? network.endpoint(pod) : shape.transports.get();
             addresses.add(transport.address());
             engines.add(Engine.prepare(config, transport));

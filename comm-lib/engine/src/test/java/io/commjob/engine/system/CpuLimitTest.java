@@ -20,6 +20,9 @@ class CpuLimitTest {
         assertThat(CpuLimit.cores(root)).isEqualTo(CpuLimit.NONE);
         write("sys/fs/cgroup/pod/cpu.max", "50000 100000\n");
         assertThat(CpuLimit.cores(root)).isEqualTo(0.5);
+        write("sys/fs/cgroup/pod/sidecar/cpu.stat", "nr_throttled 0\nthrottled_usec 0\n");
+        write("sys/fs/cgroup/pod/cpu.stat", "nr_throttled 2\nthrottled_usec 7\n");
+        assertThat(CpuLimit.throttledNs(root)).isEqualTo(7000);
     }
 
     @Test
@@ -30,6 +33,8 @@ class CpuLimitTest {
         assertThat(CpuLimit.cores(root)).isEqualTo(CpuLimit.NONE);
         write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "25000\n");
         assertThat(CpuLimit.cores(root)).isEqualTo(0.25);
+        write("sys/fs/cgroup/cpu/cpu.stat", "nr_throttled 2\nthrottled_time 7\n");
+        assertThat(CpuLimit.throttledNs(root)).isEqualTo(7);
     }
 
     private void write(String path, String text) throws IOException {

@@ -1,0 +1,22 @@
+// Reduces the ranks' inputs to the same bits as the sidecar's kernels: left to right, with canonical NaNs, and with the
+// half-precision types summed in float32 and rounded once.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "commjob.h"
+
+struct reduction {
+    commjob_type type;
+    commjob_op op;
+    const char *first_input; // Aligned for the type.
+    size_t stride;           // From one rank's input to the next.
+    int ranks;
+    char *output;
+    size_t bytes;
+};
+
+bool reduction_is_valid(commjob_type type, commjob_op op);
+bool reduction_is_vectorized(commjob_type type, commjob_op op);
+void reduction_run(const struct reduction *reduction);

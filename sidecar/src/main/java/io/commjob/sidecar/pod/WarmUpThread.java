@@ -1,0 +1,79 @@
+package io.commjob.sidecar.pod;
+
+import io.commjob.control.settings.SidecarSettings;
+import io.commjob.engine.api.EngineException;
+import io.commjob.engine.api.TransportException;
+import io.commjob.engine.system.CpuLimit;
+import io.commjob.engine.system.Threads;
+import io.commjob.engine.warmup.WarmUp;
+import io.commjob.sidecar.support.Log;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the sidecar's one {@link WarmUp}, while the app starts. It is only for speed, so a failure is only logged. */
+final class WarmUpThread {
+    /** It would slow down the rendezvous, so it starts after the ranks, unless they are this late. */
+    private static final Duration MAX_START_DELAY = Duration.ofSeconds(1);
+
+    private static final Duration STOP_TIMEOUT = Duration.ofSeconds(3);
+
+    private final LocalPod pod;
+    private final CompletableFuture<Boolean> mayStart = new CompletableFuture<>();
+    private volatile @Nullable Thread thread;
+    private volatile boolean stopped;
+
+    WarmUpThread(LocalPod pod) {
+        this.pod = pod;
+    }
+
+    /** Call it after the real transport has been opened, since the first one decides how its library is loaded. */
+    void schedule(BooleanSupplier hasSeenCall) {
+        if (thread == null && pod.settings().warmUp() && pod.settings().shape().worldSize() > 1) {
+            mayStart.completeOnTimeout(true, MAX_START_DELAY.toMillis(), TimeUnit.MILLISECONDS);
+            thread = Thread.ofPlatform()
+                    .name("warm-up")
+                    .daemon()
+                    .start(() -> run(() -> stopped || hasSeenCall.getAsBoolean()));
+        }
+    }
+
+    void onRanksStarted() {
+        mayStart.complete(true);
+    }
+
+    /** Waits for its end, so it must not run on the loop. */
+    void stop() {
+        Thread running = thread;
+        if (running == null) {
+            return;
+        }
+        stopped = true;
+        mayStart.complete(false);
+        Threads.join(running, STOP_TIMEOUT);
+    }
+
+    private void run(BooleanSupplier cancelled) {
+        mayStart.join();
+        SidecarSettings settings = pod.settings();
+        WarmUp.Shape shape = new WarmUp.Shape(
+                settings.shape().pods(),
+                settings.shape().ranks(),
+                settings.algorithms(),
+                Runtime.getRuntime().availableProcessors());
+        Path directory = settings.directory().root().resolve("warm");
+        long startNs = System.nanoTime();
+        try {
+            boolean ended = WarmUp.run(
+                    shape, directory, () -> Transports.openOnLoopback(pod), CpuLimit.cores(Path.of("/")), cancelled);
+            Log.info("the warm-up " + (ended ? "has ended" : "was stopped") + " after "
+                    + TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNs) + " ms");
+        } catch (IOException | EngineException | TransportException e) {
+            Log.warn("the first calls will be slow, because the warm-up has failed: " + e.getMessage());
+        }
+    }
+}
