@@ -31,6 +31,7 @@ sidecar:
   repository: commjob/sidecar
   tag: ""
   resources:
+    # The request is raised to a sixteenth of the app's, up to 500m for each rank, and the limit to twice that.
     cpuRequest: 100m
     # Set only if the app has a CPU limit. In a Guaranteed pod it is the request too, and is lowered to
     # half of the app's, though not below 500m.

@@ -68,3 +68,34 @@ tests:
             exp_annotations:
               summary: n/loop keeps restarting.
               description: The job's status.lastFailure gives the latest cause.
+
+  - name: a sidecar is short of CPU if its limit throttles it, or its engine or all its reducers are always busy
+    interval: 1m
+    input_series:
+      - {series: 'commjob_cpu_throttled_seconds_total{namespace="n", commjob="j", pod="limited"}', values: 0+12x20}
+      - {series: 'commjob_cpu_throttled_seconds_total{namespace="n", commjob="j", pod="fine"}', values: 0+3x20}
+      - {series: 'commjob_engine_busy_seconds_total{namespace="n", commjob="j", pod="engine"}', values: 0+58x20}
+      - {series: 'commjob_engine_busy_seconds_total{namespace="n", commjob="j", pod="pool"}', values: 0+6x20}
+      - {series: 'commjob_reducer_busy_seconds_total{namespace="n", commjob="j", pod="pool"}', values: 0+118x20}
+      - {series: 'commjob_reducer_threads{namespace="n", commjob="j", pod="pool"}', values: 2+0x20}
+      - {series: 'commjob_reducer_busy_seconds_total{namespace="n", commjob="j", pod="fine"}', values: 0+118x20}
+      - {series: 'commjob_reducer_threads{namespace="n", commjob="j", pod="fine"}', values: 4+0x20}
+    alert_rule_test:
+      - alertname: CommJobSidecarThrottled
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {namespace: "n", commjob: j, pod: limited, severity: warning}
+            exp_annotations:
+              summary: Its CPU limit holds back the sidecar of n/limited.
+              description: Raise transport.resources.cpu.
+      - alertname: CommJobSidecarSaturated
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {namespace: "n", commjob: j, pod: engine, severity: warning}
+            exp_annotations:
+              summary: Calls wait for the sidecar of n/engine, which is always busy.
+              description: Raise transport.resources.cpu, or spread the ranks over more pods.
+          - exp_labels: {namespace: "n", commjob: j, pod: pool, severity: warning}
+            exp_annotations:
+              summary: Calls wait for the sidecar of n/pool, which is always busy.
+              description: Raise transport.resources.cpu, or spread the ranks over more pods.

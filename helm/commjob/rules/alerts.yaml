@@ -32,6 +32,25 @@ groups:
             The median rank spends {{ $value | humanizePercentage }} of its time waiting for
             pod {{ $labels.pod }} on node {{ $labels.node }}.
 
+      - alert: CommJobSidecarThrottled
+        expr: max by (namespace, commjob, pod) (rate(commjob_cpu_throttled_seconds_total[5m])) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Its CPU limit holds back the sidecar of {{ $labels.namespace }}/{{ $labels.pod }}.
+          description: Raise transport.resources.cpu.
+
+      - alert: CommJobSidecarSaturated
+        expr: |
+          max by (namespace, commjob, pod) (
+            rate(commjob_engine_busy_seconds_total[5m]) > 0.9
+            or rate(commjob_reducer_busy_seconds_total[5m]) / (commjob_reducer_threads > 0) > 0.9)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Calls wait for the sidecar of {{ $labels.namespace }}/{{ $labels.pod }}, which is always busy.
+          description: Raise transport.resources.cpu, or spread the ranks over more pods.
+
       - alert: CommJobRestartLoop
         expr: sum by (namespace, commjob) (increase(commjob_job_restarts_total[30m])) >= 3
         labels: {severity: warning}

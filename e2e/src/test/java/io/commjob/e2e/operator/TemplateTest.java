@@ -117,6 +117,26 @@ class TemplateTest {
     }
 
     @Test
+    void theSidecarsCpuGrowsWithTheAppsUpToHalfACoreForEachRank(Namespace ns) {
+        Manifest.gated("large", 1)
+                .role("ranksPerPod: 8")
+                .app("resources: {requests: {cpu: 48}, limits: {cpu: 64}}")
+                .applyIn(ns);
+        Manifest.gated("lone", 1).app("resources: {requests: {cpu: 48}}").applyIn(ns);
+        Manifest.gated("small", 1).app("resources: {requests: {cpu: 1}}").applyIn(ns);
+
+        JsonNode large = sidecarResources(ns, "large");
+        assertThat(large.at("/requests/cpu").asText()).isEqualTo("3");
+        assertThat(large.at("/limits/cpu").asText()).isEqualTo("6");
+        assertThat(sidecarResources(ns, "lone").at("/requests/cpu").asText()).isEqualTo("500m");
+        assertThat(sidecarResources(ns, "small").at("/requests/cpu").asText()).isEqualTo("100m");
+    }
+
+    private static JsonNode sidecarResources(Namespace ns, String job) {
+        return ns.await("pod/" + job + "-w-0", _ -> true).at("/spec/initContainers/0/resources");
+    }
+
+    @Test
     void twoJobsShareOneNodesNetwork(Namespace ns) {
         for (String job : List.of("a", "b")) {
             Manifest.of(job, 2, "echo port $MASTER_PORT; " + Manifest.ALLREDUCE + " && " + Manifest.WAIT_FOR_RELEASE)

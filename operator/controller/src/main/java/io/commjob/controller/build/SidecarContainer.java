@@ -15,6 +15,7 @@ import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.PodPlan;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -78,7 +79,9 @@ record SidecarContainer(Settings settings, StoredJob job, JobPlan plan, PodPlan 
         }
         variables.putAll(transport.env());
         variables.forEach((name, value) -> env.addObject().put("name", name).put("value", value.replace("$", "$$")));
-        Json.named(podPlan.role().app().path("env"), SidecarSettings.ALGORITHMS).ifPresent(env::add);
+        for (String name : List.of(SidecarSettings.ALGORITHMS, SidecarSettings.WARM_UP)) {
+            Json.named(podPlan.role().app().path("env"), name).ifPresent(env::add);
+        }
 
         reference(env, PodIdentity.NAME, "fieldRef").put("fieldPath", "metadata.name");
         reference(env, PodIdentity.NODE, "fieldRef").put("fieldPath", "spec.nodeName");
@@ -99,7 +102,8 @@ record SidecarContainer(Settings settings, StoredJob job, JobPlan plan, PodPlan 
                 plan.transport().settings(),
                 podPlan.role().arenaBytes(),
                 plan.timeouts(podPlan.role()),
-                "");
+                "",
+                true);
     }
 
     private void setSecurityContext(ObjectNode security) {

@@ -22,6 +22,8 @@ final class SidecarResources {
 
     private static final BigDecimal HALF = new BigDecimal("0.5");
 
+    private static final BigDecimal SHARE_OF_APP = new BigDecimal("0.0625");
+
     private SidecarResources() {}
 
     /** Call it before the sidecar is added to the pod's spec. */
@@ -38,14 +40,15 @@ final class SidecarResources {
         requests.put(MEMORY, memory);
         limits.put(MEMORY, memory);
 
+        BigDecimal fitting = fittingCpu(role);
         if (!requested.containsKey(CPU) && isGuaranteed(spec)) {
-            String cpu = reservedCpu(settings, spec);
+            String cpu = atLeast(fitting, reservedCpu(settings, spec));
             requests.put(CPU, cpu);
             limits.put(CPU, cpu);
         } else if (!requested.containsKey(CPU)) {
-            requests.put(CPU, settings.sidecarCpuRequest());
+            requests.put(CPU, atLeast(fitting, settings.sidecarCpuRequest()));
             if (role.app().at("/resources/limits").has(CPU)) {
-                limits.put(CPU, settings.sidecarCpuLimit());
+                limits.put(CPU, atLeast(fitting.multiply(BigDecimal.TWO), settings.sidecarCpuLimit()));
             }
         }
         addToPodLevel(spec.at("/resources/requests"), requests, requests);
@@ -54,6 +57,23 @@ final class SidecarResources {
 
     static String bytes(long count) {
         return text(MEMORY, BigDecimal.valueOf(count));
+    }
+
+    /**
+     * On a busy node, containers get CPU time in proportion to their requests, so the sidecar's grows with the app's. Its
+     * work grows with the ranks, and half a core for each is the most that it asks for.
+     */
+    private static BigDecimal fittingCpu(RolePlan role) {
+        JsonNode resources = role.app().path("resources");
+        return amount(resources.path("requests"), CPU)
+                .or(() -> amount(resources.path("limits"), CPU))
+                .orElse(BigDecimal.ZERO)
+                .multiply(SHARE_OF_APP)
+                .min(HALF.multiply(BigDecimal.valueOf(role.ranksPerPod())));
+    }
+
+    private static String atLeast(BigDecimal cores, String quantity) {
+        return cores.compareTo(Units.quantity(quantity).orElseThrow()) > 0 ? text(CPU, cores) : quantity;
     }
 
     /** In a Guaranteed pod the request equals the limit, so scale it to the app's CPU to keep a small pod small. */
