@@ -14,7 +14,7 @@ from jobs import C_FLAGS, ROOT, C, execute
 
 PACKAGE = ROOT / "comm-lib/python/src"
 # Lowest first.
-LAYERS = ["base", "channel", "progress", "session", "api"]
+LAYERS = ["base", "channel", "progress", "mailbox", "session", "api"]
 
 Graph = dict[str, set[str]]
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import shutil
 import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -19,6 +22,7 @@ from torch.distributed.optim import ZeroRedundancyOptimizer
 from torch.nn.parallel import DistributedDataParallel
 
 import commjob
+from commjob.torch._tensor_calls import TensorCalls
 
 pytestmark = pytest.mark.usefixtures("process_group")
 
@@ -59,6 +63,64 @@ def test_ddp_matches_gloo_over_50_steps(gloo: Any) -> None:
     ours, theirs = (losses(with_sgd(model), 50) for model in models)
     torch.testing.assert_close(ours, theirs)
     assert ours[-1] < ours[0] / 10
+
+
+def wide_network() -> nn.Module:
+    torch.manual_seed(0)
+    return nn.Sequential(nn.Linear(16, 400), nn.Tanh(), nn.Linear(400, 400), nn.Tanh(), nn.Linear(400, 1))
+
+
+def is_in_arena(address: int) -> bool:
+    for line in Path("/proc/self/maps").read_text().splitlines():
+        start, end = (int(number, 16) for number in line.split()[0].split("-"))
+        if start <= address < end:
+            return "/arena-" in line
+    return False
+
+
+@pytest.mark.parametrize("find_unused", [False, True])
+def test_ddp_buckets_live_in_the_arena_and_views_stay_valid(gloo: Any, find_unused: bool) -> None:
+    options = {"gradient_as_bucket_view": True, "find_unused_parameters": find_unused}
+    ours, theirs = (DistributedDataParallel(wide_network(), process_group=it, **options) for it in (None, gloo))
+    torch.testing.assert_close(losses(with_sgd(ours), 3), losses(with_sgd(theirs), 3))
+    gradient = ours.module[2].weight.grad
+    assert is_in_arena(gradient.data_ptr())
+    assert not is_in_arena(theirs.module[2].weight.grad.data_ptr())
+
+    views = gradient.numpy(), torch.from_dlpack(gradient)
+    losses(with_sgd(ours), 3)
+    latest = ours.module[2].weight.grad.clone()
+    del ours, gradient
+    gc.collect()
+    assert all(torch.equal(torch.as_tensor(view), latest) for view in views)
+
+
+def test_ddp_streams_when_the_arena_is_full(gloo: Any) -> None:
+    gc.collect()
+    taken = []
+    with contextlib.suppress(commjob.Error):
+        while True:
+            taken.append(commjob.session().allocate(256 << 10))
+    ours, theirs = (
+        DistributedDataParallel(wide_network(), process_group=it, gradient_as_bucket_view=True) for it in (None, gloo)
+    )
+    torch.testing.assert_close(losses(with_sgd(ours), 3), losses(with_sgd(theirs), 3))
+    assert not is_in_arena(ours.module[2].weight.grad.data_ptr())
+
+
+def test_fsdp_reuses_its_buffers_in_the_arena(monkeypatch: pytest.MonkeyPatch) -> None:
+    training = with_sgd(fully_shard(wide_network(), mesh=DeviceMesh.from_group(dist.group.WORLD, "cpu")))
+    losses(training, 2)
+    addresses, collective = [], TensorCalls.collective
+
+    def record(self: Any, kind: Any, source: Any, target: Any, *rest: Any, **named: Any) -> Any:
+        addresses.extend((source.address, target.address))
+        return collective(self, kind, source, target, *rest, **named)
+
+    monkeypatch.setattr(TensorCalls, "collective", record)
+    losses(training, 10)
+    assert all(map(is_in_arena, addresses))
+    assert 0 < len(set(addresses)) < 10
 
 
 def hooked(hook: Callable[..., Any], state: Callable[[Any], object] = lambda group: group) -> Callable[[Any], Training]:

@@ -12,6 +12,7 @@ from commjob._default import session_as
 from commjob._errors import invalid
 from commjob._group import Group
 from commjob._session import Session
+from commjob.torch import _arena
 from commjob.torch._process_group import ProcessGroup
 from commjob.torch._tensors import USE_NCCL
 
@@ -61,6 +62,7 @@ def create_group(options: Any, config: Any) -> ProcessGroup:
     # A token from the store matches the members, even if they have created different numbers of groups before.
     token = store.compare_set("commjob/token", "", uuid.uuid4().hex[:8]).decode()
     communicator = session.communicator(Group(members), f"torch-{options.group_id[:64]}-{token}")
+    _arena.serve_ddp(ProcessGroup)
     group = ProcessGroup(store, communicator)
     if options.timeout != dist.default_pg_timeout:
         group.set_timeout(options.timeout)

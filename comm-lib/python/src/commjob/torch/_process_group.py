@@ -15,6 +15,7 @@ from commjob._calls import ANY_SOURCE
 from commjob._communicator import Communicator
 from commjob._errors import int32, invalid
 from commjob._operations import Kind
+from commjob.torch import _arena
 from commjob.torch._options import options_of
 from commjob.torch._sparse import allreduce_sparse
 from commjob.torch._tensor_calls import TensorCalls
@@ -40,6 +41,10 @@ def _flat(tensors: list[Any]) -> list[Tensor]:
 
 def _counts(tensors: Sequence[Tensor]) -> list[int]:
     return [tensor.numel() for tensor in tensors]
+
+
+def _is_default_group_ours() -> bool:
+    return isinstance(dist.group.WORLD, ProcessGroup)
 
 
 class ProcessGroup(dist.ProcessGroup):
@@ -103,6 +108,7 @@ class ProcessGroup(dist.ProcessGroup):
         return Work(self._calls.collective(Kind.ALLGATHER, Packed(input_list), target, opts), outputs)
 
     def all_gather_single(self, output: Tensor, input: Tensor, *rest: Any, **named: Any) -> Work:
+        _arena.serve_fsdp(_is_default_group_ours)
         return self._each(Kind.ALLGATHER, [output], [input], options_of(rest, named))
 
     def all_gather_single_coalesced(
@@ -186,6 +192,7 @@ class ProcessGroup(dist.ProcessGroup):
 
     def abort(self) -> None:
         self._calls.communicator.close()
+        _arena.free_idle_buffers()
         # If the store stayed alive, the next init_process_group would read its old keys.
         self._store = None
 
