@@ -1,8 +1,9 @@
 // Times the lower bounds that no library can beat, by the method in docs/performance.md.
 //
-//   limits socket|memcpy WARMUP_MS BYTES...
+//   limits socket|proxy|memcpy WARMUP_MS BYTES...
 //
 // socket: two processes send each other the bytes at once over loopback TCP, as two pods must in an allreduce.
+// proxy: the same, but each hands its call to another process through shared memory, as a rank does to its sidecar.
 // memcpy: one process copies them.
 #define _GNU_SOURCE
 #include "method.h"
@@ -10,6 +11,10 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,6 +22,16 @@
 // Writing more at once lets the data leave the cache before the peer reads it.
 enum { LONGEST_WRITE = 256 << 10 };
 
+struct proxy {
+    _Atomic bool busy;
+    const void *input;
+    void *output;
+    long bytes;
+
+    _Alignas(CACHE_LINE) char buffers[];
+};
+
+static struct proxy *proxy;
 static int peer = -1;
 static bool reports = true;
 
@@ -67,6 +82,37 @@ static void exchange(const void *input, void *output, long bytes) {
     }
 }
 
+static void start_proxy(long largest) {
+    const size_t bytes = sizeof *proxy + 2 * (size_t)(largest + BATCH_BYTES);
+    proxy = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    require(proxy != MAP_FAILED, "mmap");
+    const pid_t child = fork();
+    require(child >= 0, "fork");
+    if (child != 0) {
+        return;
+    }
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (;; sched_yield()) {
+        if (proxy->busy) {
+            exchange(proxy->input, proxy->output, proxy->bytes);
+            proxy->busy = false;
+        }
+    }
+}
+
+static void call(const void *input, void *output, long bytes) {
+    if (proxy == NULL) {
+        exchange(input, output, bytes);
+        return;
+    }
+    proxy->input = input;
+    proxy->output = output;
+    proxy->bytes = bytes;
+    for (proxy->busy = true; proxy->busy;) {
+        sched_yield();
+    }
+}
+
 // This also acts as a barrier.
 static double greater_of_both(double own) {
     double other = 0;
@@ -84,18 +130,20 @@ static double run_round(char *inputs, char *outputs, long bytes, long calls, lon
     greater_of_both(0);
     const double start = now_micros();
     for (long i = 0; i < calls; i++) {
-        exchange(inputs + (i * bytes), outputs + (i * bytes), bytes);
+        call(inputs + (i * bytes), outputs + (i * bytes), bytes);
     }
     const double micros = greater_of_both(now_micros() - start);
     *wrong += memcmp(inputs, outputs, (size_t)(calls * bytes)) != 0;
     return micros / (double)calls;
 }
 
+enum { FIRST_SIZE_ARGUMENT = 3 };
+
 static void measure(long bytes, double warm_up_micros) {
     const long iterations = iterations_for(bytes);
     const long batch = batch_for(bytes);
-    char *inputs = allocate(batch * bytes);
-    char *outputs = allocate(batch * bytes);
+    char *inputs = proxy == NULL ? allocate(2 * batch * bytes) : proxy->buffers;
+    char *outputs = inputs + batch * bytes;
     long wrong = 0;
     const double warm_at = now_micros() + warm_up_micros;
     do {
@@ -112,22 +160,38 @@ static void measure(long bytes, double warm_up_micros) {
     if (reports) {
         report("allreduce", bytes, micros, rounds, wrong);
     }
-    free(inputs);
-    free(outputs);
+    if (proxy == NULL) {
+        free(inputs);
+    }
+}
+
+static long size_at(char **argv, int index) {
+    return clamp(strtol(argv[index], NULL, 10), 1, 1L << 40);
 }
 
 int main(int argc, char **argv) {
-    if (argc <= FIRST_SIZE_ARGUMENT || (strcmp(argv[1], "socket") != 0 && strcmp(argv[1], "memcpy") != 0)) {
-        (void)fputs("usage: limits socket|memcpy WARMUP_MS BYTES...\n", stderr);
+    const bool proxied = argc > 1 && strcmp(argv[1], "proxy") == 0;
+    const bool connected = proxied || (argc > 1 && strcmp(argv[1], "socket") == 0);
+    if (argc <= FIRST_SIZE_ARGUMENT || (!connected && strcmp(argv[1], "memcpy") != 0)) {
+        (void)fputs("usage: limits socket|proxy|memcpy WARMUP_MS BYTES...\n", stderr);
         return EXIT_FAILURE;
     }
-    if (strcmp(argv[1], "socket") == 0) {
+    if (connected) {
         connect_to_a_child();
+    }
+    if (proxied) {
+        long largest = 0;
+        for (int i = FIRST_SIZE_ARGUMENT; i < argc; i++) {
+            largest = size_at(argv, i) > largest ? size_at(argv, i) : largest;
+        }
+        start_proxy(largest);
     }
     for (int i = FIRST_SIZE_ARGUMENT; i < argc; i++) {
         const int factor = i == FIRST_SIZE_ARGUMENT ? FIRST_WARM_UP_FACTOR : 1;
-        measure(clamp(strtol(argv[i], NULL, 10), 1, 1L << 40), strtod(argv[2], NULL) * 1e3 * factor);
+        measure(size_at(argv, i), strtod(argv[2], NULL) * 1e3 * factor);
     }
-    wait(NULL);
+    if (connected && reports) {
+        wait(NULL);
+    }
     return EXIT_SUCCESS;
 }

@@ -1,6 +1,7 @@
 // What the C programs share of the timing method in docs/performance.md. `commjob bench` has the same figures.
 #pragma once
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,7 @@ enum {
     TIMED_MICROS = 500000,
     FIRST_WARM_UP_FACTOR = 4,
     CACHE_LINE = 64,
-    FIRST_SIZE_ARGUMENT = 3,
+    MAX_BATCH_WITH_GAP = 10,
 };
 
 static inline long least(long a, long b) {
@@ -58,8 +59,12 @@ static inline int ascending(const void *left, const void *right) {
     return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
 }
 
+static inline double median(double *values, int count) {
+    qsort(values, (size_t)count, sizeof(double), ascending);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
 static inline void report(const char *name, long bytes, double *micros, int rounds, long wrong) {
-    qsort(micros, (size_t)rounds, sizeof(double), ascending);
     printf("{\"collective\":\"%s\",\"bytes\":%ld,\"medianMicros\":%.4f,\"wrong\":%ld}\n", name, bytes,
-           (micros[(rounds - 1) / 2] + micros[rounds / 2]) / 2, wrong);
+           median(micros, rounds), wrong);
 }

@@ -1,6 +1,6 @@
 """Times torch.distributed on float32 as `commjob bench` times ours; docs/performance.md gives the method.
 
-    torch_bench.py BACKEND NAME[,NAME...] WARMUP_MS BYTES...
+    torch_bench.py BACKEND GAP_MS NAME[,NAME...] WARMUP_MS BYTES...
 
 It runs as each rank, and rank 0 prints one JSON object for each name and size.
 """
@@ -24,6 +24,8 @@ MIN_ITERATIONS = 7
 TIMED_SECONDS = 0.5
 DDP_WIDTH = 512
 DDP_SAMPLES = 8
+DDP_STEPS = 60
+MAX_BATCH_WITH_GAP = 10
 
 
 class Work(Protocol):
@@ -130,9 +132,17 @@ def sleep_beside_allreduce(tensor: torch.Tensor) -> float:
     return slept
 
 
+def compute(seconds: float) -> float:
+    """Keeps the core busy, and returns how long that took."""
+    start = now = time.perf_counter()
+    while now < start + seconds:
+        now = time.perf_counter()
+    return now - start
+
+
 class Rounds:
-    def __init__(self, work: Work) -> None:
-        self.work, self.calls_made, self.wrong = work, 0, 0
+    def __init__(self, work: Work, gap_seconds: float) -> None:
+        self.work, self.gap_seconds, self.calls_made, self.wrong = work, gap_seconds, 0, 0
 
     def run(self, calls: int) -> float:
         """Returns this rank's microseconds for each call."""
@@ -141,7 +151,7 @@ class Rounds:
         dist.barrier()
         start = time.perf_counter()
         for slot in range(calls):
-            start += self.work.run(slot)
+            start += (compute(self.gap_seconds) if self.gap_seconds else 0) + self.work.run(slot)
         seconds = time.perf_counter() - start
         dist.barrier()
         self.wrong += sum(self.work.count_wrong(slot, self.calls_made + slot) for slot in range(calls))
@@ -159,36 +169,50 @@ def any_rank_is_before(seconds: float) -> bool:
     return over_all_ranks([seconds - time.perf_counter()], dist.ReduceOp.MAX)[0] > 0
 
 
-def measure(name: str, size: int, warm_up_seconds: float) -> None:
-    iterations = OVERLAP_ROUNDS if name == "overlap" else max(MIN_ITERATIONS, min((256 << 20) // size, 2000))
-    batch = 1 if name in ("overlap", "ddp") else max(1, min((256 << 10) // size, iterations // 10, 50))
-    rounds = Rounds(TrainingStep(size) if name == "ddp" else Collective(name, size, batch))
+def report(name: str, size: int, micros: float, rounds: Rounds) -> None:
+    wrong = max(rounds.wrong, int(over_all_ranks([rounds.wrong], dist.ReduceOp.SUM)[0]))
+    if dist.get_rank() == 0:
+        print(json.dumps({"collective": name, "bytes": size, "medianMicros": micros, "wrong": wrong}))
 
+
+def measure_training(size: int) -> None:
+    """The mean of the first steps, with no warm-up, since a short job is made of those."""
+    rounds = Rounds(TrainingStep(size), 0)
+    micros = [rounds.run(1) for _ in range(DDP_STEPS)]
+    report("ddp", size, statistics.mean(over_all_ranks(micros, dist.ReduceOp.MAX)), rounds)
+
+
+def measure(name: str, size: int, warm_up_seconds: float, gap_seconds: float) -> None:
+    iterations = OVERLAP_ROUNDS if name == "overlap" else max(MIN_ITERATIONS, min((256 << 20) // size, 2000))
+    batch = max(1, min((256 << 10) // size, iterations // 10, MAX_BATCH_WITH_GAP if gap_seconds else 50))
+    rounds = Rounds(Collective(name, size, batch), gap_seconds)
     warm_at = time.perf_counter() + warm_up_seconds
     rounds.run(batch)
     while any_rank_is_before(warm_at):
         rounds.run(batch)
+
     end_at = time.perf_counter() + TIMED_SECONDS
     micros: list[float] = []
     for done in range(0, iterations, batch):
         if len(micros) >= MIN_ITERATIONS and not any_rank_is_before(end_at):
             break
         micros.append(rounds.run(min(batch, iterations - done)))
-    median = statistics.median(over_all_ranks(micros, dist.ReduceOp.MAX))
-    wrong = max(rounds.wrong, int(over_all_ranks([rounds.wrong], dist.ReduceOp.SUM)[0]))
-    if dist.get_rank() == 0:
-        print(json.dumps({"collective": name, "bytes": size, "medianMicros": median, "wrong": wrong}))
+    report(name, size, statistics.median(over_all_ranks(micros, dist.ReduceOp.MAX)), rounds)
 
 
 def main() -> None:
-    backend, names, warm_up_ms, *sizes = sys.argv[1:]
+    backend, gap_ms, names, warm_up_ms, *sizes = sys.argv[1:]
     if backend == "commjob":
         importlib.import_module("commjob")
     torch.set_num_threads(1)
     dist.init_process_group(backend)
     for name in names.split(","):
-        for index, size in enumerate(sizes):
-            measure(name, int(size), float(warm_up_ms) / 1e3 * (FIRST_WARM_UP_FACTOR if index == 0 else 1))
+        for index, size in enumerate(map(int, sizes)):
+            if name == "ddp":
+                measure_training(size)
+            else:
+                warm_up_seconds = float(warm_up_ms) / 1e3 * (FIRST_WARM_UP_FACTOR if index == 0 else 1)
+                measure(name, size, warm_up_seconds, float(gap_ms) / 1e3)
     dist.destroy_process_group()
 
 

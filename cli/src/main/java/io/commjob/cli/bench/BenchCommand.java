@@ -5,6 +5,7 @@ import io.commjob.client.Op;
 import io.commjob.client.Session;
 import java.io.PrintWriter;
 import java.lang.foreign.Arena;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.LongStream;
@@ -58,6 +59,13 @@ public final class BenchCommand implements Callable<Integer> {
     @Option(names = "--in-place", description = "Use one buffer for input and output.")
     private boolean inPlace;
 
+    @Option(
+            names = "--gap",
+            paramLabel = "DURATION",
+            description =
+                    "Compute for this long before each call, as a real program does, such as 5ms. It is not timed.")
+    private @Nullable String gap;
+
     @Mixin
     private CommonFlags common;
 
@@ -98,7 +106,14 @@ public final class BenchCommand implements Callable<Integer> {
         if (call.reduces() && !applies(operator, element)) {
             throw common.usageError("--op " + operator + " does not apply to --type " + element);
         }
-        return new CollectiveSettings(call, element, operator, inPlace, common.memory(), common.iterations());
+        return new CollectiveSettings(
+                call,
+                element,
+                operator,
+                inPlace,
+                common.memory(),
+                common.iterations(),
+                gap == null ? Duration.ZERO : common.duration("--gap", gap));
     }
 
     private List<Long> sizes(CollectiveSettings settings) {

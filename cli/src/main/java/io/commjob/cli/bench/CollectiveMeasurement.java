@@ -17,6 +17,7 @@ import java.util.List;
 final class CollectiveMeasurement {
     private static final long BATCH_BYTES = 256 << 10;
     private static final int MAX_BATCH = 50;
+    private static final int MAX_BATCH_WITH_GAP = 10;
     private static final int MIN_ROUNDS = 10;
     private static final long DEFAULT_TRAFFIC_BYTES = 256 << 20;
     private static final int MIN_DEFAULT_ITERATIONS = 7;
@@ -52,7 +53,10 @@ final class CollectiveMeasurement {
         long callBytes = Math.max(1, layout.total() * elementBytes);
         iterations = settings.iterations()
                 .orElse(Math.clamp(DEFAULT_TRAFFIC_BYTES / callBytes, MIN_DEFAULT_ITERATIONS, MAX_DEFAULT_ITERATIONS));
-        int batch = Math.clamp(Math.min(BATCH_BYTES / callBytes, iterations / MIN_ROUNDS), 1, MAX_BATCH);
+        int batch = Math.clamp(
+                Math.min(BATCH_BYTES / callBytes, iterations / MIN_ROUNDS),
+                1,
+                settings.gap().isZero() ? MAX_BATCH : MAX_BATCH_WITH_GAP);
 
         long inputSpace = wholeCacheLines(layout.inputCount());
         long outputSpace = wholeCacheLines(layout.outputCount());
@@ -67,8 +71,8 @@ final class CollectiveMeasurement {
     }
 
     /** Runs once. If it fails, the buffers are freed with the session, which waits for no other rank. */
-    CollectiveResult run(Duration warmUp) {
-        Rounds.warmUp(world, warmUp, () -> round(inputs.length));
+    CollectiveResult run(WarmUp warmUp) {
+        warmUp.run(world, () -> round(inputs.length));
 
         // A very long run keeps its latest rounds.
         long rounds = Math.ceilDiv(iterations, inputs.length);
@@ -93,11 +97,7 @@ final class CollectiveMeasurement {
             input.fill(inputs[i].segment(), ReferenceData.startOf(world.rank()) + callsMade + i);
         }
         world.barrier();
-        long startNs = System.nanoTime();
-        for (int i = 0; i < calls; i++) {
-            layout.call(world, inputs[i], outputs[i], settings.op());
-        }
-        long elapsedNs = System.nanoTime() - startNs;
+        long elapsedNs = timeCalls(calls);
         // Without this barrier, a rank that checks its result could take a core from one that is still being timed.
         world.barrier();
         for (int i = 0; i < calls; i++) {
@@ -105,6 +105,26 @@ final class CollectiveMeasurement {
         }
         callsMade += calls;
         return elapsedNs / 1e3 / calls;
+    }
+
+    private long timeCalls(int calls) {
+        long gapNs = settings.gap().toNanos();
+        long startNs = System.nanoTime();
+        for (int i = 0; i < calls; i++) {
+            startNs += gapNs > 0 ? compute(gapNs) : 0;
+            layout.call(world, inputs[i], outputs[i], settings.op());
+        }
+        return System.nanoTime() - startNs;
+    }
+
+    /** Keeps the core busy, and returns how long that took. */
+    private static long compute(long wantedNs) {
+        long startNs = System.nanoTime();
+        long spentNs = 0;
+        while (spentNs < wantedNs) {
+            spentNs = System.nanoTime() - startNs;
+        }
+        return spentNs;
     }
 
     private void check(MemorySegment output, long call) {

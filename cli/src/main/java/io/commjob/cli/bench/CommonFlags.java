@@ -23,7 +23,8 @@ import picocli.CommandLine.Spec;
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class CommonFlags {
     static final long MAX_BYTES = 1L << 40;
-    private static final Duration MAX_WARM_UP = Duration.ofHours(1);
+    private static final Duration MAX_DURATION = Duration.ofHours(1);
+    private static final Duration MIN_DEFAULT_WARM_UP = Duration.ofMillis(100);
 
     /** The first size also waits for connections to be made and code to be compiled. */
     private static final int FIRST_WARM_UP_FACTOR = 4;
@@ -40,9 +41,9 @@ final class CommonFlags {
     @Option(
             names = "--warmup",
             paramLabel = "DURATION",
-            defaultValue = "100ms",
-            description = "Untimed calls before each size, and four times as long before the first. Default: 100ms.")
-    private String warmUp;
+            description =
+                    "Untimed calls before each size, and four times as long before the first. Default: until the JVM has compiled its code and the times are steady.")
+    private @Nullable String warmUp;
 
     @Option(
             names = "--buffers",
@@ -66,11 +67,15 @@ final class CommonFlags {
     }
 
     /** The warm-up of the measurement with this index. */
-    Duration warmUp(int index) {
-        return Units.duration(warmUp)
-                .filter(time -> time.compareTo(MAX_WARM_UP) <= 0)
-                .orElseThrow(() -> usageError("--warmup takes a duration from 1ms to 1h, not '" + warmUp + "'"))
-                .multipliedBy(index == 0 ? FIRST_WARM_UP_FACTOR : 1);
+    WarmUp warmUp(int index) {
+        Duration time = warmUp == null ? MIN_DEFAULT_WARM_UP : duration("--warmup", warmUp);
+        return new WarmUp(time.multipliedBy(index == 0 ? FIRST_WARM_UP_FACTOR : 1), warmUp == null);
+    }
+
+    Duration duration(String flag, String text) {
+        return Units.duration(text)
+                .filter(time -> time.compareTo(MAX_DURATION) <= 0)
+                .orElseThrow(() -> usageError(flag + " takes a duration from 1ms to 1h, not '" + text + "'"));
     }
 
     List<Long> sizes(String list) {

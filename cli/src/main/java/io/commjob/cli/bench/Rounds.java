@@ -3,25 +3,20 @@ package io.commjob.cli.bench;
 import io.commjob.client.Buffer;
 import io.commjob.client.Communicator;
 import io.commjob.client.Op;
-import java.time.Duration;
 
 /** The collective calls that all benchmarks make between rounds. */
 final class Rounds {
     private Rounds() {}
 
-    /** Runs at least one round, and goes on until the time is up for every rank. */
-    static void warmUp(Communicator world, Duration time, Runnable round) {
-        long warmAtNs = System.nanoTime() + time.toNanos();
-        do {
-            round.run();
-        } while (isBefore(world, warmAtNs));
-    }
-
     /** Whether any rank has not yet reached its own deadline. */
     static boolean isBefore(Communicator world, long timeNs) {
-        long[] early = {System.nanoTime() - timeNs < 0 ? 1 : 0};
-        world.allReduce(Buffer.wrap(early), Op.MAX);
-        return early[0] == 1;
+        return atAnyRank(world, System.nanoTime() - timeNs < 0);
+    }
+
+    static boolean atAnyRank(Communicator world, boolean here) {
+        long[] any = {here ? 1 : 0};
+        world.allReduce(Buffer.wrap(any), Op.MAX);
+        return any[0] == 1;
     }
 
     static long totalWrong(Communicator world, long wrongHere) {

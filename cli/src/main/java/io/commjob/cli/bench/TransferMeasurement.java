@@ -14,7 +14,6 @@ import io.commjob.client.Request;
 import io.commjob.client.Session;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.List;
@@ -95,9 +94,9 @@ final class TransferMeasurement {
     }
 
     /** Runs once. If it fails, the buffers are freed with the session, which waits for no other rank. */
-    TransferResult run(Duration warmUp) {
+    TransferResult run(WarmUp warmUp) {
         long perRound = Math.max(Math.ceilDiv(iterations, ROUNDS), Math.min(iterations, settings.depth()));
-        Rounds.warmUp(world, warmUp, () -> round(Math.min(perRound, 4L * settings.depth())));
+        warmUp.run(world, () -> round(Math.min(perRound, 4L * settings.depth())));
 
         samples = 0;
         Arrays.fill(latencies, Double.NaN);

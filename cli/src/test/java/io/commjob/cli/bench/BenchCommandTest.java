@@ -6,6 +6,7 @@ import io.commjob.client.DataType;
 import io.commjob.client.Op;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.time.Duration;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -59,7 +60,13 @@ class BenchCommandTest {
     @Test
     void reportsBandwidthAsNcclTestsDo() {
         CollectiveSettings settings = new CollectiveSettings(
-                Collective.ALLREDUCE, DataType.FLOAT32, Op.SUM, false, BufferKind.ARENA, OptionalLong.empty());
+                Collective.ALLREDUCE,
+                DataType.FLOAT32,
+                Op.SUM,
+                false,
+                BufferKind.ARENA,
+                OptionalLong.empty(),
+                Duration.ZERO);
         assertThat(new CollectiveResult(settings, 4, 2_000_000, 7, Samples.of(1100, 900, 1000), 0).json())
                 .contains("\"algorithmGBps\":2.000000,\"busGBps\":3.000000");
     }

@@ -48,8 +48,11 @@ public final class Compare implements Callable<Integer> {
     @Option(names = "--rounds", description = "Runs of each implementation. Default: 5, and 1 for overlap.")
     int rounds;
 
-    @Option(names = "--warmup-ms", description = "Before each size, and four times before the first. Default: 1000.")
-    int warmUpMs = 1000;
+    @Option(names = "--warmup-ms", description = "Before each size, and four times before the first. Default: 200.")
+    int warmUpMs = 200;
+
+    @Option(names = "--gap-ms", description = "How long the ranks compute between calls. Default: 0, and 5 for gap.")
+    int gapMs;
 
     @Option(names = "--help", usageHelp = true, description = "Show this help.")
     boolean help;
@@ -94,7 +97,8 @@ public final class Compare implements Callable<Integer> {
                     shape,
                     orElse(collectives, part.collectives()),
                     orElse(sizes, part.sizes()),
-                    Duration.ofMillis(Math.max(1, warmUpMs)));
+                    Duration.ofMillis(Math.max(1, warmUpMs)),
+                    Duration.ofMillis(gapMs > 0 ? gapMs : part.gapMs()));
             Timings timings = new Timings(work, implementations(part, work));
             alternate(part, timings);
             all.add(timings);
@@ -110,7 +114,8 @@ public final class Compare implements Callable<Integer> {
 
     private List<Implementation> implementations(Part part, Workload work) {
         // The lower bounds move as many bytes as an allreduce, so they apply to nothing else.
-        boolean hasLowerBounds = work.collectives().equals(List.of("allreduce"));
+        boolean hasLowerBounds =
+                work.collectives().equals(List.of("allreduce")) && work.gap().isZero();
         return Stream.concat(Stream.of(part.subject()), orElse(peers, part.others(work.shape())).stream())
                 .filter(implementation -> hasLowerBounds || !implementation.isLowerBound())
                 .distinct()

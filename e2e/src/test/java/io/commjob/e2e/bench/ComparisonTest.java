@@ -21,7 +21,7 @@ class ComparisonTest {
     private static final Cell CELL = new Cell("allreduce", MIB);
 
     private final Timings timings = new Timings(
-            new Workload(new Shape(2, 1), List.of("allreduce"), List.of(MIB), Duration.ZERO),
+            new Workload(new Shape(2, 1), List.of("allreduce"), List.of(MIB), Duration.ZERO, Duration.ZERO),
             List.of(COMMJOB, UCX, GLOO, SOCKET));
 
     @Test
@@ -31,8 +31,8 @@ class ComparisonTest {
         add(GLOO, 50, 900, 900);
         add(SOCKET, 10, 10, 10);
 
-        assertThat(timings.ratio(CELL)).contains(new Timings.Ratio(UCX, 1.1, 0.5, 1.5));
-        assertThat(Tables.of(timings)).contains("**1.10**", "0.50–1.50", "1.00 missed");
+        assertThat(timings.ratio(COMMJOB, CELL)).contains(new Timings.Ratio(UCX, 1.1, 0.5, 1.5));
+        assertThat(Tables.of(timings)).contains("**1.10**", "0.50–1.50", "0.95 missed");
     }
 
     @ParameterizedTest

@@ -5,9 +5,10 @@ import java.util.Locale;
 
 /** Something that is timed. Its commands print one JSON object for each cell of a workload, in order. */
 enum Implementation {
-    COMMJOB("CommJob"),
-    ORDINARY("ordinary buffers"),
-    BFLOAT16("bfloat16"),
+    COMMJOB("CommJob, arena"),
+    ORDINARY("CommJob, malloc"),
+    JAVA("commjob bench"),
+
     TORCH("PyTorch on CommJob"),
     UCX("Open MPI, UCX"),
     OB1("Open MPI, ob1"),
@@ -16,6 +17,7 @@ enum Implementation {
     PERFTEST("ucx_perftest, put or get"),
     TAGGED("ucx_perftest, tagged"),
     SOCKET("raw socket"),
+    PROXY("raw socket behind a proxy"),
     MEMCPY("memory copy");
 
     static final List<Implementation> PEERS = List.of(UCX, OB1, UCC, GLOO);
@@ -39,15 +41,21 @@ enum Implementation {
         return this == PERFTEST || this == TAGGED;
     }
 
+    /** Whether its ranks start some seconds after their sidecars, as an app's do. */
+    boolean startsLate() {
+        return this == COMMJOB || this == ORDINARY || this == TORCH;
+    }
+
     boolean isLowerBound() {
-        return this == SOCKET || this == MEMCPY;
+        return this == SOCKET || this == PROXY || this == MEMCPY;
     }
 
     List<List<String>> commands(Workload work) {
         return switch (this) {
-            case COMMJOB -> LocalRun.bench(work);
-            case ORDINARY -> LocalRun.bench(work, "--buffers", "ordinary");
-            case BFLOAT16 -> LocalRun.bench(work, "--type", "bfloat16");
+            case COMMJOB -> List.of(LocalRun.inC(work, "arena"));
+            case ORDINARY -> List.of(LocalRun.inC(work, "malloc"));
+            case JAVA -> LocalRun.bench(work);
+
             case TORCH -> List.of(LocalRun.torch(work, "commjob"));
             case GLOO -> List.of(LocalRun.torch(work, "gloo"));
             case UCX -> List.of(OpenMpi.onUcx(work));
@@ -55,7 +63,7 @@ enum Implementation {
             case UCC -> List.of(OpenMpi.withUcc(work));
             case PERFTEST -> Perftest.commands(work, op -> op.equals("put") ? "ucp_put_bw" : "ucp_get");
             case TAGGED -> Perftest.commands(work, _ -> "tag_bw");
-            case SOCKET, MEMCPY ->
+            case SOCKET, PROXY, MEMCPY ->
                 List.of(Arguments.of(BenchPaths.BUILT.resolve("limits"), work.arguments(toString())));
         };
     }

@@ -2,11 +2,15 @@ package io.commjob.e2e.bench;
 
 import static io.commjob.e2e.bench.Cell.MIB;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** The commands that run under {@code commjob run}, with the product's defaults. */
 final class LocalRun {
+    /** Stands for the time in which an app starts and imports its libraries. */
+    static final Duration START_DELAY = Duration.ofSeconds(5);
+
     private static final long DEFAULT_ARENA_BYTES = 256 * MIB;
     private static final long SPARE_ARENA_BYTES = 64 * MIB;
 
@@ -18,51 +22,50 @@ final class LocalRun {
 
     private LocalRun() {}
 
-    static List<List<String>> bench(Workload work, String... flags) {
+    static List<String> inC(Workload work, String buffers) {
+        return job(
+                work, late(Arguments.of(BenchPaths.BUILT.resolve("commjob-collectives"), buffers, work.arguments())));
+    }
+
+    /** With no flags but those that say what to time. */
+    static List<List<String>> bench(Workload work) {
         return work.collectives().stream()
                 .flatMap(collective -> Targets.TRANSFERS.contains(collective)
-                        ? work.sizes().stream().map(bytes -> transfer(work, collective, bytes))
-                        : Stream.of(program(work, collective, List.of(flags))))
+                        ? work.sizes().stream().map(bytes -> transfer(collective, bytes))
+                        : Stream.of(program(work, collective)))
                 .map(program -> job(work, program))
                 .toList();
     }
 
     /** Gloo runs this way too, for its environment; the sidecars then sleep. */
     static List<String> torch(Workload work, String backend) {
-        return job(
-                work,
-                Arguments.of(
-                        "env",
-                        "GLOO_SOCKET_IFNAME=lo",
-                        BenchPaths.tool("python", "python"),
-                        BenchPaths.ROOT.resolve("e2e/bench/torch_bench.py"),
-                        backend,
-                        work.arguments()));
+        List<String> program = Arguments.of(
+                BenchPaths.tool("python", "python"),
+                BenchPaths.ROOT.resolve("e2e/bench/torch_bench.py"),
+                backend,
+                work.arguments());
+        return backend.equals("gloo")
+                ? Arguments.of("env", "COMMJOB_WARM_UP=false", "GLOO_SOCKET_IFNAME=lo", job(work, program))
+                : job(work, late(program));
     }
 
-    private static List<String> program(Workload work, String collective, List<String> flags) {
-        if (collective.equals("overlap")) {
-            return Arguments.of(
-                    "java", "-cp", System.getProperty("java.class.path"), Overlap.class.getName(), work.sizes());
-        }
-        return commjobBench(work, String.join(",", Arguments.of(work.sizes())), Arguments.of(collective, flags));
+    private static List<String> late(List<String> program) {
+        return Arguments.of("sh", "-c", "sleep $0 && exec \"$@\"", START_DELAY.toSeconds(), program);
     }
 
-    private static List<String> transfer(Workload work, String operation, long bytes) {
+    private static List<String> program(Workload work, String collective) {
+        List<String> gap =
+                work.gap().isZero() ? List.of() : List.of("--gap", work.gap().toMillis() + "ms");
+        return commjobBench(String.join(",", Arguments.of(work.sizes())), Arguments.of(collective, gap));
+    }
+
+    private static List<String> transfer(String operation, long bytes) {
         long depth = Math.clamp(BYTES_IN_FLIGHT / bytes, 1, 8);
-        return commjobBench(work, String.valueOf(bytes), Arguments.of("transfer", "--op", operation, "--depth", depth));
+        return commjobBench(String.valueOf(bytes), Arguments.of("transfer", "--op", operation, "--depth", depth));
     }
 
-    private static List<String> commjobBench(Workload work, String sizes, List<String> what) {
-        return Arguments.of(
-                "commjob",
-                "bench",
-                what,
-                "--json",
-                "--sizes",
-                sizes,
-                "--warmup",
-                work.warmUp().toMillis() + "ms");
+    private static List<String> commjobBench(String sizes, List<String> what) {
+        return Arguments.of("commjob", "bench", what, "--json", "--sizes", sizes);
     }
 
     private static List<String> job(Workload work, List<String> program) {

@@ -28,12 +28,16 @@ final class Measurement {
     /** Returns each cell's microseconds. */
     static Map<Cell, Double> measure(Implementation implementation, Workload work)
             throws IOException, InterruptedException {
-        long bytesBefore = loopbackBytes();
+        long crossed = 0;
         List<JsonNode> lines = new ArrayList<>();
         for (List<String> command : implementation.commands(work)) {
-            lines.addAll(run(command));
+            Process process = start(command);
+            // What the sidecars send while they warm up must not count.
+            process.waitFor(implementation.startsLate() ? LocalRun.START_DELAY : Duration.ZERO);
+            long bytesBefore = loopbackBytes();
+            lines.addAll(finish(process, command));
+            crossed += loopbackBytes() - bytesBefore;
         }
-        long crossed = loopbackBytes() - bytesBefore;
         if (work.shape().pods() > 1 && implementation != Implementation.MEMCPY && crossed < work.largestSize()) {
             throw new IOException(implementation.title() + " sent only " + crossed + " bytes over TCP");
         }
@@ -62,12 +66,16 @@ final class Measurement {
         return micros;
     }
 
-    private static List<JsonNode> run(List<String> command) throws IOException, InterruptedException {
-        Process process = new ProcessBuilder(command)
+    private static Process start(List<String> command) throws IOException {
+        return new ProcessBuilder(command)
                 .redirectInput(new File("/dev/null"))
                 .redirectOutput(OUTPUT.toFile())
                 .redirectError(ERRORS.toFile())
                 .start();
+    }
+
+    private static List<JsonNode> finish(Process process, List<String> command)
+            throws IOException, InterruptedException {
         boolean ended = process.waitFor(DEADLINE);
         if (!ended) {
             stop(process);

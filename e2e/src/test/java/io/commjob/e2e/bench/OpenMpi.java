@@ -46,7 +46,8 @@ final class OpenMpi {
                 List.of("--prtemca", "plm_ssh_no_tree_spawn", "1", "--prtemca", "prte_if_include", INTERFACE),
                 "env",
                 variables,
-                BenchPaths.BUILT.resolve("mpi-bench"),
+                BenchPaths.BUILT.resolve("mpi-collectives"),
+                "malloc",
                 work.arguments());
     }
 

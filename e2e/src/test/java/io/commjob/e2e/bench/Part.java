@@ -2,7 +2,6 @@ package io.commjob.e2e.bench;
 
 import static io.commjob.e2e.bench.Cell.KIB;
 import static io.commjob.e2e.bench.Cell.MIB;
-import static io.commjob.e2e.bench.Implementation.BFLOAT16;
 import static io.commjob.e2e.bench.Implementation.COMMJOB;
 import static io.commjob.e2e.bench.Implementation.GLOO;
 import static io.commjob.e2e.bench.Implementation.MEMCPY;
@@ -14,10 +13,12 @@ import static io.commjob.e2e.bench.Implementation.UCX;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** The parts of the benchmark, and what each runs unless told otherwise. */
 enum Part {
     ALLREDUCE,
+    GAP,
     COLLECTIVES,
     TORCH,
     DDP,
@@ -25,19 +26,20 @@ enum Part {
     GROWTH,
     TRANSFER;
 
-    static final List<Part> DEFAULT = List.of(ALLREDUCE, COLLECTIVES, TORCH, DDP, OVERLAP, GROWTH);
+    static final List<Part> DEFAULT = List.of(ALLREDUCE, GAP, COLLECTIVES, TORCH, DDP, OVERLAP, GROWTH);
 
     List<Shape> shapes() {
         return switch (this) {
             case ALLREDUCE -> List.of(new Shape(2, 1), new Shape(1, 4), new Shape(2, 2));
             case COLLECTIVES -> List.of(new Shape(2, 2));
+            case DDP -> List.of(new Shape(2, 1), new Shape(1, 4));
             default -> List.of(new Shape(2, 1));
         };
     }
 
     List<String> collectives() {
         return switch (this) {
-            case ALLREDUCE, TORCH, GROWTH -> List.of("allreduce");
+            case ALLREDUCE, GAP, TORCH, GROWTH -> List.of("allreduce");
             case COLLECTIVES -> Targets.OTHER_COLLECTIVES;
             case TRANSFER -> Targets.TRANSFERS;
             case DDP, OVERLAP -> List.of(toString());
@@ -48,6 +50,7 @@ enum Part {
         return switch (this) {
             case ALLREDUCE, TORCH -> List.of(8L, KIB, 64 * KIB, MIB, 16 * MIB, 64 * MIB);
             case COLLECTIVES, TRANSFER -> List.of(MIB, 16 * MIB, 64 * MIB);
+            case GAP -> List.of(8L, 64 * KIB, MIB);
             case DDP -> List.of(16 * MIB);
             case OVERLAP -> List.of(64 * MIB);
             case GROWTH -> List.of(64 * MIB, 640 * MIB);
@@ -55,13 +58,25 @@ enum Part {
     }
 
     Implementation subject() {
-        return this == TORCH || this == DDP ? Implementation.TORCH : COMMJOB;
+        return switch (this) {
+            case TORCH, DDP -> Implementation.TORCH;
+            case TRANSFER -> Implementation.JAVA;
+            default -> COMMJOB;
+        };
+    }
+
+    int gapMs() {
+        return this == GAP ? 5 : 0;
     }
 
     List<Implementation> others(Shape shape) {
         return switch (this) {
-            case ALLREDUCE -> List.of(UCX, OB1, UCC, GLOO, ORDINARY, BFLOAT16, shape.pods() > 1 ? SOCKET : MEMCPY);
-            case COLLECTIVES, OVERLAP -> Implementation.PEERS;
+            case ALLREDUCE ->
+                Stream.concat(
+                                Stream.of(ORDINARY, Implementation.JAVA, UCX, OB1, UCC, GLOO),
+                                shape.pods() > 1 ? Stream.of(SOCKET, Implementation.PROXY) : Stream.of(MEMCPY))
+                        .toList();
+            case GAP, COLLECTIVES, OVERLAP -> Implementation.PEERS;
             case TORCH, DDP -> List.of(GLOO);
             case GROWTH -> List.of();
             case TRANSFER -> List.of(Implementation.PERFTEST, Implementation.TAGGED);

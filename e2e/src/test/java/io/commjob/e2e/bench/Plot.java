@@ -13,11 +13,18 @@ final class Plot {
     private static final int TOP = 64;
     private static final int HEIGHT = 220;
     private static final Map<Implementation, String> COLOURS = Map.of(
-            Implementation.COMMJOB, "#24292f",
-            Implementation.UCX, "#0072b2",
-            Implementation.OB1, "#009e73",
-            Implementation.UCC, "#d55e00",
-            Implementation.GLOO, "#cc79a7");
+            Implementation.COMMJOB,
+            "#24292f",
+            Implementation.ORDINARY,
+            "#8c959f",
+            Implementation.UCX,
+            "#0072b2",
+            Implementation.OB1,
+            "#009e73",
+            Implementation.UCC,
+            "#d55e00",
+            Implementation.GLOO,
+            "#cc79a7");
 
     private final List<Timings> panels;
     private final StringBuilder svg = new StringBuilder();
@@ -50,7 +57,7 @@ final class Plot {
                 width, TOP + HEIGHT + 64);
         add("<rect width='100%%' height='100%%' fill='white'/>");
         add(
-                "<text x='%d' y='24' font-size='15'>Float32 allreduce: time relative to CommJob (lower is faster)</text>",
+                "<text x='%d' y='24' font-size='15'>Float32 allreduce: time relative to CommJob on arena buffers (lower is faster)</text>",
                 LEFT);
         for (int power = lowest; power <= highest; power++) {
             String label = power < 0 ? "1/" + (1L << -power) : (1L << power) + "×";

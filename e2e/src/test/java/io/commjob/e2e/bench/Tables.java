@@ -2,6 +2,7 @@ package io.commjob.e2e.bench;
 
 import static java.util.stream.Collectors.joining;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.OptionalDouble;
@@ -39,41 +40,39 @@ final class Tables {
     }
 
     private String table(String collective) {
-        row(collective + ", " + timings.work().shape() + ", µs", Cell::size);
+        Duration gap = timings.work().gap();
+        row(
+                collective + ", " + timings.work().shape() + (gap.isZero() ? "" : ", " + gap.toMillis() + " ms apart")
+                        + ", µs",
+                Cell::size);
         text.append("|---|").append("--:|".repeat(cells.size())).append('\n');
         for (Implementation implementation : timings.implementations()) {
             row(implementation.title(), cell -> micros(timings.median(implementation, cell)));
         }
         if (timings.implementations().stream().anyMatch(Implementation::isPeer)) {
-            row("**over the best peer**", cell -> format("**%.2f**", ratio(cell).ofMedians()));
-            row(
-                    "spread",
-                    cell -> format(
-                            "%.2f–%.2f", ratio(cell).lowest(), ratio(cell).highest()));
-            if (cells.stream().anyMatch(cell -> target(cell).isPresent())) {
-                row(
-                        "target",
-                        cell -> target(cell).isPresent()
-                                ? verdict(ratio(cell).ofMedians(), target(cell).getAsDouble())
-                                : "");
+            boolean both = timings.implementations().contains(Implementation.ORDINARY);
+            overBestPeer(timings.subject(), both ? "arena " : "");
+            if (both) {
+                overBestPeer(Implementation.ORDINARY, "malloc ");
             }
         }
-        timings.implementations().stream().filter(Implementation::isLowerBound).forEach(this::distanceTo);
+
         return text.toString();
     }
 
-    private void distanceTo(Implementation limit) {
-        row(
-                "over the " + limit.title(),
-                cell -> format("%,.1f", timings.median(timings.subject(), cell) / timings.median(limit, cell)));
-    }
-
-    private Timings.Ratio ratio(Cell cell) {
-        return timings.ratio(cell).orElseThrow();
-    }
-
-    private OptionalDouble target(Cell cell) {
-        return Targets.of(timings.subject(), timings.work().shape(), cell);
+    private void overBestPeer(Implementation judged, String prefix) {
+        Function<Cell, Timings.Ratio> ratio =
+                cell -> timings.ratio(judged, cell).orElseThrow();
+        Function<Cell, OptionalDouble> target = cell -> Targets.of(judged, timings.work(), cell);
+        row("**" + prefix + "over the best peer**", ratio.andThen(of -> format("**%.2f**", of.ofMedians())));
+        row("spread", ratio.andThen(of -> format("%.2f–%.2f", of.lowest(), of.highest())));
+        if (cells.stream().map(target).anyMatch(OptionalDouble::isPresent)) {
+            row(
+                    "target",
+                    cell -> target.apply(cell).stream()
+                            .mapToObj(most -> verdict(ratio.apply(cell).ofMedians(), most))
+                            .collect(joining()));
+        }
     }
 
     private void row(String label, Function<Cell, String> entry) {

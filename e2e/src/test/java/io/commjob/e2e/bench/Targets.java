@@ -21,23 +21,42 @@ final class Targets {
 
     /** Up to 1 KiB, at 64 KiB, at 1 MiB, and from 16 to 64 MiB. */
     private static final Map<Shape, List<Double>> ALLREDUCE = Map.of(
-            new Shape(2, 1), List.of(1.6, 1.2, 1.0, 0.8),
-            new Shape(1, 4), List.of(1.5, 0.8, 0.5, 0.5),
-            new Shape(2, 2), List.of(1.0, 0.7, 0.6, 0.6));
+            new Shape(2, 1),
+            List.of(1.7, 1.25, 0.95, 0.8),
+            new Shape(1, 4),
+            List.of(0.6, 0.7, 0.35, 0.35),
+            new Shape(2, 2),
+            List.of(0.7, 0.6, 0.5, 0.7));
+
+    private static final Map<Shape, List<Double>> ALLREDUCE_ON_MALLOC = Map.of(
+            new Shape(2, 1), List.of(1.7, 1.3, 1.2, 0.9),
+            new Shape(1, 4), List.of(0.6, 0.9, 0.5, 0.5),
+            new Shape(2, 2), List.of(0.7, 0.6, 0.8, 0.95));
+
+    private static final Map<Shape, List<Double>> ALLREDUCE_IN_TORCH =
+            Map.of(new Shape(2, 1), List.of(0.15, 0.15, 0.3, 0.8));
+
+    private static final Map<Shape, Double> DDP = Map.of(new Shape(2, 1), 0.9, new Shape(1, 4), 0.7);
 
     private Targets() {}
 
-    static OptionalDouble of(Implementation subject, Shape shape, Cell cell) {
-        boolean allreduce = cell.collective().equals("allreduce");
-        if (subject == Implementation.TORCH) {
-            boolean applies = allreduce && shape.equals(new Shape(2, 1));
-            return applies ? bySize(List.of(0.2, 0.2, 0.6, 0.6), cell.bytes()) : OptionalDouble.empty();
+    static OptionalDouble of(Implementation judged, Workload work, Cell cell) {
+        Shape shape = work.shape();
+        if (!work.gap().isZero()) {
+            return OptionalDouble.empty();
         }
         if (TRANSFERS.contains(cell.collective()) && cell.bytes() >= MIB) {
             return OptionalDouble.of(1 / TRANSFER_SHARE);
         }
-        List<Double> row = ALLREDUCE.get(shape);
-        if (allreduce && row != null) {
+        if (cell.collective().equals("ddp") && DDP.containsKey(shape)) {
+            return OptionalDouble.of(DDP.get(shape));
+        }
+        List<Double> row = switch (judged) {
+            case TORCH -> ALLREDUCE_IN_TORCH.get(shape);
+            case ORDINARY -> ALLREDUCE_ON_MALLOC.get(shape);
+            default -> ALLREDUCE.get(shape);
+        };
+        if (cell.collective().equals("allreduce") && row != null) {
             return bySize(row, cell.bytes());
         }
         boolean other = OTHER_COLLECTIVES.contains(cell.collective()) && shape.equals(new Shape(2, 2));

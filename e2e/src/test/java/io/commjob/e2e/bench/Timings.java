@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
  * judged.
  */
 final class Timings {
-    /** The subject's median over the best peer's, and the lowest and highest such ratio within one round. */
+    /** One of our medians over the best peer's, and the lowest and highest such ratio within one round. */
     record Ratio(Implementation best, double ofMedians, double lowest, double highest) {}
 
     private final Workload work;
@@ -52,20 +52,20 @@ final class Timings {
     }
 
     /** Empty if no peer ran. */
-    Optional<Ratio> ratio(Cell cell) {
+    Optional<Ratio> ratio(Implementation judged, Cell cell) {
         return implementations.stream()
                 .filter(Implementation::isPeer)
                 .min(Comparator.comparingDouble(peer -> median(peer, cell)))
-                .map(best -> ratio(best, cell));
+                .map(best -> ratio(judged, best, cell));
     }
 
-    private Ratio ratio(Implementation best, Cell cell) {
-        List<Double> ours = times(subject(), cell);
+    private Ratio ratio(Implementation judged, Implementation best, Cell cell) {
+        List<Double> ours = times(judged, cell);
         List<Double> theirs = times(best, cell);
         DoubleSummaryStatistics spread = IntStream.range(0, ours.size())
                 .mapToDouble(round -> ours.get(round) / theirs.get(round))
                 .summaryStatistics();
-        return new Ratio(best, median(subject(), cell) / median(best, cell), spread.getMin(), spread.getMax());
+        return new Ratio(best, median(judged, cell) / median(best, cell), spread.getMin(), spread.getMax());
     }
 
     private List<Double> times(Implementation implementation, Cell cell) {

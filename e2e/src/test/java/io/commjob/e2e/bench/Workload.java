@@ -5,7 +5,7 @@ import java.util.Collections;
 import java.util.List;
 
 /** What each implementation runs in one turn. */
-record Workload(Shape shape, List<String> collectives, List<Long> sizes, Duration warmUp) {
+record Workload(Shape shape, List<String> collectives, List<Long> sizes, Duration warmUp, Duration gap) {
     /** In the order in which they are run and reported. */
     List<Cell> cells() {
         return collectives.stream()
@@ -17,12 +17,12 @@ record Workload(Shape shape, List<String> collectives, List<Long> sizes, Duratio
         return Collections.max(sizes);
     }
 
-    /** The command line that the peers' programs share. */
+    /** The end of the command line of every program but {@code commjob bench}. */
     List<String> arguments(String what) {
         return Arguments.of(what, warmUp.toMillis(), sizes);
     }
 
     List<String> arguments() {
-        return arguments(String.join(",", collectives));
+        return Arguments.of(gap.toMillis(), arguments(String.join(",", collectives)));
     }
 }

@@ -16,7 +16,7 @@ final class BenchmarkReport implements AutoCloseable {
         double median = sorted[sorted.length / 2];
         String line = String.format(
                 Locale.ROOT,
-                "%-58s %8.2f %-4s (%.2f to %.2f in %d samples; limit %.0f)",
+                "%-58s %8.2f %-4s (%.2f to %.2f in %d samples; limit %.1f)",
                 what,
                 median,
                 unit,

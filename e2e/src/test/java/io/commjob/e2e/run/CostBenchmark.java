@@ -82,14 +82,14 @@ class CostBenchmark {
     @Timeout(600)
     void measureTheFirstCalls() {
         try (BenchmarkReport board = new BenchmarkReport()) {
-            for (int bytes : List.of(8, 64 << 10, 1 << 20)) {
+            for (int bytes : List.of(8, 1 << 10, 64 << 10, 1 << 20)) {
                 Command job = Command.commjob("run", "--pods", "2", "--ranks-per-pod", "2", "--")
-                        .with(ScriptedJob.java(FirstCalls.class))
-                        .with("" + bytes);
+                        .with("sh", "-c", "sleep 5 && exec \"$@\"", "sh")
+                        .with(Repository.ROOT + "/build/bench/commjob-first-calls", "" + bytes);
                 board.add(
                         "first 1,000 allreduces of " + bytes + " bytes, over later ones",
                         "",
-                        10,
+                        1.5,
                         IntStream.range(0, JOBS)
                                 .mapToObj(_ -> Double.valueOf(job.output()))
                                 .toList());

@@ -1,15 +1,18 @@
-// Times MPI's collectives on float32 exactly as `commjob bench` times ours; docs/performance.md gives the method.
+// Times collectives on float32. Linked with either library, it times CommJob and MPI by the one method that
+// docs/performance.md gives.
 //
-//   mpi-bench NAME[,NAME...] WARMUP_MS BYTES...
+//   collectives arena|malloc GAP_MS NAME[,NAME...] WARMUP_MS BYTES...
 //
 // Rank 0 prints one JSON object for each name and size.
 #define _GNU_SOURCE
+#include "library.h"
 #include "method.h"
-#include <mpi.h>
-#include <stdint.h>
+
 #include <unistd.h>
 
 enum { PERIOD = 8191, RANK_STRIDE = 2503, EXACT_UP_TO = 1 << 24, OVERLAP_SLEEP_MICROS = 500000, OVERLAP_ROUNDS = 3 };
+
+enum { BUFFERS_ARGUMENT = 1, GAP_ARGUMENT, NAMES_ARGUMENT, WARM_UP_ARGUMENT, FIRST_SIZE_ARGUMENT };
 
 enum collective { ALLREDUCE, OVERLAP, BROADCAST, ALLGATHER, REDUCESCATTER, ALLTOALL, COLLECTIVES };
 static const char *const NAMES[COLLECTIVES] = {"allreduce", "overlap",       "broadcast",
@@ -25,6 +28,8 @@ struct measurement {
 
 static int rank;
 static int ranks;
+static bool in_arena;
+static double gap_micros;
 static float inputs[PERIOD];
 static float sums[PERIOD];
 
@@ -71,39 +76,47 @@ static long count_wrong(const float *actual, long count, const float *pattern, l
     return wrong;
 }
 
-static double sleep_beside_allreduce(const float *input, float *output, int count) {
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Iallreduce(input, output, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD, &request);
+static double sleep_beside_allreduce(const float *input, float *output, long count) {
+    start_allreduce(input, output, count);
     const double asleep_at = now_micros();
     usleep(OVERLAP_SLEEP_MICROS);
     const double slept = now_micros() - asleep_at;
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    finish_allreduce();
     return slept;
+}
+
+// Keeps the core busy for the gap, as a program that computes does, and returns how long that took.
+static double compute(void) {
+    const double start = now_micros();
+    double micros = 0;
+    while (micros < gap_micros) {
+        micros = now_micros() - start;
+    }
+    return micros;
 }
 
 // Returns the microseconds that do not count.
 static double call(const struct measurement *m, float *input, float *output) {
-    const int total = (int)m->total;
-    const int block = (int)m->block;
+    const double computed = gap_micros > 0 ? compute() : 0;
     switch (m->collective) {
     case ALLREDUCE:
-        MPI_Allreduce(input, output, total, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+        allreduce(input, output, m->total);
         break;
     case OVERLAP:
-        return sleep_beside_allreduce(input, output, total);
+        return computed + sleep_beside_allreduce(input, output, m->total);
     case BROADCAST:
-        MPI_Bcast(rank == 0 ? input : output, total, MPI_FLOAT, 0, MPI_COMM_WORLD);
+        broadcast(rank == 0 ? input : output, m->total);
         break;
     case ALLGATHER:
-        MPI_Allgather(input, block, MPI_FLOAT, output, block, MPI_FLOAT, MPI_COMM_WORLD);
+        allgather(input, output, m->block);
         break;
     case REDUCESCATTER:
-        MPI_Reduce_scatter_block(input, output, block, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+        reduce_scatter(input, output, m->block);
         break;
     default:
-        MPI_Alltoall(input, block, MPI_FLOAT, output, block, MPI_FLOAT, MPI_COMM_WORLD);
+        alltoall(input, output, m->block);
     }
-    return 0;
+    return computed;
 }
 
 static long check(const struct measurement *m, const float *output, long number) {
@@ -131,13 +144,13 @@ static double run_round(struct measurement *m, long calls) {
     for (long i = 0; i < calls; i++) {
         fill(m->memory + (i * m->slot), m->input_count, start_of(rank) + m->calls_made + i);
     }
-    MPI_Barrier(MPI_COMM_WORLD);
+    barrier();
     double start = now_micros();
     for (long i = 0; i < calls; i++) {
         start += call(m, m->memory + (i * m->slot), m->memory + (i * m->slot) + m->output_at);
     }
     const double micros = now_micros() - start;
-    MPI_Barrier(MPI_COMM_WORLD);
+    barrier();
     for (long i = 0; i < calls; i++) {
         m->wrong += check(m, m->memory + (i * m->slot) + m->output_at, m->calls_made + i);
     }
@@ -162,17 +175,18 @@ static struct measurement lay_out(enum collective collective, long bytes) {
 }
 
 static bool any_rank_is_before(double micros) {
-    int early = now_micros() < micros;
-    MPI_Allreduce(MPI_IN_PLACE, &early, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
-    return early != 0;
+    double left = micros - now_micros();
+    greatest(&left, 1);
+    return left > 0;
 }
 
 static long measure(enum collective collective, long bytes, double warm_up_micros) {
     struct measurement m = lay_out(collective, bytes);
     const long call_bytes = m.total * (long)sizeof(float);
     const long iterations = collective == OVERLAP ? OVERLAP_ROUNDS : iterations_for(call_bytes);
-    const long batch = collective == OVERLAP ? 1 : batch_for(call_bytes);
-    m.memory = allocate(batch * m.slot * (long)sizeof(float));
+    const long batch =
+        collective == OVERLAP ? 1 : least(batch_for(call_bytes), gap_micros > 0 ? MAX_BATCH_WITH_GAP : MAX_BATCH);
+    m.memory = library_allocate(batch * m.slot * (long)sizeof(float), in_arena);
 
     const double warm_at = now_micros() + (collective == OVERLAP ? 0 : warm_up_micros);
     do {
@@ -184,12 +198,13 @@ static long measure(enum collective collective, long bytes, double warm_up_micro
     for (long done = 0; done < iterations && (rounds < MIN_ITERATIONS || any_rank_is_before(end_at)); done += batch) {
         micros[rounds++] = run_round(&m, least(batch, iterations - done));
     }
-    MPI_Allreduce(MPI_IN_PLACE, micros, rounds, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    MPI_Allreduce(MPI_IN_PLACE, &m.wrong, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+    greatest(micros, rounds);
+    double anywhere = (double)m.wrong;
+    greatest(&anywhere, 1);
     if (rank == 0) {
-        report(NAMES[collective], call_bytes, micros, rounds, m.wrong);
+        report(NAMES[collective], call_bytes, micros, rounds, (long)anywhere);
     }
-    free(m.memory);
+    library_free(m.memory, in_arena);
     return m.wrong;
 }
 
@@ -199,22 +214,22 @@ static enum collective named(const char *name) {
             return (enum collective)collective;
         }
     }
-    (void)fprintf(stderr, "mpi-bench: cannot time \"%s\"\n", name);
+    (void)fprintf(stderr, "collectives: cannot time \"%s\"\n", name);
     exit(EXIT_FAILURE);
 }
 
 int main(int argc, char **argv) {
     if (argc <= FIRST_SIZE_ARGUMENT) {
-        (void)fputs("usage: mpi-bench NAME[,NAME...] WARMUP_MS BYTES...\n", stderr);
+        (void)fputs("usage: collectives arena|malloc GAP_MS NAME[,NAME...] WARMUP_MS BYTES...\n", stderr);
         return EXIT_FAILURE;
     }
-    MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    library_open(&rank, &ranks);
+    in_arena = strcmp(argv[BUFFERS_ARGUMENT], "arena") == 0;
+    gap_micros = strtod(argv[GAP_ARGUMENT], NULL) * 1e3;
     make_patterns();
-    const double warm_up_micros = strtod(argv[2], NULL) * 1e3;
+    const double warm_up_micros = strtod(argv[WARM_UP_ARGUMENT], NULL) * 1e3;
     long wrong = 0;
-    for (char *names = argv[1]; names != NULL;) {
+    for (char *names = argv[NAMES_ARGUMENT]; names != NULL;) {
         const enum collective collective = named(strsep(&names, ","));
         for (int i = FIRST_SIZE_ARGUMENT; i < argc; i++) {
             const int factor = i == FIRST_SIZE_ARGUMENT ? FIRST_WARM_UP_FACTOR : 1;
@@ -222,6 +237,6 @@ int main(int argc, char **argv) {
             wrong += measure(collective, bytes, warm_up_micros * factor);
         }
     }
-    MPI_Finalize();
+    library_close();
     return wrong == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
