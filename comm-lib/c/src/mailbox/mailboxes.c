@@ -1,7 +1,6 @@
 #include "mailbox/mailboxes.h"
 
 #include <sched.h>
-
 #include <sys/mman.h>
 
 #include "base/clock.h"
@@ -31,7 +30,6 @@ static char *mailbox_of(const struct mailboxes *mailboxes, int rank) {
 int mailboxes_open(struct mailboxes *mailboxes, const struct connection *connection, const struct call *created,
                    int rank, int ranks) {
     mailboxes->rank = rank;
-
     mailboxes->ranks = ranks;
     mailboxes->capacity = created->tag;
     mailboxes->heartbeat_ns = now_ns();

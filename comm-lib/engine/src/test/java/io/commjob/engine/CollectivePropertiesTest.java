@@ -229,7 +229,9 @@ class CollectivePropertiesTest {
 
     private static TestJob.Builder job(int size, SplittableRandom random) {
         return TestJob.pods(Shapes.ranksPerPod(size, random))
-                .arenaBytes(1 << 20).cores(2 << random.nextInt(3)).seed(random.nextLong());
+                .arenaBytes(1 << 20)
+                .cores(2 << random.nextInt(3))
+                .seed(random.nextLong());
     }
 
     /** About half of the ranks stream even their small buffers. */

@@ -8,7 +8,6 @@ enum Implementation {
     COMMJOB("CommJob, arena"),
     ORDINARY("CommJob, malloc"),
     JAVA("commjob bench"),
-
     TORCH("PyTorch on CommJob"),
     UCX("Open MPI, UCX"),
     OB1("Open MPI, ob1"),
@@ -55,7 +54,6 @@ enum Implementation {
             case COMMJOB -> List.of(LocalRun.inC(work, "arena"));
             case ORDINARY -> List.of(LocalRun.inC(work, "malloc"));
             case JAVA -> LocalRun.bench(work);
-
             case TORCH -> List.of(LocalRun.torch(work, "commjob"));
             case GLOO -> List.of(LocalRun.torch(work, "gloo"));
             case UCX -> List.of(OpenMpi.onUcx(work));

@@ -1,5 +1,4 @@
 package io.commjob.e2e.cluster;
-import io.commjob.crds.CommJob;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,5 +1,4 @@
 package io.commjob.e2e.operator;
-import io.commjob.crds.CommJob;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
