@@ -15,6 +15,7 @@ import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -56,8 +57,13 @@ public final class UcxTransport implements Transport {
     private boolean closed;
 
     /** Starts to listen, or throws a {@link TransportException} that says why it cannot. */
-    @SuppressWarnings("MustBeClosedChecker") // The teardown closes the arena.
     public UcxTransport(TransportOptions options) {
+        this(options, System.getenv());
+    }
+
+    /** Only the {@code UCX_*} variables in {@code environment} override the settings that follow from the options. */
+    @SuppressWarnings("MustBeClosedChecker") // The teardown closes the arena.
+    public UcxTransport(TransportOptions options, Map<String, String> environment) {
         InetSocketAddress listenAt = options.listenAt();
         String networkInterface = Interfaces.nameOf(listenAt);
         List<String> rdmaPorts =
@@ -66,7 +72,7 @@ public final class UcxTransport implements Transport {
         UcxLibrary.load(options.rdma());
         long id = new SecureRandom().nextLong();
         UcpParams features = new UcpParams().requestTagFeature().requestWakeupFeature();
-        UcxSettings.forContext(options, networkInterface, rdmaPorts, System.getenv())
+        UcxSettings.forContext(options, networkInterface, rdmaPorts, environment)
                 .forEach(features::setConfig);
         try {
             poller = new Poller();

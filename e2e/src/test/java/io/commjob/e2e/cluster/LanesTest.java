@@ -75,6 +75,9 @@ class LanesTest extends TrainingJobs {
                     .as("bytes on the rails of %s", pod.name())
                     .allMatch(bytes -> bytes > PAYLOAD_BYTES * 3 / 10);
             assertThat(pod.bytesSent("eth0")).isLessThan(PAYLOAD_BYTES / 10);
+            Wait.untilAsserted(() -> assertThat(namespace.logs(pod.name(), "commjob"))
+                    .as("the warm-up runs on loopback, whatever devices the job names")
+                    .containsPattern("the warm-up (has ended|was stopped)"));
         }
         job.folder().removeTrigger("idle");
         assertThat(job.finish().path("transport").asText()).isEqualTo("tcp/net1,tcp/net2");

@@ -13,6 +13,7 @@ import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.util.Comparator;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -35,19 +36,20 @@ final class Transports {
                 transport.networkInterface().isEmpty() ? own : addressOf(transport.networkInterface(), own);
         TransportOptions options = new TransportOptions(
                 new InetSocketAddress(address, pod.settings().ports().data()), rdma, transport.sharedMemory());
-        return open(transport.backend(), options);
+        return open(transport.backend(), options, System.getenv());
     }
 
-    /** Without RDMA, whose locked memory the real transport may need. */
+    /** Without RDMA, whose locked memory the real transport may need, and whatever devices the job has named to UCX. */
     static Transport openOnLoopback(LocalPod pod) {
         SidecarSettings.TransportSettings transport = pod.settings().transport();
         InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-        return open(transport.backend(), new TransportOptions(anyPort, false, transport.sharedMemory()));
+        return open(transport.backend(), new TransportOptions(anyPort, false, transport.sharedMemory()), Map.of());
     }
 
-    private static Transport open(SidecarSettings.Backend backend, TransportOptions options) {
+    private static Transport open(
+            SidecarSettings.Backend backend, TransportOptions options, Map<String, String> ucxVariables) {
         return switch (backend) {
-            case UCX -> new UcxTransport(options);
+            case UCX -> new UcxTransport(options, ucxVariables);
             case LIBFABRIC -> new LibfabricTransport(options);
         };
     }
