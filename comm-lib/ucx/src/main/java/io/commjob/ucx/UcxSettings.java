@@ -78,13 +78,9 @@ final class UcxSettings {
     }
 
     private static void tuneForTcpAlone(Map<String, String> settings, boolean severalDevices) {
-        if (severalDevices) {
-            // UCX stripes only what it sends by rendezvous.
-            settings.put("RNDV_THRESH", "100k");
-            settings.put("RNDV_SCHEME", "put_zcopy");
-        } else {
-            // The engine has its own rendezvous. Eager receives cost a copy, but put_zcopy measured no faster.
-            settings.put("RNDV_THRESH", "inf");
-        }
+        settings.put("RNDV_SCHEME", "put_zcopy");
+        // UCX copies an eager message out of its receive segment. Of a put it copies only the first segment, and
+        // reads the rest in place, but the handshake pays only from three segments on. It stripes only puts.
+        settings.put("RNDV_THRESH", severalDevices ? "100k" : "780k");
     }
 }

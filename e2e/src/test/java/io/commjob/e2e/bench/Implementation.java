@@ -7,6 +7,7 @@ import java.util.Locale;
 enum Implementation {
     COMMJOB("CommJob, arena"),
     ORDINARY("CommJob, malloc"),
+    LIBFABRIC("CommJob, arena, on libfabric"),
     JAVA("commjob bench"),
     TORCH("PyTorch on CommJob"),
     UCX("Open MPI, UCX"),
@@ -42,7 +43,7 @@ enum Implementation {
 
     /** Whether its ranks start some seconds after their sidecars, as an app's do. */
     boolean startsLate() {
-        return this == COMMJOB || this == ORDINARY || this == TORCH;
+        return this == COMMJOB || this == ORDINARY || this == LIBFABRIC || this == TORCH;
     }
 
     boolean isLowerBound() {
@@ -53,6 +54,7 @@ enum Implementation {
         return switch (this) {
             case COMMJOB -> List.of(LocalRun.inC(work, "arena"));
             case ORDINARY -> List.of(LocalRun.inC(work, "malloc"));
+            case LIBFABRIC -> List.of(LocalRun.inC(work, "arena", "--backend=libfabric"));
             case JAVA -> LocalRun.bench(work);
             case TORCH -> List.of(LocalRun.torch(work, "commjob"));
             case GLOO -> List.of(LocalRun.torch(work, "gloo"));

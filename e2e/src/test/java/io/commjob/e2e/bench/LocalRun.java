@@ -22,9 +22,9 @@ final class LocalRun {
 
     private LocalRun() {}
 
-    static List<String> inC(Workload work, String buffers) {
-        return job(
-                work, late(Arguments.of(BenchPaths.BUILT.resolve("commjob-collectives"), buffers, work.arguments())));
+    static List<String> inC(Workload work, String buffers, String... flags) {
+        List<String> program = Arguments.of(BenchPaths.BUILT.resolve("commjob-collectives"), buffers, work.arguments());
+        return job(work, late(program), flags);
     }
 
     /** With no flags but those that say what to time. */
@@ -68,7 +68,7 @@ final class LocalRun {
         return Arguments.of("commjob", "bench", what, "--json", "--sizes", sizes);
     }
 
-    private static List<String> job(Workload work, List<String> program) {
+    private static List<String> job(Workload work, List<String> program, String... flags) {
         long arenaBytes = 2 * work.largestSize() + SPARE_ARENA_BYTES;
         return Arguments.of(
                 BenchPaths.ROOT.resolve("dist/bin/commjob"),
@@ -78,6 +78,7 @@ final class LocalRun {
                 arenaBytes > DEFAULT_ARENA_BYTES
                         ? List.of("--shared-memory=" + Math.ceilDiv(arenaBytes, MIB) + "Mi")
                         : List.of(),
+                List.of(flags),
                 "--",
                 program);
     }

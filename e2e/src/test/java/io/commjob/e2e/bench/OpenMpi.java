@@ -55,8 +55,7 @@ final class OpenMpi {
         if (shape.pods() == 1) {
             return List.of("UCX_TLS=self,sm");
         }
-        // The sidecar turns rendezvous off, since it has a handshake of its own. MPI needs one, and this one is the
-        // fastest.
+        // The sidecar has a handshake of its own, and needs UCX's only for its longest messages. MPI needs it sooner.
         return Arguments.of(
                 "UCX_TLS=self,sm,tcp",
                 "UCX_NET_DEVICES=lo",

@@ -74,7 +74,9 @@ enum Part {
             case ALLREDUCE ->
                 Stream.concat(
                                 Stream.of(ORDINARY, Implementation.JAVA, UCX, OB1, UCC, GLOO),
-                                shape.pods() > 1 ? Stream.of(SOCKET, Implementation.PROXY) : Stream.of(MEMCPY))
+                                shape.pods() > 1
+                                        ? Stream.of(Implementation.LIBFABRIC, SOCKET, Implementation.PROXY, MEMCPY)
+                                        : Stream.of(MEMCPY))
                         .toList();
             case GAP, COLLECTIVES, OVERLAP -> Implementation.PEERS;
             case TORCH, DDP -> List.of(GLOO);

@@ -5,8 +5,12 @@ import java.util.function.UnaryOperator;
 
 /** ucx_perftest with the settings that the sidecar has over TCP, and as many transfers as `commjob bench transfer`. */
 final class Perftest {
-    private static final List<String> SETTINGS =
-            Arguments.of("UCX_TLS=tcp", "UCX_NET_DEVICES=lo", "UCX_RNDV_THRESH=inf", OpenMpi.UCX_SEGMENTS);
+    private static final List<String> SETTINGS = Arguments.of(
+            "UCX_TLS=tcp",
+            "UCX_NET_DEVICES=lo",
+            "UCX_RNDV_SCHEME=put_zcopy",
+            "UCX_RNDV_THRESH=780k",
+            OpenMpi.UCX_SEGMENTS);
 
     private Perftest() {}
 

@@ -78,7 +78,8 @@ class LayoutTest {
             new Module("comm-lib/collectives", "collectives"),
             new Module("comm-lib/engine", "engine", own("channel"), own("collectives"), "org.agrona.."),
             new Module("comm-lib/transport", "transport", TRANSPORT_INTERFACE, SYSTEM),
-            new Module("comm-lib/conformance", "conformance", TRANSPORT_INTERFACE, "org.junit..", "org.assertj.."),
+            new Module(
+                    "comm-lib/conformance", "conformance", TRANSPORT_INTERFACE, SYSTEM, "org.junit..", "org.assertj.."),
             new Module("comm-lib/ucx", "ucx", TRANSPORT_INTERFACE, SYSTEM, own("transport"), "org.openucx.jucx.."),
             new Module("comm-lib/libfabric", "libfabric", TRANSPORT_INTERFACE, SYSTEM, own("transport")),
             new Module(

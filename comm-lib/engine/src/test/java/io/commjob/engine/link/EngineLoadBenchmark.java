@@ -12,6 +12,7 @@ import io.commjob.client.TestSessions;
 import io.commjob.engine.Engine;
 import io.commjob.engine.api.EngineConfig;
 import io.commjob.engine.api.EngineListener;
+import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.engine.api.Lane;
 import io.commjob.engine.api.Membership;
 import io.commjob.engine.api.Transport;
@@ -40,18 +41,22 @@ class EngineLoadBenchmark {
     private static final double MAX_MICROS_PER_MIB = 20;
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
+    /** CPU time also counts polling, and going to sleep and waking up. */
+    private record Micros(double cpu, double reducer) {}
+
     @Test
     void measure() throws IOException {
-        List<Double> all = new ArrayList<>();
+        System.out.println("Microseconds for each MiB: the engine thread's CPU time, and the reducer's time in tasks");
+        List<Micros> all = new ArrayList<>();
         for (int pods = 2; pods <= 64; pods *= 2) {
-            all.add(microsPerMib(pods));
-            System.out.printf(
-                    Locale.ROOT, "%2d pods: %5.1f us of the engine's thread for each MiB%n", pods, all.getLast());
+            Micros micros = microsPerMib(pods);
+            all.add(micros);
+            System.out.printf(Locale.ROOT, "%2d pods: %6.1f %6.0f%n", pods, micros.cpu, micros.reducer);
         }
-        assertThat(all).allSatisfy(micros -> assertThat(micros).isLessThanOrEqualTo(MAX_MICROS_PER_MIB));
+        assertThat(all).allSatisfy(micros -> assertThat(micros.cpu).isLessThanOrEqualTo(MAX_MICROS_PER_MIB));
     }
 
-    private static double microsPerMib(int pods) throws IOException {
+    private static Micros microsPerMib(int pods) throws IOException {
         Path directory = Files.createTempDirectory(Path.of("/dev/shm"), "commjob-test-");
         Duration minute = Duration.ofMinutes(1);
         EngineConfig config = new EngineConfig(directory, 0, 0, RANKS, MIB << 20, minute, minute, "", 2);
@@ -71,13 +76,21 @@ class EngineLoadBenchmark {
                     .orElseThrow()
                     .threadId();
             allReduce(sessions, buffers, WARM_UP_CALLS);
+            EngineSnapshot.Load before = engine.snapshot().load();
             long startNs = THREADS.getThreadCpuTime(thread);
             allReduce(sessions, buffers, TIMED_CALLS);
-            return (THREADS.getThreadCpuTime(thread) - startNs) / 1e3 / TIMED_CALLS / MIB;
+            long cpuNs = THREADS.getThreadCpuTime(thread) - startNs;
+            EngineSnapshot.Load after = engine.snapshot().load();
+            return new Micros(perMib(cpuNs), perMib(after.reducerBusyNs() - before.reducerBusyNs()));
+
         } finally {
             sessions.forEach(Session::close);
             Files.delete(directory);
         }
+    }
+
+    private static double perMib(long nanos) {
+        return nanos / 1e3 / TIMED_CALLS / MIB;
     }
 
     private static void allReduce(List<Session> sessions, List<Buffer> buffers, int calls) {
