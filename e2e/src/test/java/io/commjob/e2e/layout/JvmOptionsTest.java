@@ -6,6 +6,9 @@ import io.commjob.e2e.harness.Repository;
 import java.io.IOException;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassModel;
+import java.net.URI;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,19 +21,31 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** The JVM ignores a compile command that matches no method, so a rename would silently make a program slower. */
 class JvmOptionsTest {
-    /** Every method of the product, as {@code package.Class::method}. */
+    /** Every method of the product, its libraries and java.util, as {@code package.Class::method}. */
     private static final List<String> METHODS = new ArrayList<>();
 
     @BeforeAll
     static void listMethods() throws IOException {
         for (String module : matches("<module>(.+)</module>", Repository.read("pom.xml"))) {
-            for (Path file : files(Repository.ROOT.resolve(module, "target/classes"), ".class")) {
-                ClassModel type = ClassFile.of().parse(file);
-                String name = type.thisClass().asInternalName().replace('/', '.');
-                type.methods()
-                        .forEach(method ->
-                                METHODS.add(name + "::" + method.methodName().stringValue()));
+            addMethodsIn(Repository.ROOT.resolve(module, "target/classes"));
+        }
+        addMethodsIn(Path.of(URI.create("jrt:/java.base/java/util")));
+        for (Path jar : files(Repository.ROOT.resolve("dist/lib/sidecar"), ".jar")) {
+            if (!jar.getFileName().toString().startsWith("commjob-")) {
+                try (FileSystem library = FileSystems.newFileSystem(jar)) {
+                    addMethodsIn(library.getPath("/"));
+                }
             }
+        }
+    }
+
+    private static void addMethodsIn(Path folder) throws IOException {
+        for (Path file : files(folder, ".class")) {
+            ClassModel type = ClassFile.of().parse(file);
+            String name = type.thisClass().asInternalName().replace('/', '.');
+            type.methods()
+                    .forEach(method ->
+                            METHODS.add(name + "::" + method.methodName().stringValue()));
         }
     }
 

@@ -82,7 +82,7 @@ class VerbsTest {
     /** Long before the peer timeout, so the death itself was noticed. */
     private static void assertKilledPeerWasReported(Result result) {
         MatchResult failure = find(result, "the call failed after (\\d+) ms: (.*)");
-        assertThat(Long.parseLong(failure.group(1))).isLessThan(30_000);
+        assertThat(Long.parseLong(failure.group(1))).isLessThan(5000);
         assertThat(failure.group(2)).contains("local-worker-1");
     }
 
