@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch.distributed as dist
 
 import commjob
 
@@ -15,6 +16,16 @@ ROOT = Path(__file__).parents[4]
 def test_the_ddp_example_matches_gloo(capsys: pytest.CaptureFixture[str], monkeypatch: pytest.MonkeyPatch) -> None:
     """Gloo must be the process's first backend: it would find an earlier group's keys in the store at MASTER_PORT."""
     losses = {}
+    # Gloo's destructor joins its threads while it holds the GIL, and one may still need the GIL to free the last call's
+    # tensor. So the groups are kept until the test ends.
+    groups = []
+    destroy = dist.destroy_process_group
+
+    def keep_and_destroy() -> None:
+        groups.append(dist.group.WORLD)
+        destroy()
+
+    monkeypatch.setattr(dist, "destroy_process_group", keep_and_destroy)
     for backend in ("gloo", "commjob"):
         monkeypatch.setattr(sys, "argv", ["ddp.py", "--backend", backend])
         runpy.run_path(str(ROOT / "examples/python/ddp.py"), run_name="__main__")
