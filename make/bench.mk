@@ -27,7 +27,7 @@ build/bench/commjob-%: e2e/bench/%.c e2e/bench/library-commjob.c $(BENCH_HEADERS
 
 build/bench/limits: e2e/bench/limits.c e2e/bench/method.h | tools-build
 	@mkdir -p $(@D)
-	$(NATIVE_CC) $(BENCH_CFLAGS) -o $@ $<
+	$(NATIVE_CC) $(BENCH_CFLAGS) -pthread -o $@ $<
 
 # Maven lints these sources with the rest of e2e/; javac alone is quicker between two runs.
 build/bench/classes/io/commjob/e2e/bench/Compare.class: $(filter-out %Test.java,$(wildcard $(BENCH_SOURCES)/*.java)) | dist

@@ -1,18 +1,18 @@
 // Times collectives on float32. Linked with either library, it times CommJob and MPI by the one method that
 // docs/performance.md gives.
 //
-//   collectives arena|malloc GAP_MS NAME[,NAME...] WARMUP_MS BYTES...
+//   collectives arena|malloc GAP_MS TURNS_FOLDER
 //
-// Rank 0 prints one JSON object for each name and size.
+// Rank 0 prints one JSON object when it is ready, and one after each turn.
 #define _GNU_SOURCE
 #include "library.h"
 #include "method.h"
 
 #include <unistd.h>
 
-enum { PERIOD = 8191, RANK_STRIDE = 2503, EXACT_UP_TO = 1 << 24, OVERLAP_SLEEP_MICROS = 500000, OVERLAP_ROUNDS = 3 };
+enum { PERIOD = 8191, RANK_STRIDE = 2503, EXACT_UP_TO = 1 << 24, OVERLAP_SLEEP_MICROS = 500000 };
 
-enum { BUFFERS_ARGUMENT = 1, GAP_ARGUMENT, NAMES_ARGUMENT, WARM_UP_ARGUMENT, FIRST_SIZE_ARGUMENT };
+enum { BUFFERS_ARGUMENT = 1, GAP_ARGUMENT, TURNS_ARGUMENT, ARGUMENTS };
 
 enum collective { ALLREDUCE, OVERLAP, BROADCAST, ALLGATHER, REDUCESCATTER, ALLTOALL, COLLECTIVES };
 static const char *const NAMES[COLLECTIVES] = {"allreduce", "overlap",       "broadcast",
@@ -21,6 +21,7 @@ static const char *const NAMES[COLLECTIVES] = {"allreduce", "overlap",       "br
 // One size of one collective at this rank. Counts are in elements; each call of a batch has a slot of its own.
 struct measurement {
     enum collective collective;
+    long bytes, batch;
     long total, block, input_count, output_count, output_at, slot;
     float *memory;
     long calls_made, wrong;
@@ -158,8 +159,8 @@ static double run_round(struct measurement *m, long calls) {
     return micros / (double)calls;
 }
 
-static struct measurement lay_out(enum collective collective, long bytes) {
-    struct measurement m = {.collective = collective, .total = bytes / (long)sizeof(float)};
+static struct measurement prepare(enum collective collective, long bytes) {
+    struct measurement m = {.collective = collective, .bytes = bytes, .total = bytes / (long)sizeof(float)};
     m.block = m.total < ranks ? 1 : m.total / ranks;
     if (collective == ALLGATHER || collective == REDUCESCATTER || collective == ALLTOALL) {
         m.total = m.block * ranks;
@@ -171,6 +172,8 @@ static struct measurement lay_out(enum collective collective, long bytes) {
     }
     m.output_at = whole_cache_lines(m.input_count);
     m.slot = m.output_at + whole_cache_lines(m.output_count);
+    m.batch = collective == OVERLAP ? 1 : least(batch_for(bytes), gap_micros > 0 ? MAX_BATCH_WITH_GAP : MAX_BATCH);
+    m.memory = library_allocate(m.batch * m.slot * (long)sizeof(float), in_arena);
     return m;
 }
 
@@ -180,32 +183,19 @@ static bool any_rank_is_before(double micros) {
     return left > 0;
 }
 
-static long measure(enum collective collective, long bytes, double warm_up_micros) {
-    struct measurement m = lay_out(collective, bytes);
-    const long call_bytes = m.total * (long)sizeof(float);
-    const long iterations = collective == OVERLAP ? OVERLAP_ROUNDS : iterations_for(call_bytes);
-    const long batch =
-        collective == OVERLAP ? 1 : least(batch_for(call_bytes), gap_micros > 0 ? MAX_BATCH_WITH_GAP : MAX_BATCH);
-    m.memory = library_allocate(batch * m.slot * (long)sizeof(float), in_arena);
-
-    const double warm_at = now_micros() + (collective == OVERLAP ? 0 : warm_up_micros);
+static void take_turn(struct measurement *m, double duration_micros) {
+    static double micros[MAX_SAMPLES];
+    int samples = 0;
+    const double end_at = now_micros() + duration_micros;
     do {
-        run_round(&m, batch);
-    } while (any_rank_is_before(warm_at));
-    static double micros[MAX_ITERATIONS];
-    int rounds = 0;
-    const double end_at = now_micros() + TIMED_MICROS;
-    for (long done = 0; done < iterations && (rounds < MIN_ITERATIONS || any_rank_is_before(end_at)); done += batch) {
-        micros[rounds++] = run_round(&m, least(batch, iterations - done));
-    }
-    greatest(micros, rounds);
-    double anywhere = (double)m.wrong;
+        micros[samples++] = run_round(m, m->batch);
+    } while (samples < MAX_SAMPLES && any_rank_is_before(end_at));
+    greatest(micros, samples);
+    double anywhere = (double)m->wrong;
     greatest(&anywhere, 1);
     if (rank == 0) {
-        report(NAMES[collective], call_bytes, micros, rounds, (long)anywhere);
+        report(micros, samples, (long)anywhere);
     }
-    library_free(m.memory, in_arena);
-    return m.wrong;
 }
 
 static enum collective named(const char *name) {
@@ -219,24 +209,27 @@ static enum collective named(const char *name) {
 }
 
 int main(int argc, char **argv) {
-    if (argc <= FIRST_SIZE_ARGUMENT) {
-        (void)fputs("usage: collectives arena|malloc GAP_MS NAME[,NAME...] WARMUP_MS BYTES...\n", stderr);
+    if (argc != ARGUMENTS) {
+        (void)fputs("usage: collectives arena|malloc GAP_MS TURNS_FOLDER\n", stderr);
         return EXIT_FAILURE;
     }
     library_open(&rank, &ranks);
     in_arena = strcmp(argv[BUFFERS_ARGUMENT], "arena") == 0;
     gap_micros = strtod(argv[GAP_ARGUMENT], NULL) * 1e3;
     make_patterns();
-    const double warm_up_micros = strtod(argv[WARM_UP_ARGUMENT], NULL) * 1e3;
+    barrier();
+    FILE *turns = open_turns(argv[TURNS_ARGUMENT], rank);
+    struct measurement m = prepare(ALLREDUCE, sizeof(float));
     long wrong = 0;
-    for (char *names = argv[NAMES_ARGUMENT]; names != NULL;) {
-        const enum collective collective = named(strsep(&names, ","));
-        for (int i = FIRST_SIZE_ARGUMENT; i < argc; i++) {
-            const int factor = i == FIRST_SIZE_ARGUMENT ? FIRST_WARM_UP_FACTOR : 1;
-            const long bytes = clamp(strtol(argv[i], NULL, 10), sizeof(float), INT32_MAX);
-            wrong += measure(collective, bytes, warm_up_micros * factor);
+    for (struct turn turn; next_turn(turns, &turn); wrong += m.wrong) {
+        if (named(turn.name) != m.collective || turn.bytes != m.bytes) {
+            library_free(m.memory, in_arena);
+            m = prepare(named(turn.name), turn.bytes);
         }
+        take_turn(&m, turn.micros);
     }
+    (void)fclose(turns);
+    library_free(m.memory, in_arena);
     library_close();
     return wrong == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,6 +1,6 @@
 // Times the lower bounds that no library can beat, by the method in docs/performance.md.
 //
-//   limits socket|proxy|memcpy WARMUP_MS BYTES...
+//   limits socket|proxy|memcpy LARGEST_BYTES TURNS_FOLDER
 //
 // socket: two processes send each other the bytes at once over loopback TCP, as two pods must in an allreduce.
 // proxy: the same, but each hands its call to another process through shared memory, as a rank does to its sidecar.
@@ -11,6 +11,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -23,6 +24,8 @@
 enum { LONGEST_WRITE = 256 << 10 };
 
 struct proxy {
+    sem_t turn_begun;
+    _Atomic bool in_turn;
     _Atomic bool busy;
     const void *input;
     void *output;
@@ -83,9 +86,9 @@ static void exchange(const void *input, void *output, long bytes) {
 }
 
 static void start_proxy(long largest) {
-    const size_t bytes = sizeof *proxy + 2 * (size_t)(largest + BATCH_BYTES);
+    const size_t bytes = sizeof *proxy + 2 * (size_t)largest;
     proxy = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    require(proxy != MAP_FAILED, "mmap");
+    require(proxy != MAP_FAILED && sem_init(&proxy->turn_begun, 1, 0) == 0, "shared memory");
     const pid_t child = fork();
     require(child >= 0, "fork");
     if (child != 0) {
@@ -96,6 +99,8 @@ static void start_proxy(long largest) {
         if (proxy->busy) {
             exchange(proxy->input, proxy->output, proxy->bytes);
             proxy->busy = false;
+        } else if (!proxy->in_turn) {
+            sem_wait(&proxy->turn_begun);
         }
     }
 }
@@ -137,58 +142,51 @@ static double run_round(char *inputs, char *outputs, long bytes, long calls, lon
     return micros / (double)calls;
 }
 
-enum { FIRST_SIZE_ARGUMENT = 3 };
-
-static void measure(long bytes, double warm_up_micros) {
-    const long iterations = iterations_for(bytes);
-    const long batch = batch_for(bytes);
-    char *inputs = proxy == NULL ? allocate(2 * batch * bytes) : proxy->buffers;
-    char *outputs = inputs + batch * bytes;
+static void take_turn(char *inputs, const struct turn *turn) {
+    const long batch = batch_for(turn->bytes);
+    static double micros[MAX_SAMPLES];
+    int samples = 0;
     long wrong = 0;
-    const double warm_at = now_micros() + warm_up_micros;
+    const double end_at = now_micros() + turn->micros;
+    if (proxy != NULL) {
+        proxy->in_turn = true;
+        sem_post(&proxy->turn_begun);
+    }
     do {
-        run_round(inputs, outputs, bytes, batch, &wrong);
-    } while (either_is_before(warm_at));
-
-    static double micros[MAX_ITERATIONS];
-    int rounds = 0;
-    const double end_at = now_micros() + TIMED_MICROS;
-    for (long done = 0; done < iterations && (rounds < MIN_ITERATIONS || either_is_before(end_at)); done += batch) {
-        micros[rounds++] = run_round(inputs, outputs, bytes, least(batch, iterations - done), &wrong);
+        micros[samples++] = run_round(inputs, inputs + (batch * turn->bytes), turn->bytes, batch, &wrong);
+    } while (samples < MAX_SAMPLES && either_is_before(end_at));
+    if (proxy != NULL) {
+        proxy->in_turn = false;
     }
     wrong = (long)greater_of_both((double)wrong);
     if (reports) {
-        report("allreduce", bytes, micros, rounds, wrong);
+        report(micros, samples, wrong);
     }
-    if (proxy == NULL) {
-        free(inputs);
-    }
-}
-
-static long size_at(char **argv, int index) {
-    return clamp(strtol(argv[index], NULL, 10), 1, 1L << 40);
 }
 
 int main(int argc, char **argv) {
     const bool proxied = argc > 1 && strcmp(argv[1], "proxy") == 0;
     const bool connected = proxied || (argc > 1 && strcmp(argv[1], "socket") == 0);
-    if (argc <= FIRST_SIZE_ARGUMENT || (!connected && strcmp(argv[1], "memcpy") != 0)) {
-        (void)fputs("usage: limits socket|proxy|memcpy WARMUP_MS BYTES...\n", stderr);
+    if (argc != 4 || (!connected && strcmp(argv[1], "memcpy") != 0)) {
+        (void)fputs("usage: limits socket|proxy|memcpy LARGEST_BYTES TURNS_FOLDER\n", stderr);
         return EXIT_FAILURE;
     }
+    const long largest = clamp(strtol(argv[2], NULL, 10), BATCH_BYTES, INT32_MAX);
     if (connected) {
         connect_to_a_child();
     }
     if (proxied) {
-        long largest = 0;
-        for (int i = FIRST_SIZE_ARGUMENT; i < argc; i++) {
-            largest = size_at(argv, i) > largest ? size_at(argv, i) : largest;
-        }
         start_proxy(largest);
     }
-    for (int i = FIRST_SIZE_ARGUMENT; i < argc; i++) {
-        const int factor = i == FIRST_SIZE_ARGUMENT ? FIRST_WARM_UP_FACTOR : 1;
-        measure(size_at(argv, i), strtod(argv[2], NULL) * 1e3 * factor);
+    char *buffers = proxied ? proxy->buffers : allocate(2 * largest);
+    FILE *turns = open_turns(argv[3], reports ? 0 : 1);
+    for (struct turn turn; next_turn(turns, &turn);) {
+        require(turn.bytes <= largest, "a size above the largest");
+        take_turn(buffers, &turn);
+    }
+    (void)fclose(turns);
+    if (!proxied) {
+        free(buffers);
     }
     if (connected && reports) {
         wait(NULL);

@@ -1,4 +1,4 @@
-// What the C programs share of the timing method in docs/performance.md. `commjob bench` has the same figures.
+// What the C programs share of the timing method in docs/performance.md. `commjob bench` has the same batches.
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -7,17 +7,13 @@
 #include <string.h>
 #include <time.h>
 
-enum {
-    BATCH_BYTES = 256 << 10,
-    MAX_BATCH = 50,
-    MIN_ROUNDS = 10,
-    TRAFFIC_BYTES = 256 << 20,
-    MIN_ITERATIONS = 7,
-    MAX_ITERATIONS = 2000,
-    TIMED_MICROS = 500000,
-    FIRST_WARM_UP_FACTOR = 4,
-    CACHE_LINE = 64,
-    MAX_BATCH_WITH_GAP = 10,
+enum { BATCH_BYTES = 256 << 10, MAX_BATCH = 50, MAX_BATCH_WITH_GAP = 10, MAX_SAMPLES = 4096, CACHE_LINE = 64 };
+
+// One line from the benchmark's driver: time this call for about so long, and report the median.
+struct turn {
+    char name[64];
+    long bytes;
+    double micros;
 };
 
 static inline long least(long a, long b) {
@@ -28,12 +24,8 @@ static inline long clamp(long value, long low, long high) {
     return value < low ? low : least(value, high);
 }
 
-static inline long iterations_for(long bytes) {
-    return clamp(TRAFFIC_BYTES / bytes, MIN_ITERATIONS, MAX_ITERATIONS);
-}
-
 static inline long batch_for(long bytes) {
-    return clamp(least(BATCH_BYTES / bytes, iterations_for(bytes) / MIN_ROUNDS), 1, MAX_BATCH);
+    return clamp(BATCH_BYTES / bytes, 1, MAX_BATCH);
 }
 
 static inline double now_micros(void) {
@@ -64,7 +56,33 @@ static inline double median(double *values, int count) {
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-static inline void report(const char *name, long bytes, double *micros, int rounds, long wrong) {
-    printf("{\"collective\":\"%s\",\"bytes\":%ld,\"medianMicros\":%.4f,\"wrong\":%ld}\n", name, bytes,
-           median(micros, rounds), wrong);
+// Each rank has a named pipe, so that it sleeps while another library has its turn.
+static inline FILE *open_turns(const char *folder, int rank) {
+    char *path = NULL;
+    require(asprintf(&path, "%s/%d", folder, rank) > 0, "asprintf");
+    FILE *turns = fopen(path, "re");
+    require(turns != NULL, path);
+    free(path);
+    if (rank == 0) {
+        require(puts("{}") >= 0 && fflush(stdout) == 0, "stdout");
+    }
+    return turns;
+}
+
+// A line is NAME BYTES MILLISECONDS.
+static inline bool next_turn(FILE *turns, struct turn *turn) {
+    if (fgets(turn->name, sizeof turn->name, turns) == NULL) {
+        return false;
+    }
+    char *rest = turn->name;
+    strsep(&rest, " ");
+    require(rest != NULL, turn->name);
+    turn->bytes = clamp(strtol(rest, &rest, 10), sizeof(float), INT32_MAX);
+    turn->micros = strtod(rest, NULL) * 1e3;
+    return true;
+}
+
+static inline void report(double *micros, int samples, long wrong) {
+    printf("{\"medianMicros\":%.4f,\"wrong\":%ld}\n", median(micros, samples), wrong);
+    require(fflush(stdout) == 0, "stdout");
 }

@@ -1,15 +1,18 @@
 """Times torch.distributed on float32 as `commjob bench` times ours; docs/performance.md gives the method.
 
-    torch_bench.py BACKEND GAP_MS NAME[,NAME...] WARMUP_MS BYTES...
+    torch_bench.py BACKEND GAP_MS TURNS_FOLDER
 
-It runs as each rank, and rank 0 prints one JSON object for each name and size.
+It runs as each rank. Rank 0 prints one JSON object when it is ready, and one after each turn.
 """
 
 import importlib
+import itertools
 import json
 import statistics
 import sys
 import time
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Protocol
 
 import torch
@@ -18,13 +21,10 @@ import torch.distributed as dist
 PERIOD = 8191
 RANK_STRIDE = 2503
 OVERLAP_SLEEP_SECONDS = 0.5
-OVERLAP_ROUNDS = 3
-FIRST_WARM_UP_FACTOR = 4
-MIN_ITERATIONS = 7
-TIMED_SECONDS = 0.5
 DDP_WIDTH = 512
 DDP_SAMPLES = 8
-DDP_STEPS = 60
+DDP_STEPS_PER_TURN = 4
+MAX_BATCH = 50
 MAX_BATCH_WITH_GAP = 10
 
 
@@ -169,50 +169,46 @@ def any_rank_is_before(seconds: float) -> bool:
     return over_all_ranks([seconds - time.perf_counter()], dist.ReduceOp.MAX)[0] > 0
 
 
-def report(name: str, size: int, micros: float, rounds: Rounds) -> None:
-    wrong = max(rounds.wrong, int(over_all_ranks([rounds.wrong], dist.ReduceOp.SUM)[0]))
+def take_turn(rounds: Rounds, batch: int, seconds: float) -> float:
+    end_at = time.perf_counter() + seconds
+    micros = [rounds.run(batch)]
+    while any_rank_is_before(end_at):
+        micros.append(rounds.run(batch))
+    return statistics.median(over_all_ranks(micros, dist.ReduceOp.MAX))
+
+
+def take_training_turn(rounds: Rounds) -> float:
+    """The mean, since every step of a job counts."""
+    return statistics.mean(over_all_ranks([rounds.run(1) for _ in range(DDP_STEPS_PER_TURN)], dist.ReduceOp.MAX))
+
+
+def report(fields: dict[str, float]) -> None:
     if dist.get_rank() == 0:
-        print(json.dumps({"collective": name, "bytes": size, "medianMicros": micros, "wrong": wrong}))
+        print(json.dumps(fields), flush=True)
 
 
-def measure_training(size: int) -> None:
-    """The mean of the first steps, with no warm-up, since a short job is made of those."""
-    rounds = Rounds(TrainingStep(size), 0)
-    micros = [rounds.run(1) for _ in range(DDP_STEPS)]
-    report("ddp", size, statistics.mean(over_all_ranks(micros, dist.ReduceOp.MAX)), rounds)
-
-
-def measure(name: str, size: int, warm_up_seconds: float, gap_seconds: float) -> None:
-    iterations = OVERLAP_ROUNDS if name == "overlap" else max(MIN_ITERATIONS, min((256 << 20) // size, 2000))
-    batch = max(1, min((256 << 10) // size, iterations // 10, MAX_BATCH_WITH_GAP if gap_seconds else 50))
-    rounds = Rounds(Collective(name, size, batch), gap_seconds)
-    warm_at = time.perf_counter() + warm_up_seconds
-    rounds.run(batch)
-    while any_rank_is_before(warm_at):
-        rounds.run(batch)
-
-    end_at = time.perf_counter() + TIMED_SECONDS
-    micros: list[float] = []
-    for done in range(0, iterations, batch):
-        if len(micros) >= MIN_ITERATIONS and not any_rank_is_before(end_at):
-            break
-        micros.append(rounds.run(min(batch, iterations - done)))
-    report(name, size, statistics.median(over_all_ranks(micros, dist.ReduceOp.MAX)), rounds)
+def serve(turns: Iterable[str], gap_seconds: float) -> None:
+    for (name, size), lines in itertools.groupby(map(str.split, turns), lambda words: (words[0], int(words[1]))):
+        batch = max(1, min((256 << 10) // size, MAX_BATCH_WITH_GAP if gap_seconds else MAX_BATCH))
+        rounds = Rounds(TrainingStep(size) if name == "ddp" else Collective(name, size, batch), gap_seconds)
+        for *_, milliseconds in lines:
+            micros = (
+                take_training_turn(rounds) if name == "ddp" else take_turn(rounds, batch, float(milliseconds) / 1e3)
+            )
+            wrong = max(rounds.wrong, int(over_all_ranks([rounds.wrong], dist.ReduceOp.SUM)[0]))
+            report({"medianMicros": micros, "wrong": wrong})
 
 
 def main() -> None:
-    backend, gap_ms, names, warm_up_ms, *sizes = sys.argv[1:]
+    backend, gap_ms, folder = sys.argv[1:]
     if backend == "commjob":
         importlib.import_module("commjob")
     torch.set_num_threads(1)
     dist.init_process_group(backend)
-    for name in names.split(","):
-        for index, size in enumerate(map(int, sizes)):
-            if name == "ddp":
-                measure_training(size)
-            else:
-                warm_up_seconds = float(warm_up_ms) / 1e3 * (FIRST_WARM_UP_FACTOR if index == 0 else 1)
-                measure(name, size, warm_up_seconds, float(gap_ms) / 1e3)
+    dist.barrier()
+    with Path(folder, str(dist.get_rank())).open() as turns:
+        report({})
+        serve(turns, float(gap_ms) / 1e3)
     dist.destroy_process_group()
 
 

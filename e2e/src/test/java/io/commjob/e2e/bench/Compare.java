@@ -6,8 +6,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -45,10 +45,15 @@ public final class Compare implements Callable<Integer> {
             description = "Who runs beside us: ${COMPLETION-CANDIDATES}. commjob is us alone.")
     List<Implementation> peers = new ArrayList<>();
 
-    @Option(names = "--rounds", description = "Runs of each implementation. Default: 5, and 1 for overlap.")
+    @Option(
+            names = "--rounds",
+            description = "How often each implementation starts. Default: 2; 1 for overlap and growth.")
     int rounds;
 
-    @Option(names = "--warmup-ms", description = "Before each size, and four times before the first. Default: 200.")
+    @Option(names = "--turns", description = "At each size, in each round. Default: 9; 15 for ddp and 3 for overlap.")
+    int turns;
+
+    @Option(names = "--warmup-ms", description = "Before each size. Default: 200.")
     int warmUpMs = 200;
 
     @Option(names = "--gap-ms", description = "How long the ranks compute between calls. Default: 0, and 5 for gap.")
@@ -123,18 +128,12 @@ public final class Compare implements Callable<Integer> {
     }
 
     private void alternate(Part part, Timings timings) throws IOException, InterruptedException {
-        List<Implementation> order = new ArrayList<>(timings.implementations());
         int count = rounds > 0 ? rounds : part.rounds();
-        for (int round = 1; round <= count; round++) {
-            System.err.printf("%s, %s, round %d of %d:", part, timings.work().shape(), round, count);
-            for (Implementation implementation : order) {
-                long startNs = System.nanoTime();
-                timings.add(implementation, Measurement.measure(implementation, timings.work()));
-                System.err.printf(" %s %.0f s", implementation, (System.nanoTime() - startNs) / 1e9);
+        for (int number = 1; number <= count; number++) {
+            System.err.printf("%s, %s, round %d of %d%n", part, timings.work().shape(), number, count);
+            try (Round round = new Round(timings)) {
+                round.run(turns > 0 ? turns : part.turns(), new Random(number));
             }
-            System.err.println();
-            // No one always goes first.
-            Collections.rotate(order, 1);
         }
     }
 

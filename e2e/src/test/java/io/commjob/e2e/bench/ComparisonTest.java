@@ -11,7 +11,6 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import io.commjob.e2e.harness.Documents;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -25,25 +24,34 @@ class ComparisonTest {
             List.of(COMMJOB, UCX, GLOO, SOCKET));
 
     @Test
-    void judgesUsByThePeerWithTheLowestMedianAndNeverByALimit() {
-        add(COMMJOB, 300, 100, 220);
-        add(UCX, 200, 200, 400);
-        add(GLOO, 50, 900, 900);
-        add(SOCKET, 10, 10, 10);
+    void judgesUsTurnByTurnAgainstTheBestPeerAndNeverAgainstALimit() {
+        add(COMMJOB, CELL, 300, 100, 500);
+        add(UCX, CELL, 200, 200, 400);
+        add(GLOO, CELL, 50, 900, 900);
+        add(SOCKET, CELL, 10, 10, 10);
 
-        assertThat(timings.ratio(COMMJOB, CELL)).contains(new Timings.Ratio(UCX, 1.1, 0.5, 1.5));
-        assertThat(Tables.of(timings)).contains("**1.10**", "0.50–1.50", "0.95 missed");
+        assertThat(timings.overBestPeer(COMMJOB, CELL)).contains(new Timings.Ratio(UCX, 1.25, 0.875, 1.375));
+        assertThat(Tables.of(timings)).contains("**1.25**", "0.88–1.38", "0.95 missed");
+    }
+
+    @Test
+    void aSlowFirstStepOfTrainingCountsInFull() {
+        Cell training = new Cell("ddp", MIB);
+        add(COMMJOB, training, 1000, 100, 100);
+        add(GLOO, training, 200, 200, 200);
+
+        assertThat(timings.ratio(COMMJOB, GLOO, training).typical()).isEqualTo(2);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"{\"medianMicros\":5,\"wrong\":1}", "{\"medianMicros\":5}", "{\"wrong\":0}"})
     void refusesATimeWhoseResultIsWrongOrUnchecked(String line) {
-        assertThatIOException().isThrownBy(() -> Measurement.read(UCX, List.of(CELL), List.of(Documents.json(line))));
+        assertThatIOException().isThrownBy(() -> Participant.micros(UCX, CELL, Documents.json(line)));
     }
 
-    private void add(Implementation implementation, double... rounds) {
-        for (double micros : rounds) {
-            timings.add(implementation, Map.of(CELL, micros));
+    private void add(Implementation implementation, Cell cell, double... turns) {
+        for (double micros : turns) {
+            timings.add(implementation, cell, micros);
         }
     }
 }

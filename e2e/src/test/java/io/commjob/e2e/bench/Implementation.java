@@ -1,9 +1,10 @@
 package io.commjob.e2e.bench;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 
-/** Something that is timed. Its commands print one JSON object for each cell of a workload, in order. */
+/** Something that is timed. Its commands print a JSON object for each turn or, if it takes none, for each cell. */
 enum Implementation {
     COMMJOB("CommJob, arena"),
     ORDINARY("CommJob, malloc"),
@@ -41,30 +42,35 @@ enum Implementation {
         return this == PERFTEST || this == TAGGED;
     }
 
-    /** Whether its ranks start some seconds after their sidecars, as an app's do. */
-    boolean startsLate() {
-        return this == COMMJOB || this == ORDINARY || this == LIBFABRIC || this == TORCH;
+    /** The others are programs with a method of their own. */
+    boolean takesTurns() {
+        return this != JAVA && !isPerftest();
+    }
+
+    /** How many of its processes wait for a turn. */
+    int processes(Shape shape) {
+        return this == MEMCPY ? 1 : isLowerBound() ? 2 : shape.ranks();
     }
 
     boolean isLowerBound() {
         return this == SOCKET || this == PROXY || this == MEMCPY;
     }
 
-    List<List<String>> commands(Workload work) {
+    List<List<String>> commands(Workload work, Path turns) {
         return switch (this) {
-            case COMMJOB -> List.of(LocalRun.inC(work, "arena"));
-            case ORDINARY -> List.of(LocalRun.inC(work, "malloc"));
-            case LIBFABRIC -> List.of(LocalRun.inC(work, "arena", "--backend=libfabric"));
+            case COMMJOB -> List.of(LocalRun.inC(work, turns, "arena"));
+            case ORDINARY -> List.of(LocalRun.inC(work, turns, "malloc"));
+            case LIBFABRIC -> List.of(LocalRun.inC(work, turns, "arena", "--backend=libfabric"));
             case JAVA -> LocalRun.bench(work);
-            case TORCH -> List.of(LocalRun.torch(work, "commjob"));
-            case GLOO -> List.of(LocalRun.torch(work, "gloo"));
-            case UCX -> List.of(OpenMpi.onUcx(work));
-            case OB1 -> List.of(OpenMpi.onOb1(work));
-            case UCC -> List.of(OpenMpi.withUcc(work));
+            case TORCH -> List.of(LocalRun.torch(work, turns, "commjob"));
+            case GLOO -> List.of(LocalRun.torch(work, turns, "gloo"));
+            case UCX -> List.of(OpenMpi.onUcx(work, turns));
+            case OB1 -> List.of(OpenMpi.onOb1(work, turns));
+            case UCC -> List.of(OpenMpi.withUcc(work, turns));
             case PERFTEST -> Perftest.commands(work, op -> op.equals("put") ? "ucp_put_bw" : "ucp_get");
             case TAGGED -> Perftest.commands(work, _ -> "tag_bw");
             case SOCKET, PROXY, MEMCPY ->
-                List.of(Arguments.of(BenchPaths.BUILT.resolve("limits"), work.arguments(toString())));
+                List.of(Arguments.of(BenchPaths.BUILT.resolve("limits"), this, work.largestSize(), turns));
         };
     }
 

@@ -2,6 +2,7 @@ package io.commjob.e2e.bench;
 
 import static io.commjob.e2e.bench.Cell.MIB;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -9,7 +10,7 @@ import java.util.stream.Stream;
 /** The commands that run under {@code commjob run}, with the product's defaults. */
 final class LocalRun {
     /** Stands for the time in which an app starts and imports its libraries. */
-    static final Duration START_DELAY = Duration.ofSeconds(5);
+    private static final Duration START_DELAY = Duration.ofSeconds(5);
 
     private static final long DEFAULT_ARENA_BYTES = 256 * MIB;
     private static final long SPARE_ARENA_BYTES = 64 * MIB;
@@ -22,8 +23,12 @@ final class LocalRun {
 
     private LocalRun() {}
 
-    static List<String> inC(Workload work, String buffers, String... flags) {
-        List<String> program = Arguments.of(BenchPaths.BUILT.resolve("commjob-collectives"), buffers, work.arguments());
+    static List<String> inC(Workload work, Path turns, String buffers, String... flags) {
+        List<String> program = Arguments.of(
+                BenchPaths.BUILT.resolve("commjob-collectives"),
+                buffers,
+                work.gap().toMillis(),
+                turns);
         return job(work, late(program), flags);
     }
 
@@ -38,12 +43,13 @@ final class LocalRun {
     }
 
     /** Gloo runs this way too, for its environment; the sidecars then sleep. */
-    static List<String> torch(Workload work, String backend) {
+    static List<String> torch(Workload work, Path turns, String backend) {
         List<String> program = Arguments.of(
                 BenchPaths.tool("python", "python"),
                 BenchPaths.ROOT.resolve("e2e/bench/torch_bench.py"),
                 backend,
-                work.arguments());
+                work.gap().toMillis(),
+                turns);
         return backend.equals("gloo")
                 ? Arguments.of("env", "COMMJOB_WARM_UP=false", "GLOO_SOCKET_IFNAME=lo", job(work, program))
                 : job(work, late(program));

@@ -2,6 +2,7 @@ package io.commjob.e2e.bench;
 
 import static java.util.stream.Collectors.joining;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -17,19 +18,19 @@ final class OpenMpi {
 
     private OpenMpi() {}
 
-    static List<String> onUcx(Workload work) {
-        return mpirun(work, UCX_PML);
+    static List<String> onUcx(Workload work, Path turns) {
+        return mpirun(work, turns, UCX_PML);
     }
 
-    static List<String> withUcc(Workload work) {
-        return mpirun(work, Arguments.of(UCX_PML, "coll_ucc_enable=1", "coll_ucc_priority=100"));
+    static List<String> withUcc(Workload work, Path turns) {
+        return mpirun(work, turns, Arguments.of(UCX_PML, "coll_ucc_enable=1", "coll_ucc_priority=100"));
     }
 
-    static List<String> onOb1(Workload work) {
-        return mpirun(work, List.of("pml=ob1", "btl=self,sm,tcp", "btl_tcp_if_include=" + INTERFACE));
+    static List<String> onOb1(Workload work, Path turns) {
+        return mpirun(work, turns, List.of("pml=ob1", "btl=self,sm,tcp", "btl_tcp_if_include=" + INTERFACE));
     }
 
-    private static List<String> mpirun(Workload work, List<String> parameters) {
+    private static List<String> mpirun(Workload work, Path turns, List<String> parameters) {
         Shape shape = work.shape();
         boolean oversubscribed = shape.ranks() > Runtime.getRuntime().availableProcessors();
         List<String> variables = Arguments.of(
@@ -48,7 +49,8 @@ final class OpenMpi {
                 variables,
                 BenchPaths.BUILT.resolve("mpi-collectives"),
                 "malloc",
-                work.arguments());
+                work.gap().toMillis(),
+                turns);
     }
 
     private static List<String> ucxTuning(Shape shape) {

@@ -87,7 +87,12 @@ enum Part {
 
     /** The ratios of overlap are about a hundred, so one round shows them. */
     int rounds() {
-        return this == OVERLAP ? 1 : 5;
+        return this == OVERLAP || this == GROWTH ? 1 : 2;
+    }
+
+    /** For each cell and round. A turn of DDP is four steps, so this gives it 60. */
+    int turns() {
+        return this == OVERLAP ? 3 : this == DDP ? 15 : 9;
     }
 
     @Override

@@ -107,7 +107,7 @@ final class Plot {
     }
 
     private static double doublings(Timings panel, Implementation implementation, Cell cell) {
-        return Math.log(panel.median(implementation, cell) / panel.median(panel.subject(), cell)) / Math.log(2);
+        return Math.log(panel.ratio(implementation, panel.subject(), cell).typical()) / Math.log(2);
     }
 
     private static List<Implementation> drawn(Timings panel) {

@@ -32,8 +32,8 @@ final class Tables {
     static String growth(Timings timings) {
         Cell small = timings.work().cells().getFirst();
         Cell large = timings.work().cells().getLast();
-        double ratio = (timings.median(timings.subject(), large) / large.bytes())
-                / (timings.median(timings.subject(), small) / small.bytes());
+        double ratio = (timings.typical(timings.subject(), large) / large.bytes())
+                / (timings.typical(timings.subject(), small) / small.bytes());
         return format(
                 "With %s, a byte of %s takes %.2f times as long as a byte of %s. Target: %s.%n",
                 timings.work().shape(), large.size(), ratio, small.size(), verdict(ratio, Targets.GROWTH));
@@ -47,7 +47,7 @@ final class Tables {
                 Cell::size);
         text.append("|---|").append("--:|".repeat(cells.size())).append('\n');
         for (Implementation implementation : timings.implementations()) {
-            row(implementation.title(), cell -> micros(timings.median(implementation, cell)));
+            row(implementation.title(), cell -> micros(timings.typical(implementation, cell)));
         }
         if (timings.implementations().stream().anyMatch(Implementation::isPeer)) {
             boolean both = timings.implementations().contains(Implementation.ORDINARY);
@@ -55,22 +55,32 @@ final class Tables {
             if (both) {
                 overBestPeer(Implementation.ORDINARY, "malloc ");
             }
+            if (timings.implementations().contains(Implementation.PROXY)) {
+                row(
+                        "the proxy over the best peer",
+                        cell -> typical(
+                                timings.overBestPeer(Implementation.PROXY, cell).orElseThrow()));
+            }
         }
-
+        if (timings.implementations().containsAll(List.of(Implementation.JAVA, Implementation.COMMJOB))) {
+            row(
+                    "commjob bench over C ranks",
+                    cell -> typical(timings.ratio(Implementation.JAVA, Implementation.COMMJOB, cell)));
+        }
         return text.toString();
     }
 
     private void overBestPeer(Implementation judged, String prefix) {
         Function<Cell, Timings.Ratio> ratio =
-                cell -> timings.ratio(judged, cell).orElseThrow();
+                cell -> timings.overBestPeer(judged, cell).orElseThrow();
         Function<Cell, OptionalDouble> target = cell -> Targets.of(judged, timings.work(), cell);
-        row("**" + prefix + "over the best peer**", ratio.andThen(of -> format("**%.2f**", of.ofMedians())));
-        row("spread", ratio.andThen(of -> format("%.2f–%.2f", of.lowest(), of.highest())));
+        row("**" + prefix + "over the best peer**", ratio.andThen(of -> format("**%.2f**", of.typical())));
+        row("spread", ratio.andThen(of -> format("%.2f–%.2f", of.low(), of.high())));
         if (cells.stream().map(target).anyMatch(OptionalDouble::isPresent)) {
             row(
                     "target",
                     cell -> target.apply(cell).stream()
-                            .mapToObj(most -> verdict(ratio.apply(cell).ofMedians(), most))
+                            .mapToObj(most -> verdict(ratio.apply(cell).typical(), most))
                             .collect(joining()));
         }
     }
@@ -79,6 +89,10 @@ final class Tables {
         text.append(format("| %-36s |", label));
         cells.forEach(cell -> text.append(format(" %11s |", entry.apply(cell))));
         text.append('\n');
+    }
+
+    private static String typical(Timings.Ratio ratio) {
+        return format("%.2f", ratio.typical());
     }
 
     private static String verdict(double ratio, double target) {

@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 
-/** What each implementation runs in one turn. */
+/** What each implementation runs in one round. */
 record Workload(Shape shape, List<String> collectives, List<Long> sizes, Duration warmUp, Duration gap) {
     /** In the order in which they are run and reported. */
     List<Cell> cells() {
@@ -15,14 +15,5 @@ record Workload(Shape shape, List<String> collectives, List<Long> sizes, Duratio
 
     long largestSize() {
         return Collections.max(sizes);
-    }
-
-    /** The end of the command line of every program but {@code commjob bench}. */
-    List<String> arguments(String what) {
-        return Arguments.of(what, warmUp.toMillis(), sizes);
-    }
-
-    List<String> arguments() {
-        return Arguments.of(gap.toMillis(), arguments(String.join(",", collectives)));
     }
 }
