@@ -33,6 +33,12 @@ def test_spawned_and_forked_children_are_the_pods_ranks() -> None:
     assert sorted(re.findall(r"rank (\d) has 1111", output)) == list("0123")
 
 
+def test_ranks_add_up_ordinary_memory_to_the_sidecars_bits() -> None:
+    rules = "allreduce bytes<200Ki doubling; allreduce bytes<400Ki ring"
+    output = run("--pods 2 --ranks-per-pod 3", PYTHON, PROGRAMS / "ordinary_sums.py", COMMJOB_ALGORITHMS=rules)
+    assert output.count("the same bits") == 6
+
+
 def test_a_forked_worker_does_not_hide_its_ranks_death() -> None:
     output = run(f"{PER_POD} --timeout 2m", PYTHON, PROGRAMS / "killed_parent.py")
     assert re.search("PEER_GONE Rank 1 .* vanished with its session open", output), output

@@ -4,10 +4,15 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#include "base/copy.h"
 #include "base/error.h"
+#include "base/reduction.h"
 #include "channel/fields.h"
 
 #define MAX_REPLIES_PER_POLL 16
+
+// The start of a longer output would leave the cache before the app reads it.
+#define MIN_UNCACHED_OUTPUT_BYTES (8 << 20)
 
 int receiver_init(struct receiver *receiver, struct submitter *submitter, int pod_ranks) {
     *receiver = (struct receiver){.connection = submitter->connection,
@@ -95,12 +100,24 @@ static bool on_done(struct receiver *receiver, const char *slot, struct call *ca
     return true;
 }
 
-static bool on_copy(struct receiver *receiver, const char *slot, const struct call *call, bool fetch) {
+static void copy(const struct call *call, int type, char *shared, char *own, size_t bytes) {
+    if (type == REPLY_FETCH) {
+        memcpy(shared, own, bytes);
+    } else if (type == REPLY_COMBINE) {
+        reduction_add((commjob_type)call->element, shared, own, bytes);
+    } else if (call->output.bytes >= MIN_UNCACHED_OUTPUT_BYTES) {
+        copy_past_cache(own, shared, bytes);
+    } else {
+        memcpy(own, shared, bytes);
+    }
+}
+
+static bool on_copy(struct receiver *receiver, const char *slot, const struct call *call, int type) {
     int64_t offset = get64(slot, REPLY_OFFSET_AT);
     int64_t bytes = get64(slot, REPLY_VALUE_AT);
     int64_t staging_offset = get64(slot, REPLY_STAGING_OFFSET_AT);
     bool relay = (get32(slot, REPLY_FLAGS_AT) & REPLY_FLAG_RELAY) != 0;
-    const struct operand *own = fetch ? &call->input : &call->output;
+    const struct operand *own = type == REPLY_DELIVER ? &call->output : &call->input;
     int holder = get32(slot, REPLY_SOURCE_AT);
     if (!fits(holder, 1, receiver->pod_ranks) || !fits(offset, bytes, own->bytes) ||
         !fits(staging_offset, bytes, relay ? SESSION_LAYOUT_FILE_BYTES : CHANNEL_FILES_STAGING_BYTES)) {
@@ -109,8 +126,7 @@ static bool on_copy(struct receiver *receiver, const char *slot, const struct ca
     char *area = relay ? receiver->connection->file : staging_of(receiver, holder);
     bool abandoned = call->abandoned;
     if (area != NULL && !abandoned && receiver->health->error == COMMJOB_OK) {
-        char *shared = area + staging_offset;
-        memcpy(fetch ? shared : own->memory + offset, fetch ? own->memory + offset : shared, (size_t)bytes);
+        copy(call, type, area + staging_offset, own->memory + offset, (size_t)bytes);
     }
     submitter_notify(receiver->submitter, SUBMISSION_COPIED, 0, get64(slot, REPLY_COPY_AT),
                      abandoned ? SUBMISSION_FLAG_FAILED : 0);
@@ -130,7 +146,8 @@ static bool on_record(struct receiver *receiver, const char *slot) {
     if (type == REPLY_DONE) {
         return on_done(receiver, slot, call);
     }
-    return (type == REPLY_FETCH || type == REPLY_DELIVER) && on_copy(receiver, slot, call, type == REPLY_FETCH);
+    bool offered = type == REPLY_COMBINE && (call->flags & SUBMISSION_FLAG_CAN_COMBINE) != 0;
+    return (type == REPLY_FETCH || type == REPLY_DELIVER || offered) && on_copy(receiver, slot, call, type);
 }
 
 static bool handle_replies(struct receiver *receiver, int limit) {

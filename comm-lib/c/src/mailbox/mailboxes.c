@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 
 #include "base/clock.h"
+#include "base/reduction.h"
 #include "channel/call_log.h"
 #include "channel/fields.h"
 #include "mailbox/plan.h"
-#include "mailbox/reduction.h"
 
 static size_t mailbox_bytes(const struct mailboxes *mailboxes) {
     return MAILBOX_LAYOUT_MAILBOX_HEADER_BYTES + (size_t)mailboxes->capacity;

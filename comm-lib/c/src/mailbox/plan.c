@@ -1,7 +1,7 @@
 #include "mailbox/plan.h"
 
+#include "base/reduction.h"
 #include "channel.h"
-#include "mailbox/reduction.h"
 
 enum blocks { NONE, ONE, EACH };
 

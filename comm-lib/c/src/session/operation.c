@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "base/reduction.h"
 #include "session/arena.h"
 
 int operation_bytes(int64_t count, int blocks, commjob_type type, int64_t *bytes) {
@@ -74,6 +75,10 @@ static int translate(const struct communicator *communicator, const struct opera
     if (overlap(operation->input, operation->input_bytes, operation->output, operation->output_bytes)) {
         call->flags |= SUBMISSION_FLAG_OVERLAP;
         call->value = (int64_t)((uintptr_t)operation->input - (uintptr_t)operation->output);
+    }
+    if (operation->type == SUBMISSION_COLLECTIVE && operation->kind == CODES_KIND_ALLREDUCE &&
+        reduction_can_add((commjob_type)operation->element, (commjob_op)operation->op, operation->input)) {
+        call->flags |= SUBMISSION_FLAG_CAN_COMBINE;
     }
     if (operation->type == SUBMISSION_PUT || operation->type == SUBMISSION_GET) {
         TRY(add_pieces(operation, call));

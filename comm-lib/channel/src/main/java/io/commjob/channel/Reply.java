@@ -23,6 +23,12 @@ public final class Reply {
      */
     public static final short DELIVER = 4;
 
+    /**
+     * Like {@link #FETCH}, but reduce the input into the partial result that is there, in the staging space of the rank at
+     * {@code source}. An average is only summed. Since version 2.
+     */
+    public static final short COMBINE = 5;
+
     public static final int REQUEST_AT = 8;
     public static final int ERROR_AT = 12;
     public static final int VALUE_AT = 16;

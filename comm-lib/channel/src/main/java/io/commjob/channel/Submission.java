@@ -123,6 +123,9 @@ public final class Submission {
     /** After a put or get, and all before it, the region's owner is sent an empty message with {@code tag}. */
     public static final int FLAG_NOTIFY = 32;
 
+    /** The client answers {@link Reply#COMBINE} for this call, with the same bits as the sidecar's kernels. */
+    public static final int FLAG_CAN_COMBINE = 64;
+
     public static final int PIECE_BYTES = 24;
 
     public static final int NO_PARENT = -1;

@@ -10,6 +10,7 @@ import io.commjob.engine.harness.RawClient;
 import io.commjob.engine.harness.TestJob;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 /** Where the engine asks a client to copy its ordinary memory. {@link CollectivePropertiesTest} checks the results. */
@@ -30,6 +31,25 @@ class InPlaceStagingTest {
 
         assertThat(Math.abs(copies.getLast().stagingOffset() - copies.getFirst().stagingOffset()))
                 .isGreaterThanOrEqualTo(BYTES);
+    }
+
+    @Test
+    void ranksThatCanCombineShareOnePieceOfStaging() throws IOException {
+        try (TestJob job = TestJob.pods(2).start();
+                RawClient first = new RawClient(job.directory(0), 0);
+                RawClient second = new RawClient(job.directory(0), 1)) {
+            allReduce(first, Submission.STREAM, Submission.FLAG_CAN_COMBINE);
+            allReduce(second, Submission.STREAM, Submission.FLAG_CAN_COMBINE);
+
+            CompletableFuture<RawClient.Answer> answer = CompletableFuture.supplyAsync(second::nextReply);
+            assertThat(first.nextReply().error()).isEqualTo(Errors.NONE);
+            assertThat(answer.join().error()).isEqualTo(Errors.NONE);
+
+            long staged = first.copies.getFirst().stagingOffset();
+            RawClient.Copy result = new RawClient.Copy(Reply.DELIVER, 0, BYTES, staged);
+            assertThat(first.copies).containsExactly(new RawClient.Copy(Reply.FETCH, 0, BYTES, staged), result);
+            assertThat(second.copies).containsExactly(new RawClient.Copy(Reply.COMBINE, 0, BYTES, staged), result);
+        }
     }
 
     private static List<RawClient.Copy> copiesOfAllReduce(int flags) throws IOException {

@@ -83,18 +83,23 @@ class CostBenchmark {
     void measureTheFirstCalls() {
         try (BenchmarkReport board = new BenchmarkReport()) {
             for (int bytes : List.of(8, 1 << 10, 64 << 10, 1 << 20)) {
-                Command job = Command.commjob("run", "--pods", "2", "--ranks-per-pod", "2", "--")
-                        .with("sh", "-c", "sleep 5 && exec \"$@\"", "sh")
-                        .with(Repository.ROOT + "/build/bench/commjob-first-calls", "" + bytes);
                 board.add(
                         "first 1,000 allreduces of " + bytes + " bytes, over later ones",
                         "",
                         1.5,
-                        IntStream.range(0, JOBS)
-                                .mapToObj(_ -> Double.valueOf(job.output()))
-                                .toList());
+                        firstCalls(bytes, 5));
             }
+            board.add("the same of 8 bytes, after the whole warm-up", "", 1.5, firstCalls(8, 10));
         }
+    }
+
+    private static List<Double> firstCalls(int bytes, int startDelaySeconds) {
+        Command job = Command.commjob("run", "--pods", "2", "--ranks-per-pod", "2", "--")
+                .with("sh", "-c", "sleep $0 && exec \"$@\"", "" + startDelaySeconds)
+                .with(Repository.ROOT + "/build/bench/commjob-first-calls", "" + bytes);
+        return IntStream.range(0, JOBS)
+                .mapToObj(_ -> Double.valueOf(job.output()))
+                .toList();
     }
 
     private static List<Long> growth(List<Long> pids, LongUnaryOperator measure, Runnable meanwhile) {

@@ -61,4 +61,12 @@ public interface Collective {
      * differ in this, so it may change local steps but never the messages.
      */
     boolean inPlace(int member);
+
+    /**
+     * Whether the members of an allreduce reduce their inputs themselves, left to right. The first member's input then
+     * holds the pod's contribution, and is in place.
+     */
+    default boolean combinesInputs() {
+        return false;
+    }
 }

@@ -40,7 +40,7 @@ public final class Steps {
 
     /** Makes the same part of every member's input an operand of the next reduction. */
     public static void inputOperands(Collective call, Schedule schedule, int rank, long offset, long bytes) {
-        for (int member = 0, members = members(call); member < members; member++) {
+        for (int member = 0, inputs = inputs(call); member < inputs; member++) {
             schedule.operand(input(call, schedule, member, rank, offset, bytes));
         }
     }
@@ -51,7 +51,7 @@ public final class Steps {
         if (bytes == 0) {
             return;
         }
-        if (last == NONE && members(call) == 1) {
+        if (last == NONE && inputs(call) == 1) {
             schedule.copy(target, input(call, schedule, 0, rank, offset, bytes), bytes);
             return;
         }
@@ -129,6 +129,10 @@ public final class Steps {
                 schedule.fanOut(output(call, schedule, member, rank, offset, bytes), source, bytes);
             }
         }
+    }
+
+    private static int inputs(Collective call) {
+        return call.combinesInputs() ? 1 : members(call);
     }
 
     /** Waits for every send and receive among the steps from {@code first} to before {@code end}. */

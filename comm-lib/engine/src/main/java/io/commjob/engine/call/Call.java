@@ -68,6 +68,9 @@ public final class Call extends IntrusiveQueue.Node<Call> {
 
     public boolean inPlace;
 
+    /** Whether its client can reduce its input into a partial result. */
+    public boolean canCombine;
+
     /** Whether it is a receive or probe that waits for a message. */
     public boolean unmatched;
 

@@ -175,6 +175,7 @@ public final class CallTable {
         call.pipeline = null;
         call.onTimeout = null;
         call.inPlace = false;
+        call.canCombine = false;
         call.unmatched = false;
         call.resultBytes = 0;
         return call;

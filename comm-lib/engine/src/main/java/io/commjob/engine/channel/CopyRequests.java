@@ -59,7 +59,7 @@ public final class CopyRequests {
         relay = fileAddress + SessionLayout.RELAY_AT;
     }
 
-    /** Starts a {@link Reply#FETCH} or {@link Reply#DELIVER}. {@code member} is only passed back to the listener. */
+    /** Starts a {@link Reply#FETCH}, {@link Reply#COMBINE} or {@link Reply#DELIVER}. {@code member} is only passed back to the listener. */
     public void start(
             short direction,
             int request,
@@ -93,7 +93,7 @@ public final class CopyRequests {
         long piece = copy.pieceBytes();
         if (copy.relayed) {
             relayBusy = false;
-            if (copy.direction == Reply.FETCH) {
+            if (copy.direction != Reply.DELIVER) {
                 Native.copy(copy.address, relay, piece);
             }
         }
@@ -134,7 +134,7 @@ public final class CopyRequests {
     private void request(Copy copy) {
         if (copy.relayed) {
             relayBusy = true;
-            if (copy.direction == Reply.DELIVER) {
+            if (copy.direction != Reply.FETCH) {
                 Native.copy(relay, copy.address, copy.pieceBytes());
             }
         }

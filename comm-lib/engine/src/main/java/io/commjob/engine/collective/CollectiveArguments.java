@@ -42,6 +42,7 @@ public final class CollectiveArguments {
             call.bind(call.output, descriptor);
         }
         call.resultBytes = call.output.bytes;
+        call.canCombine = descriptor.has(Submission.FLAG_CAN_COMBINE) && call.session.mapsOtherArenas();
         if (BufferShape.hasTables(kind)) {
             bindTables(call, descriptor, input, output);
         } else {

@@ -8,6 +8,7 @@ import io.commjob.collectives.algorithm.Schedule;
 import io.commjob.collectives.kernel.ElementType;
 import io.commjob.collectives.kernel.Operator;
 import io.commjob.collectives.selection.AlgorithmTable;
+import io.commjob.engine.call.Call;
 import io.commjob.engine.call.Communicator;
 import io.commjob.engine.link.Frame;
 import io.commjob.engine.pipeline.Pipeline;
@@ -16,6 +17,8 @@ import java.util.List;
 
 /** A communicator's running collective. Its algorithm sees it as a {@link Collective}, and plans its slices. */
 final class CollectivePipeline extends Pipeline implements Collective {
+    private static final long MIN_BULK_BYTES = 8 << 20;
+
     private final CollectiveQueue queue;
     private final AlgorithmTable algorithms;
 
@@ -31,6 +34,7 @@ final class CollectivePipeline extends Pipeline implements Collective {
     }
 
     void start() {
+        combinesInputs = kind() == Kind.ALLREDUCE && calls.size() > 1 && allCanCombine();
         algorithm = algorithms.choose(this);
         begin(communicator.collectiveSequence, algorithm.slices(this));
     }
@@ -38,6 +42,11 @@ final class CollectivePipeline extends Pipeline implements Collective {
     @Override
     protected void plan(long slice, Schedule schedule) {
         algorithm.plan(this, slice, schedule);
+    }
+
+    @Override
+    protected boolean isBulk() {
+        return blockBytes() >= MIN_BULK_BYTES && placement().pods() > 1;
     }
 
     @Override
@@ -135,6 +144,22 @@ final class CollectivePipeline extends Pipeline implements Collective {
 
     @Override
     public boolean inPlace(int member) {
-        return calls.get(member).inPlace;
+        return calls.get(member).inPlace || (combinesInputs && member == 0);
+    }
+
+    @Override
+    public boolean combinesInputs() {
+        return combinesInputs;
+    }
+
+    /** Data in an arena needs no copy, so only ordinary memory gains by it. */
+    private boolean allCanCombine() {
+        for (int i = 0; i < calls.size(); i++) {
+            Call call = calls.get(i);
+            if (!call.canCombine || !call.input.isStreamed() || !call.output.isStreamed()) {
+                return false;
+            }
+        }
+        return true;
     }
 }

@@ -19,6 +19,9 @@ import org.agrona.collections.Long2ObjectHashMap;
 final class Exchange {
     private static final int POD_BITS = 13;
 
+    /** Copying this much costs the engine about as much as a grant does. */
+    private static final int BULK_EAGER_BYTES = 4 << 10;
+
     /** A send or receive that has not ended. */
     static final class Message implements Transport.Completion {
         @SuppressWarnings("NullAway.Init") // Set on each use.
@@ -74,7 +77,7 @@ final class Exchange {
     void send(Slice slice, int index, Schedule.Step step, long address) {
         int pod = pipeline.jobPod(step.first);
         long key = key(slice, step);
-        if (links.takeCredit(pod, step.bytes)) {
+        if (step.bytes <= eagerBytes() && links.takeCredit(pod, step.bytes)) {
             links.send(pod, compose(FrameType.DATA, key), address, (int) step.bytes);
             return;
         }
@@ -85,7 +88,7 @@ final class Exchange {
             return;
         }
         outbound.put(slot(key, pod), message);
-        if (step.bytes <= Frame.EAGER_BYTES) {
+        if (step.bytes <= eagerBytes()) {
             links.send(pod, compose(FrameType.GRANT_REQUEST, key));
         }
     }
@@ -93,7 +96,7 @@ final class Exchange {
     void receive(Slice slice, int index, Schedule.Step step, long address) {
         Message message = start(slice, index, step, address, true);
         long slot = slot(message.key, message.pod);
-        if (step.bytes > Frame.EAGER_BYTES) {
+        if (step.bytes > eagerBytes()) {
             grant(message);
         } else if (inbound.remove(slot) instanceof Frame frame) {
             onData(message, frame);
@@ -132,6 +135,10 @@ final class Exchange {
 
     void clear() {
         granted.clear();
+    }
+
+    private int eagerBytes() {
+        return pipeline.isBulk() ? BULK_EAGER_BYTES : Frame.EAGER_BYTES;
     }
 
     private Message start(Slice slice, int index, Schedule.Step step, long address, boolean incoming) {

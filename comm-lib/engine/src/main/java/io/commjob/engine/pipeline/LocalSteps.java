@@ -11,6 +11,9 @@ final class LocalSteps extends ReducerPool.Task {
     /** Handing less than this to another thread takes longer than doing it. */
     private static final long MIN_TASK_BYTES = 64 << 10;
 
+    /** Where the wait is hidden, only the cost of handing it over counts. */
+    private static final long MIN_BULK_TASK_BYTES = 16 << 10;
+
     private final Slice slice;
     private long[] sources = new long[16];
     private int first;
@@ -43,7 +46,7 @@ final class LocalSteps extends ReducerPool.Task {
             Schedule.Step step = slice.schedule.step(i);
             bytes += step.action == Schedule.Action.REDUCE ? step.bytes * step.second : step.bytes;
         }
-        return bytes >= MIN_TASK_BYTES;
+        return bytes >= (slice.pipeline.isBulk() ? MIN_BULK_TASK_BYTES : MIN_TASK_BYTES);
     }
 
     /** Whether the slice has no other steps, and so no message. */

@@ -49,6 +49,9 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
     /** Set while it must not complete after its last slice. Whoever clears it calls {@link #completeIfDone}. */
     protected boolean awaitsAck;
 
+    /** Whether each rank in turn reduces its input into the first one's staged output, and stages no copy of it. */
+    protected boolean combinesInputs;
+
     private final List<Slice> inFlight = new ArrayList<>();
     private @Nullable Slice waitingForMemory;
     private int window;
@@ -78,7 +81,16 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
 
     /** How many slices may be in flight, if all its buffers are in shared memory: enough to keep the workers busy. */
     protected int window() {
-        return Math.max(STREAMED_WINDOW, 2 * table.scheduler.reducers.size);
+        int workers = table.scheduler.reducers.size;
+        return workers > 0 && isBulk() ? TRANSFER_WINDOW : Math.max(STREAMED_WINDOW, 2 * workers);
+    }
+
+    /**
+     * Whether it moves so much between pods that one slice's latency is hidden by the others. The engine's thread then touches
+     * as little of the data as it can. Every pod must give the same answer.
+     */
+    protected boolean isBulk() {
+        return false;
     }
 
     /** All its data has moved, so it must complete its calls. */

@@ -47,6 +47,7 @@ final class ReducerPool {
     private final AtomicLong taken = new AtomicLong();
     private final AtomicBoolean engineAsleep = new AtomicBoolean();
     private final AtomicLong busyNs = new AtomicLong();
+    private boolean behind;
     private volatile long submitted;
     private volatile boolean closed;
 
@@ -72,6 +73,7 @@ final class ReducerPool {
         task.engineMayRun = engineMayRun;
         task.ran = false;
         unfinished.add(task);
+        behind |= unfinished.size() > 2 * size;
         long position = submitted;
         queue.set(slotOf(position), task);
         submitted = position + 1;
@@ -104,12 +106,16 @@ final class ReducerPool {
             task.onEnded();
             work++;
         }
+        behind &= !unfinished.isEmpty();
         return work;
     }
 
-    /** Whether tasks wait for a worker. The engine then gains nothing by polling, and takes a core from them. */
+    /**
+     * Whether tasks have had to wait for a worker since it last had none. The engine then gains nothing by polling, and takes
+     * a core from them.
+     */
     boolean isBehind() {
-        return submitted > taken.get();
+        return submitted > taken.get() || behind;
     }
 
     /** Asks the workers to wake the engine, and returns false if it has something to do already. */

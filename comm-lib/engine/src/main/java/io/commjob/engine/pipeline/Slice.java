@@ -36,6 +36,9 @@ public final class Slice extends IntrusiveQueue.Node<Slice> implements CopyReque
     private final LocalSteps localSteps = new LocalSteps(this);
     private boolean[] inFlight = new boolean[16];
 
+    /** If the members combine their inputs, the one whose turn it is. */
+    private int fetching;
+
     private int messages;
     private int nextStep;
     private int awaited;
@@ -51,6 +54,7 @@ public final class Slice extends IntrusiveQueue.Node<Slice> implements CopyReque
         index = number;
         schedule.clear();
         copying.clear();
+        fetching = 0;
         messages = 0;
         nextStep = 0;
         awaited = NO_STEP;
@@ -73,6 +77,11 @@ public final class Slice extends IntrusiveQueue.Node<Slice> implements CopyReque
 
     /** Goes as far as it can without waiting. */
     void advance() {
+        if (pipeline.combinesInputs && fetching < pipeline.calls.size() - 1) {
+            fetching++;
+            startCopies(Schedule.Space.INPUT, Reply.COMBINE);
+            return;
+        }
         while (nextStep < schedule.steps() && pipeline.failure == null) {
             Schedule.Step step = schedule.step(nextStep);
             if (LocalSteps.isLocal(step)) {
@@ -195,14 +204,15 @@ public final class Slice extends IntrusiveQueue.Node<Slice> implements CopyReque
         for (int i = 0; i < schedule.slots() && pipeline.failure == null; i++) {
             Schedule.Slot slot = schedule.slot(i);
             if (slot.space == space && memory.isStreamed(slot)) {
-                Call call = pipeline.calls.get(slot.member);
+                int member = direction == Reply.COMBINE ? fetching : slot.member;
+                Call call = pipeline.calls.get(member);
                 any = true;
                 copying.add(call);
                 pipeline.outstanding++;
                 call.session.copies.start(
                         direction,
                         call.request,
-                        slot.member,
+                        member,
                         slot.offset,
                         memory.holderOf(i),
                         memory.clientAddress(i),

@@ -122,7 +122,7 @@ final class SliceMemory {
             return false;
         }
         Call call = slice.pipeline.calls.get(slot.member);
-        return call.inPlace
+        return (call.inPlace || slice.pipeline.combinesInputs)
                 && isStreamed(slot)
                 && isStreamed(result)
                 && call.input.bytes == call.output.bytes

@@ -99,12 +99,13 @@ final class CallMix {
         int output = kind == Codes.KIND_ALLGATHER || kind == Codes.KIND_ALLTOALL ? size * block : block;
         boolean inPlace = kind == Codes.KIND_ALLREDUCE && (block > OUTPUT_OFFSET || random.nextBoolean());
         int first = random.nextInt(size);
+        int combining = random.nextBoolean() ? Submission.FLAG_CAN_COMBINE : 0;
         for (int i = 0; i < size; i++) {
             SyntheticRank rank = job.ranks.get((first + i) % size);
             Fields call = draft(rank, reduction.element);
             call.setByte(Submission.KIND_AT, kind);
             call.setByte(Submission.OPERATOR_AT, reduction.operator);
-            call.setByte(Submission.FLAGS_AT, inPlace ? Submission.FLAG_OVERLAP : 0);
+            call.setByte(Submission.FLAGS_AT, (inPlace ? Submission.FLAG_OVERLAP : 0) | combining);
             setOperand(call, Submission.INPUT_AT, input, inArena, false);
             setOperand(call, Submission.OUTPUT_AT, output, inArena, inPlace);
             rank.submit(Submission.COLLECTIVE);

@@ -36,7 +36,7 @@ public final class RawClient implements AutoCloseable {
     /** A {@link Reply#DONE}. */
     public record Answer(int request, int error, long value, long offset, String text) {}
 
-    /** A {@link Reply#FETCH} or {@link Reply#DELIVER}. */
+    /** A {@link Reply#FETCH}, {@link Reply#COMBINE} or {@link Reply#DELIVER}. */
     public record Copy(short direction, long offset, long bytes, long stagingOffset) {}
 
     /** The copies that {@link #nextReply} has acknowledged. */

@@ -42,16 +42,18 @@ class EngineLoadBenchmark {
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
     /** CPU time also counts polling, and going to sleep and waking up. */
-    private record Micros(double cpu, double reducer) {}
+    private record Micros(double cpu, double working, double reducer) {}
 
     @Test
     void measure() throws IOException {
-        System.out.println("Microseconds for each MiB: the engine thread's CPU time, and the reducer's time in tasks");
+        System.out.println(
+                "Microseconds for each MiB: the engine thread's CPU time, its time at work, and the reducer's");
         List<Micros> all = new ArrayList<>();
         for (int pods = 2; pods <= 64; pods *= 2) {
             Micros micros = microsPerMib(pods);
             all.add(micros);
-            System.out.printf(Locale.ROOT, "%2d pods: %6.1f %6.0f%n", pods, micros.cpu, micros.reducer);
+            System.out.printf(
+                    Locale.ROOT, "%2d pods: %6.1f %6.1f %6.0f%n", pods, micros.cpu, micros.working, micros.reducer);
         }
         assertThat(all).allSatisfy(micros -> assertThat(micros.cpu).isLessThanOrEqualTo(MAX_MICROS_PER_MIB));
     }
@@ -81,7 +83,10 @@ class EngineLoadBenchmark {
             allReduce(sessions, buffers, TIMED_CALLS);
             long cpuNs = THREADS.getThreadCpuTime(thread) - startNs;
             EngineSnapshot.Load after = engine.snapshot().load();
-            return new Micros(perMib(cpuNs), perMib(after.reducerBusyNs() - before.reducerBusyNs()));
+            return new Micros(
+                    perMib(cpuNs),
+                    perMib(after.engineBusyNs() - before.engineBusyNs()),
+                    perMib(after.reducerBusyNs() - before.reducerBusyNs()));
 
         } finally {
             sessions.forEach(Session::close);

@@ -20,3 +20,7 @@ struct reduction {
 bool reduction_is_valid(commjob_type type, commjob_op op);
 bool reduction_is_vectorized(commjob_type type, commjob_op op);
 void reduction_run(const struct reduction *reduction);
+
+// Adds one rank's input to partial sums. It leaves out the half-precision types, which would be rounded at each rank.
+bool reduction_can_add(commjob_type type, commjob_op op, const void *input);
+void reduction_add(commjob_type type, void *sums, const void *input, size_t bytes);

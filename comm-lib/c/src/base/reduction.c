@@ -1,4 +1,4 @@
-#include "mailbox/reduction.h"
+#include "base/reduction.h"
 
 #include <stdint.h>
 #include <string.h>
@@ -144,20 +144,57 @@ static kernel *kernel_for(commjob_type type) {
     return KERNELS[type];
 }
 
-void reduction_run(const struct reduction *reduction) {
-    // The app may have changed how this thread rounds, as -ffast-math and torch.set_flush_denormal() do.
+// The app may have changed how this thread rounds, as -ffast-math and torch.set_flush_denormal() do.
+static unsigned use_default_rounding(void) {
     unsigned mxcsr = _mm_getcsr();
-    bool changed = (mxcsr & ~MXCSR_FLAGS) != DEFAULT_MXCSR;
-    if (changed) {
+    if ((mxcsr & ~MXCSR_FLAGS) != DEFAULT_MXCSR) {
         _mm_setcsr(DEFAULT_MXCSR);
     }
+    return mxcsr;
+}
+
+static void restore_rounding(unsigned mxcsr) {
+    if ((mxcsr & ~MXCSR_FLAGS) != DEFAULT_MXCSR) {
+        _mm_setcsr(mxcsr);
+    }
+}
+
+void reduction_run(const struct reduction *reduction) {
+    unsigned mxcsr = use_default_rounding();
     size_t width = commjob_type_size(reduction->type);
     kernel *reduce = kernel_for(reduction->type);
     for (size_t offset = 0; offset < reduction->bytes; offset += CHUNK * width) {
         size_t left = (reduction->bytes - offset) / width;
         reduce(reduction, offset, left < CHUNK ? left : CHUNK);
     }
-    if (changed) {
-        _mm_setcsr(mxcsr);
+    restore_rounding(mxcsr);
+}
+
+bool reduction_can_add(commjob_type type, commjob_op op, const void *input) {
+    return (type == COMMJOB_FLOAT32 || type == COMMJOB_FLOAT64) && (op == COMMJOB_SUM || op == COMMJOB_AVG) &&
+           (uintptr_t)input % commjob_type_size(type) == 0 && __builtin_cpu_supports("avx2");
+}
+
+AVX2 static void add_float32(float *restrict sums, const float *restrict input, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const float sum = sums[i] + input[i];
+        sums[i] = CANONICAL(sum);
     }
+}
+
+AVX2 static void add_float64(double *restrict sums, const double *restrict input, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const double sum = sums[i] + input[i];
+        sums[i] = CANONICAL(sum);
+    }
+}
+
+void reduction_add(commjob_type type, void *sums, const void *input, size_t bytes) {
+    unsigned mxcsr = use_default_rounding();
+    if (type == COMMJOB_FLOAT32) {
+        add_float32(sums, input, bytes / sizeof(float));
+    } else {
+        add_float64(sums, input, bytes / sizeof(double));
+    }
+    restore_rounding(mxcsr);
 }
