@@ -115,7 +115,7 @@ static bool is_float(commjob_type type) {
     return is_half(type) || type == COMMJOB_FLOAT32 || type == COMMJOB_FLOAT64;
 }
 
-bool reduction_is_valid(commjob_type type, commjob_op op) {
+bool reduction_is_supported(commjob_type type, commjob_op op) {
     switch (op) {
     case COMMJOB_SUM:
     case COMMJOB_PRODUCT:
@@ -124,7 +124,7 @@ bool reduction_is_valid(commjob_type type, commjob_op op) {
     case COMMJOB_MAX:
         return true;
     case COMMJOB_AVG:
-        return is_float(type);
+        return is_float(type) && !is_half(type);
     case COMMJOB_AND:
     case COMMJOB_OR:
     case COMMJOB_XOR:

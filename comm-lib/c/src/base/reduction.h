@@ -17,7 +17,8 @@ struct reduction {
     size_t bytes;
 };
 
-bool reduction_is_valid(commjob_type type, commjob_op op);
+// It leaves out invalid pairs, and averages of the half-precision types, which the sidecar widens.
+bool reduction_is_supported(commjob_type type, commjob_op op);
 bool reduction_is_vectorized(commjob_type type, commjob_op op);
 void reduction_run(const struct reduction *reduction);
 

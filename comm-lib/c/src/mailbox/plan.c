@@ -59,7 +59,8 @@ bool plan_call(const struct call *call, int rank, int ranks, int capacity, struc
     int root = shape->has_root ? call->peer : 0;
     bool reduces = shape->action == PLAN_REDUCE;
     if (shape->action == PLAN_NOTHING || width == 0 || root < 0 || root >= ranks || call->input.overruns ||
-        call->output.overruns || (reduces && !reduction_is_valid((commjob_type)call->element, (commjob_op)call->op))) {
+        call->output.overruns ||
+        (reduces && !reduction_is_supported((commjob_type)call->element, (commjob_op)call->op))) {
         return false;
     }
     bool is_other = shape->has_root && rank != root;

@@ -13,8 +13,10 @@ __all__: list[str] = []
 def _create(options: Any, _: object) -> dist.ProcessGroup:
     from commjob.torch._factory import create_group  # noqa: PLC0415
 
-    # PyTorch does not tell a backend which others were requested, and would silently drop them.
-    return create_group(options, sys._getframe(1).f_locals.get("backend_config"))
+    # PyTorch tells a backend neither which others were requested, nor whether the timeout is only its default.
+    caller = sys._getframe(1).f_locals
+    timeout = None if caller.get("timeout") is dist.default_pg_timeout else options.timeout
+    return create_group(options, caller.get("backend_config"), timeout)
 
 
 class _Plugins(dict[str, Any]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import os
 import uuid
 from typing import Any
@@ -47,7 +48,7 @@ def _open_session(rank: int | None, world_size: int) -> Session:
     return session
 
 
-def create_group(options: Any, config: Any) -> ProcessGroup:
+def create_group(options: Any, config: Any, timeout: dt.timedelta | None) -> ProcessGroup:
     _refuse_other_devices(config)
     store, rank, size = options.store, options.group_rank, options.group_size
     members = options.global_ranks_in_group or range(size)
@@ -64,6 +65,6 @@ def create_group(options: Any, config: Any) -> ProcessGroup:
     communicator = session.communicator(Group(members), f"torch-{options.group_id[:64]}-{token}")
     _arena.serve_ddp(ProcessGroup)
     group = ProcessGroup(store, communicator)
-    if options.timeout != dist.default_pg_timeout:
-        group.set_timeout(options.timeout)
+    if timeout is not None:
+        group.set_timeout(timeout)
     return group

@@ -8,10 +8,10 @@ from typing import Any
 
 from commjob import _operations
 from commjob._communicator import Communicator, timeout_ms
-from commjob._errors import Error, int32, invalid
+from commjob._errors import Error, Reason, int32, invalid
 from commjob._native import SIGNAL_CHECK_MS
 from commjob._operations import COLLECTIVE, RECEIVE, SEND, Kind, side, transfer
-from commjob._request import Request
+from commjob._request import Request, status_of
 from commjob.torch._tensors import Packed, element_of, op_code
 from commjob.torch._work import with_timeout_hint
 
@@ -75,8 +75,22 @@ class TensorCalls:
         return self._dispatcher.start(self._message(SEND, source, peer, tag), source, None)
 
     def receive(self, target: Packed, peer: int, tag: int) -> Request:
-        request = self._dispatcher.start(self._message(RECEIVE, target, peer, tag), target, target.copy_back)
-        request._received = element_of(target.dtype)
+        element = element_of(target.dtype)
+
+        def finish() -> None:
+            # PyTorch has no way to tell its caller the count, so a shorter message would pass unseen.
+            message = status_of(request._message, element)
+            if message.size != target.memory.numel():
+                raise Error(
+                    Reason.MISMATCH,
+                    f"Rank {message.source} of the group sent {message.size} elements with tag {message.tag}, "
+                    f"but the tensor that receives them has {target.memory.numel()}.",
+                )
+            target.copy_back()
+
+        request = self._dispatcher.start(self._message(RECEIVE, target, peer, tag), target, None)
+        request._received = element
+        request._finish = finish
         return request
 
     def pending_collectives(self) -> list[Request]:

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -16,6 +17,10 @@ SAME(Libc_O_CLOEXEC, EFD_CLOEXEC);
 SAME(Libc_O_NONBLOCK, EFD_NONBLOCK);
 SAME(Libc_O_NONBLOCK, O_NONBLOCK);
 SAME(Libc_S_IRWXU, S_IRWXU);
+SAME(Libc_PROT_READ, PROT_READ);
+SAME(Libc_PROT_WRITE, PROT_WRITE);
+SAME(Libc_MAP_PRIVATE, MAP_PRIVATE);
+SAME(Libc_MAP_ANONYMOUS, MAP_ANONYMOUS);
 SAME(Libc_RTLD_LAZY, RTLD_LAZY);
 SAME(Libc_RLIMIT_MEMLOCK, RLIMIT_MEMLOCK);
 SAME(Libc_RLIMIT_BYTES, sizeof(struct rlimit));

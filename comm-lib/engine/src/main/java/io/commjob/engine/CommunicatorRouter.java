@@ -98,9 +98,16 @@ final class CommunicatorRouter {
                     collectives.onFrame(frame);
                 }
             }
+            case TURN_QUERY -> {
+                if (frame.sequence < communicator.collectiveSequence) {
+                    pipelines.turns.onQuery(frame);
+                } else {
+                    collectives.onFrame(frame);
+                }
+            }
             case ABORT -> collectives.onAbort(frame);
             case STALL_QUERY -> collectiveMonitor.onStallQuery(frame);
-            case WATCH_RANK, RANK_GONE -> messageMonitor.onFrame(frame);
+            case WATCH_RANK, RANK_GONE, PROGRESS -> messageMonitor.onFrame(frame);
             case ATTACH, ACCESS, DETACH -> regions.onFrame(frame);
             case ATTACHED, REVOKE -> attachments.onFrame(frame);
             default -> {

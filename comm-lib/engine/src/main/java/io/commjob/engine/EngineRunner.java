@@ -22,8 +22,10 @@ import io.commjob.engine.channel.SessionTable;
 import io.commjob.engine.collective.CollectiveMonitor;
 import io.commjob.engine.collective.CollectiveQueue;
 import io.commjob.engine.link.Frame;
+import io.commjob.engine.link.FrameType;
 import io.commjob.engine.link.Links;
-import io.commjob.engine.memory.NativePool;
+import io.commjob.engine.memory.FramePool;
+import io.commjob.engine.memory.SlicePool;
 import io.commjob.engine.message.PointToPoint;
 import io.commjob.engine.onesided.OneSidedResources;
 import io.commjob.engine.pipeline.PipelineTable;
@@ -41,14 +43,14 @@ import java.util.function.Supplier;
 /** A started engine. It builds the layers, runs their two threads, and passes other threads' commands to the loop. */
 final class EngineRunner {
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
-    private static final long TRIM_AFTER_IDLE_NS = TimeUnit.SECONDS.toNanos(10);
 
     private final Transport transport;
     private final ChannelAcceptor acceptor;
     private final EngineListener listener;
     private final List<LocalRank> ranks;
     private final Job job;
-    private final NativePool memory = new NativePool();
+    private final FramePool frameMemory;
+    private final SlicePool sliceMemory;
     private final LinkFailureHandler linkFailures;
     private final Links links;
     private final CallTable calls;
@@ -76,12 +78,14 @@ final class EngineRunner {
         this.acceptor = acceptor;
         this.listener = listener;
         job = new Job(membership);
+        frameMemory = new FramePool(transport);
+        sliceMemory = new SlicePool(config.ranks());
         LoopClock clock = new LoopClock();
         linkFailures = new LinkFailureHandler(job, listener, config.frozenAfter());
-        links = new Links(transport, memory, membership, this::onFrame, linkFailures);
+        links = new Links(transport, frameMemory, membership, this::onFrame, linkFailures);
         calls = new CallTable(config, clock, listener);
-        pipelines = new PipelineTable(job, clock, links, memory, config.cores(), transport::wakeUp);
-        PointToPoint messages = new PointToPoint(links, pipelines);
+        pipelines = new PipelineTable(job, clock, links, sliceMemory, config.cores(), transport::wakeUp);
+        PointToPoint messages = new PointToPoint(links, pipelines, clock);
         OneSidedResources oneSided = new OneSidedResources(pipelines, calls, messages::send);
         mailboxes = new MailboxFiles(config);
         communicators = new CommunicatorTable(job, calls, mailboxes, id -> {
@@ -103,7 +107,7 @@ final class EngineRunner {
 
     void start(List<byte[]> addresses, byte[] token) {
         transport.start(job.self, addresses, token, linkFailures);
-        memory.registerWith(transport);
+        sliceMemory.registerWith(transport);
         ranks.forEach(rank -> rank.arena.registerWith(transport));
         loopThread.start();
         acceptorThread.start();
@@ -142,7 +146,8 @@ final class EngineRunner {
     boolean stop() {
         if (loopThread.getState() == Thread.State.NEW) {
             transport.close();
-            memory.close();
+            frameMemory.close();
+            sliceMemory.close();
             return true;
         }
         abort("The sidecar of " + job.describePod(job.self) + " has ended the attempt.");
@@ -151,13 +156,14 @@ final class EngineRunner {
     }
 
     private void onFrame(Frame frame) {
-        communicators.get(frame.communicator).onFrame(frame);
+        if (frame.type == FrameType.TURN_REQUEST || frame.type == FrameType.TURN) {
+            pipelines.turns.onFrame(frame);
+        } else {
+            communicators.get(frame.communicator).onFrame(frame);
+        }
     }
 
-    private boolean tick(long idleNs) {
-        if (idleNs > TRIM_AFTER_IDLE_NS) {
-            memory.trim();
-        }
+    private boolean tick() {
         // A stall report names the missing rank's last call.
         sessions.readCallLogs();
         linkFailures.tick(communicators);
@@ -181,7 +187,8 @@ final class EngineRunner {
             if (workersEnded) {
                 mailboxes.close();
                 sessions.close(Objects.requireNonNull(job.abortCause));
-                memory.close();
+                frameMemory.close();
+                sliceMemory.close();
             }
             acceptor.stop();
             if (Threads.join(acceptorThread, STOP_TIMEOUT)) {

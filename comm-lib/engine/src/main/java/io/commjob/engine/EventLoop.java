@@ -22,8 +22,8 @@ final class EventLoop {
 
     /** Work that is kept off the fast path, such as checking deadlines. */
     interface Tick {
-        /** Takes how long the loop has had no work, and returns whether a deadline is pending. */
-        boolean run(long idleNs);
+        /** Returns whether a deadline is pending. */
+        boolean run();
     }
 
     private final LoopClock clock;
@@ -125,7 +125,7 @@ final class EventLoop {
             deadlinePending = hasWorkedSinceTick();
             tickedNs = clock.nowNs();
             sessions.publishHeartbeat();
-            deadlinePending |= tick.run(clock.elapsedNs(workedNs));
+            deadlinePending |= tick.run();
         }
         pipelines.poll();
     }

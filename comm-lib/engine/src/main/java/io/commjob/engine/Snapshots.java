@@ -36,6 +36,7 @@ record Snapshots(CallTable calls, CommunicatorTable communicators) {
                 TimeUnit.NANOSECONDS.toMillis(current.map(this::waitedNs).orElse(0L)),
                 current.map(this::waitingFor).orElse(List.of()),
                 calls.recorder(rank.rank).lastCall(),
+                calls.recorder(rank.rank).lastFailed(),
                 calls.recorder(rank.rank).collectiveNs());
     }
 

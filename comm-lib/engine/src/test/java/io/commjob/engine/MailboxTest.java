@@ -69,7 +69,9 @@ class MailboxTest {
             SplittableRandom random = new SplittableRandom(session.rank());
             for (DataType type : DataType.values()) {
                 for (Op op : Op.values()) {
-                    if (Operator.valueOf(op.name()).appliesTo(ElementType.valueOf(type.name()))) {
+                    // The sidecar makes these, since it widens them.
+                    boolean halfAverage = op == Op.AVG && type.bytes() == 2;
+                    if (Operator.valueOf(op.name()).appliesTo(ElementType.valueOf(type.name())) && !halfAverage) {
                         long count = type == DataType.FLOAT32 || type == DataType.FLOAT64 ? 600 : 300 / type.bytes();
                         Buffer block = noise(random, type, count);
                         Buffer blocks = noise(random, type, RANKS * count);

@@ -23,7 +23,7 @@ class MetricsTest {
             0,
             CounterTotals.NONE,
             IntStream.range(0, RANKS)
-                    .mapToObj(rank -> new EngineSnapshot.Rank(rank, true, 0, "", false, 0, List.of(), "", 0))
+                    .mapToObj(rank -> new EngineSnapshot.Rank(rank, true, 0, "", false, 0, List.of(), "", false, 0))
                     .toList(),
             0);
 

@@ -78,7 +78,7 @@ final class MailboxPlan {
                 && inputBytes == inputBlocks * blockBytes
                 && outputBytes == outputBlocks * blockBytes
                 && (inPlace || (call.flags & Submission.FLAG_OVERLAP) == 0)
-                && (wanted != Action.REDUCE || MailboxReducer.isValid(element, operator));
+                && (wanted != Action.REDUCE || MailboxReducer.supports(element, operator));
     }
 
     private long ownOffset(int blocks) {

@@ -42,11 +42,12 @@ final class MailboxReducer {
         };
     }
 
-    static boolean isValid(int element, int operator) {
+    /** It leaves out invalid pairs, and averages of 16-bit types, which the sidecar widens. */
+    static boolean supports(int element, int operator) {
         return switch (operator) {
             case Codes.OPERATOR_SUM, Codes.OPERATOR_PRODUCT -> element != Codes.ELEMENT_BOOL;
             case Codes.OPERATOR_MIN, Codes.OPERATOR_MAX -> true;
-            case Codes.OPERATOR_AVG -> isFloat(element);
+            case Codes.OPERATOR_AVG -> isVectorized(element);
             default -> !isFloat(element);
         };
     }
@@ -113,7 +114,7 @@ final class MailboxReducer {
             }
         }
         for (int i = 0; operator == Codes.OPERATOR_AVG && i < count; i++) {
-            sums[i] = (element == Codes.ELEMENT_FLOAT32 ? sums[i] : widen(element, narrow(element, sums[i]))) / ranks;
+            sums[i] /= ranks;
         }
     }
 

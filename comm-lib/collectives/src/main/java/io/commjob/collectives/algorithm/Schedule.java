@@ -33,6 +33,8 @@ public final class Schedule {
         FAN_OUT,
         REDUCE,
         DIVIDE,
+        WIDEN,
+        NARROW,
         PUT_SIZE,
         EXPECT_SIZE
     }
@@ -63,6 +65,7 @@ public final class Schedule {
     private int operandCount;
     private int operandsTaken;
     private boolean fence;
+    private boolean widened;
 
     public void clear() {
         slotCount = 0;
@@ -70,6 +73,7 @@ public final class Schedule {
         operandCount = 0;
         operandsTaken = 0;
         fence = false;
+        widened = false;
     }
 
     /** Declares a range of a member's input. Adjacent ranges become one slot. */
@@ -165,6 +169,37 @@ public final class Schedule {
         add(Action.EXPECT_SIZE, 0, source, bytes, fromRank, toRank);
     }
 
+    /**
+     * Turns a plan for a {@link Widened} call into one for the call itself. Its inputs and outputs become scratch memory.
+     * WIDEN steps before all others, and NARROW steps after them, convert {@code bytes} of the real ones.
+     */
+    public void widen() {
+        widened = true;
+        int plannedSteps = stepCount;
+        int plannedSlots = slotCount;
+        for (int slot = 0; slot < plannedSlots; slot++) {
+            convert(slot, Space.INPUT);
+        }
+        int added = stepCount - plannedSteps;
+        for (int i = 0; i < added; i++) {
+            Step lastStep = steps[stepCount - 1];
+            System.arraycopy(steps, 0, steps, 1, stepCount - 1);
+            steps[0] = lastStep;
+        }
+        for (int step = added; step < stepCount; step++) {
+            steps[step].first += steps[step].action == Action.AWAIT ? added : 0;
+        }
+        Steps.awaitAll(this, added, stepCount);
+        for (int slot = 0; slot < plannedSlots; slot++) {
+            convert(slot, Space.OUTPUT);
+        }
+    }
+
+    /** Whether its reductions are on float32, whatever the call's type. */
+    public boolean isWidened() {
+        return widened;
+    }
+
     /** Keeps later slices from starting until this one has ended. */
     public void fence() {
         fence = true;
@@ -205,6 +240,21 @@ public final class Schedule {
     /** A reference to the slot whose index is {@code slots} higher than that of {@code reference}. */
     public static long slotAfter(long reference, int slots) {
         return (long) (slotOf(reference) + slots) << 32;
+    }
+
+    private void convert(int index, Space space) {
+        Slot slot = slots[index];
+        if (slot.space == space) {
+            slot.space = Space.SCRATCH;
+            long bytes = slot.bytes / Widened.FACTOR;
+            long narrow = declare(space, slot.member, slot.offset / Widened.FACTOR, bytes);
+            long wide = (long) index << 32;
+            if (space == Space.INPUT) {
+                add(Action.WIDEN, wide, narrow, bytes, 0, 0);
+            } else {
+                add(Action.NARROW, narrow, wide, bytes, 0, 0);
+            }
+        }
     }
 
     private long declare(Space space, int member, long offset, long bytes) {

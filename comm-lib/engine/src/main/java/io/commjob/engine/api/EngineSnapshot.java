@@ -20,6 +20,7 @@ public record EngineSnapshot(List<Rank> ranks, List<Calls> calls, List<Lane> lan
      * @param waitedMs how long it has made no progress
      * @param waitingFor the ranks that the call needs next, at most 256; none for a receive from any rank
      * @param lastCall the last call that it made, or ""
+     * @param lastCallFailed whether the call that ended last has failed
      * @param waitedNs all its time in collectives; over the same calls, the rank with the least is the straggler
      */
     public record Rank(
@@ -31,6 +32,7 @@ public record EngineSnapshot(List<Rank> ranks, List<Calls> calls, List<Lane> lan
             long waitedMs,
             List<Integer> waitingFor,
             String lastCall,
+            boolean lastCallFailed,
             long waitedNs) {}
 
     /**

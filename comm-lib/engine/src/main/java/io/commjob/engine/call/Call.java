@@ -125,9 +125,13 @@ public final class Call extends IntrusiveQueue.Node<Call> {
         return table.clock.elapsedNs(submittedNs);
     }
 
-    /** How long it has made no progress. For a collective, ask its monitor instead. */
+    /** How long neither it nor the queue that it waits in has moved. For a collective, ask its monitor instead. */
     public long stalledNs() {
-        return pipeline == null ? waitedNs() : table.clock.elapsedNs(pipeline.progressNs());
+        if (pipeline != null) {
+            return table.clock.elapsedNs(pipeline.progressNs());
+        }
+        boolean sends = operation == Operation.SEND;
+        return table.clock.elapsedNs(sends || unmatched ? member.queueMovedNs(peer, sends, submittedNs) : submittedNs);
     }
 
     /** Never true for a collective, whose monitor agrees on the deadline with the other pods. */

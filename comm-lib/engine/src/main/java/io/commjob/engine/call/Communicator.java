@@ -214,7 +214,7 @@ public final class Communicator {
                 sendFailure(frame.pod, cause);
                 links.decline(frame);
             }
-            case GRANT_REQUEST, STALL_QUERY, OFFER, ACCEPT, WATCH_RANK, ATTACH, ACCESS, REVOKE ->
+            case GRANT_REQUEST, TURN_QUERY, STALL_QUERY, OFFER, ACCEPT, WATCH_RANK, ATTACH, ACCESS, REVOKE ->
                 sendFailure(frame.pod, cause);
             default -> {}
         }

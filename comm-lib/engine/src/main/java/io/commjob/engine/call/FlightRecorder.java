@@ -36,6 +36,7 @@ public final class FlightRecorder {
             Stream.generate(Entry::new).limit(MAX_CALLS).toList();
     private long count;
     private long collectiveNs;
+    private boolean lastFailed;
 
     /** Returns the entry's number. */
     long begin(Call call) {
@@ -51,6 +52,7 @@ public final class FlightRecorder {
     }
 
     void end(Call call, Outcome outcome, long nowNs) {
+        lastFailed = outcome == Outcome.FAILED;
         if (Operation.isCollective(call.operation)) {
             collectiveNs += nowNs - call.submittedNs;
         }
@@ -61,6 +63,7 @@ public final class FlightRecorder {
     }
 
     void addLogged(Member member, int kind, Fields logged) {
+        lastFailed = false;
         Entry entry = entry(count++);
         entry.communicator = member.communicator.name;
         entry.operation = kind;
@@ -78,6 +81,11 @@ public final class FlightRecorder {
     /** The rank's total time in collectives. */
     public long collectiveNs() {
         return collectiveNs;
+    }
+
+    /** Whether the call that ended last has failed. */
+    public boolean lastFailed() {
+        return lastFailed;
     }
 
     public String lastCall() {

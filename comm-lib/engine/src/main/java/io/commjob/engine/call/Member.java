@@ -3,6 +3,8 @@ package io.commjob.engine.call;
 import io.commjob.engine.base.IntrusiveQueue;
 import io.commjob.engine.channel.LocalRank;
 import io.commjob.engine.link.Frame;
+import java.util.BitSet;
+import org.agrona.collections.Long2LongHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A rank of this pod as a member of one communicator, with its calls that are not matched yet. */
@@ -24,6 +26,15 @@ public final class Member {
     /** Messages and offers that no receive has matched. */
     public final IntrusiveQueue<Frame> messages = new IntrusiveQueue<>();
 
+    /** The senders whose queued messages it has taken since they were last told so. */
+    public final BitSet sendersToTell = new BitSet(0);
+
+    /** How many of its {@link #messages} are offers, whose senders still wait. */
+    public int queuedOffers;
+
+    /** By rank in the group: when the queue of sends to it, or of receives from it, last moved. */
+    private final Long2LongHashMap queueMovedNs = new Long2LongHashMap(Long.MIN_VALUE);
+
     public long collectivesSubmitted;
     long mailboxCalls;
     public boolean joined;
@@ -41,5 +52,19 @@ public final class Member {
     /** How many collectives it has called, here or in the mailboxes. */
     public long collectivesCalled() {
         return collectivesSubmitted + mailboxCalls;
+    }
+
+    public void noteQueueMoved(int peer, boolean sends, long nowNs) {
+        queueMovedNs.put(queueKey(peer, sends), nowNs);
+    }
+
+    /** The later of that time and a call's own. */
+    long queueMovedNs(int peer, boolean sends, long ownNs) {
+        long movedNs = queueMovedNs.get(queueKey(peer, sends));
+        return movedNs != queueMovedNs.missingValue() && movedNs - ownNs > 0 ? movedNs : ownNs;
+    }
+
+    private static long queueKey(int peer, boolean sends) {
+        return 2L * peer + (sends ? 1 : 0);
     }
 }

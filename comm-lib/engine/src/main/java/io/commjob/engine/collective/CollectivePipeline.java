@@ -5,22 +5,30 @@ import io.commjob.collectives.algorithm.Collective;
 import io.commjob.collectives.algorithm.Kind;
 import io.commjob.collectives.algorithm.Placement;
 import io.commjob.collectives.algorithm.Schedule;
+import io.commjob.collectives.algorithm.Widened;
 import io.commjob.collectives.kernel.ElementType;
 import io.commjob.collectives.kernel.Operator;
 import io.commjob.collectives.selection.AlgorithmTable;
 import io.commjob.engine.call.Call;
 import io.commjob.engine.call.Communicator;
 import io.commjob.engine.link.Frame;
+import io.commjob.engine.link.FrameType;
 import io.commjob.engine.pipeline.Pipeline;
 import io.commjob.engine.pipeline.PipelineTable;
+import io.commjob.engine.pipeline.TurnQueue;
+import java.util.BitSet;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** A communicator's running collective. Its algorithm sees it as a {@link Collective}, and plans its slices. */
 final class CollectivePipeline extends Pipeline implements Collective {
     private static final long MIN_BULK_BYTES = 8 << 20;
 
     private final CollectiveQueue queue;
+    private final TurnQueue turns;
     private final AlgorithmTable algorithms;
+    private final Widened widened = new Widened(this);
+    private Collective planned = this;
 
     @SuppressWarnings("NullAway.Init") // Set by start().
     private Algorithm algorithm;
@@ -30,23 +38,33 @@ final class CollectivePipeline extends Pipeline implements Collective {
         super(table);
         this.algorithms = algorithms;
         this.queue = queue;
+        turns = table.turns;
         this.communicator = communicator;
     }
 
     void start() {
-        combinesInputs = kind() == Kind.ALLREDUCE && calls.size() > 1 && allCanCombine();
-        algorithm = algorithms.choose(this);
-        begin(communicator.collectiveSequence, algorithm.slices(this));
+        combinesInputs = kind() == Kind.ALLREDUCE && calls.size() > 1 && allCanCombine() && !Widened.isNeeded(this);
+        planned = Widened.isNeeded(this) ? widened : this;
+        algorithm = algorithms.choose(planned);
+        begin(communicator.collectiveSequence, algorithm.slices(planned));
     }
 
     @Override
     protected void plan(long slice, Schedule schedule) {
-        algorithm.plan(this, slice, schedule);
+        algorithm.plan(planned, slice, schedule);
+        if (planned instanceof Widened) {
+            schedule.widen();
+        }
     }
 
     @Override
     protected boolean isBulk() {
         return blockBytes() >= MIN_BULK_BYTES && placement().pods() > 1;
+    }
+
+    @Override
+    protected void addPods(BitSet pods) {
+        IntStream.range(0, placement().pods()).map(this::jobPod).forEach(pods::set);
     }
 
     @Override
@@ -61,6 +79,10 @@ final class CollectivePipeline extends Pipeline implements Collective {
 
     @Override
     public void onFrame(Frame frame) {
+        if (frame.type == FrameType.TURN_QUERY) {
+            turns.onQuery(frame);
+            return;
+        }
         if (signature().matches(frame.signature)) {
             super.onFrame(frame);
             return;

@@ -2,6 +2,7 @@ package io.commjob.engine.link;
 
 import static io.commjob.engine.system.Native.MEMORY;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.commjob.channel.Fields;
 import io.commjob.engine.base.Failure;
@@ -72,6 +73,10 @@ public final class Frame extends IntrusiveQueue.Node<Frame> {
 
     public byte[] payloadArray() {
         return MEMORY.asSlice(payload, payloadBytes).toArray(JAVA_BYTE);
+    }
+
+    public long[] payloadLongs() {
+        return MEMORY.asSlice(payload, payloadBytes).toArray(JAVA_LONG_UNALIGNED);
     }
 
     /** For REJECT, RANK_GONE and ABORT: the error is the value, the culprit the key, and the text the payload. */

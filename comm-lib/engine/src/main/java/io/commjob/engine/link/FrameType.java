@@ -34,6 +34,14 @@ public enum FrameType {
     REVOKE,
     /** The attachment {@code sequence} to the region {@code value} has ended, after all its transfers. */
     DETACH,
+    /** Goes round a pipeline's pods, which the payload lists. It began at pod {@code key}, which has no memory for it. */
+    TURN_QUERY,
+    /** All those pods run that pipeline. It asks the job's first pod for a turn. */
+    TURN_REQUEST,
+    /** That pipeline comes next in the order of turns. */
+    TURN,
+    /** {@code destination} is taking the messages that {@code source} has queued there. */
+    PROGRESS,
     /** The communicator has failed, from the collective {@code sequence} on. */
     ABORT,
     /** Only returns credit. */

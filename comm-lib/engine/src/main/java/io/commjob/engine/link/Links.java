@@ -2,11 +2,12 @@ package io.commjob.engine.link;
 
 import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.engine.api.Membership;
+import io.commjob.engine.api.MemoryBudget;
 import io.commjob.engine.api.Transport;
 import io.commjob.engine.base.Failure;
 import io.commjob.engine.base.IntrusiveQueue;
 import io.commjob.engine.base.ObjectPool;
-import io.commjob.engine.memory.NativePool;
+import io.commjob.engine.memory.FramePool;
 import io.commjob.engine.system.Native;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -24,7 +25,7 @@ public final class Links {
     private static final long FRAME_TAG = 0;
     private static final int RECEIVE_BUFFERS = 8;
     private static final int FRAME_BYTES = Frame.HEADER_BYTES + Frame.EAGER_BYTES;
-    private static final int TOTAL_CREDIT_BYTES = 32 << 20;
+
     private static final int MAX_WINDOW_BYTES = 1 << 20;
 
     /** The state of one pod's link. */
@@ -39,7 +40,7 @@ public final class Links {
     }
 
     private final Transport transport;
-    private final NativePool memory;
+    private final FramePool memory;
     private final int self;
     private final int window;
     private final @Nullable Peer[] peers;
@@ -55,7 +56,7 @@ public final class Links {
     /** The receiver borrows each frame, and calls {@link #retain} to keep it until {@link #release}. */
     public Links(
             Transport transport,
-            NativePool memory,
+            FramePool memory,
             Membership membership,
             Consumer<Frame> receiver,
             Transport.PeerListener failures) {
@@ -66,7 +67,7 @@ public final class Links {
         self = membership.self();
         antiAffinity = new CoreAntiAffinity(membership);
         peers = new Peer[membership.pods().size()];
-        window = Math.min(MAX_WINDOW_BYTES, TOTAL_CREDIT_BYTES / peers.length);
+        window = Math.min(MAX_WINDOW_BYTES, MemoryBudget.EAGER_BYTES / peers.length);
     }
 
     public void listen() {

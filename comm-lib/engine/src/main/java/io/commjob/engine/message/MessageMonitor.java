@@ -14,7 +14,8 @@ import java.util.List;
 
 /**
  * Ends a communicator's sends and receives that will never match. When one is slow, this pod asks to be told once the
- * peer has exited or left. The answer arrives after the peer's last message, so no message is lost to it.
+ * peer has exited or left. The answer arrives after the peer's last message, so no message is lost to it. It also
+ * tells senders that their queue is moving, which they cannot see while eager messages are ahead of theirs.
  */
 public final class MessageMonitor {
     /** Another pod's request to hear when a rank of this pod is gone. */
@@ -33,6 +34,12 @@ public final class MessageMonitor {
     public void onFrame(Frame frame) {
         if (frame.type == FrameType.WATCH_RANK) {
             watches.add(new Watch(frame.pod, frame.source, frame.tag));
+            return;
+        }
+        if (frame.type == FrameType.PROGRESS) {
+            if (communicator.isBound()) {
+                messages.onProgress(communicator.member(frame.source), frame.destination);
+            }
             return;
         }
         communicator.departures.put(frame.source, frame.failure().text());
@@ -57,7 +64,19 @@ public final class MessageMonitor {
         for (int i = 0; i < communicator.members.size(); i++) {
             watchSlowPeers(communicator.members.get(i).receives);
             watchSlowPeers(communicator.members.get(i).offers);
+            tellSenders(communicator.members.get(i));
         }
+    }
+
+    private void tellSenders(Member receiver) {
+        BitSet senders = receiver.sendersToTell;
+        for (int sender = senders.nextSetBit(0); sender >= 0; sender = senders.nextSetBit(sender + 1)) {
+            Frame frame = communicator.compose(FrameType.PROGRESS, 0);
+            frame.source = sender;
+            frame.destination = receiver.rank;
+            communicator.links.send(communicator.jobPodOf(sender), frame);
+        }
+        senders.clear();
     }
 
     private void watchSlowPeers(IntrusiveQueue<Call> calls) {

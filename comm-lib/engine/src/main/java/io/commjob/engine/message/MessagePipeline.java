@@ -6,6 +6,7 @@ import io.commjob.engine.link.Frame;
 import io.commjob.engine.pipeline.Pipeline;
 import io.commjob.engine.pipeline.PipelineTable;
 import io.commjob.engine.pipeline.Slice;
+import java.util.BitSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +47,11 @@ final class MessagePipeline extends Pipeline {
     void startDelivery(Call receive, Frame message) {
         eager = receive.member.communicator.links.retain(message);
         start(message.sequence, null, receive, message.pod);
+    }
+
+    @Override
+    protected void addPods(BitSet pods) {
+        pods.set(otherPod);
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.commjob.channel.Submission;
 import io.commjob.engine.base.Failure;
 import io.commjob.engine.base.IntrusiveQueue;
 import io.commjob.engine.base.Job;
+import io.commjob.engine.base.LoopClock;
 import io.commjob.engine.base.ObjectPool;
 import io.commjob.engine.base.Operation;
 import io.commjob.engine.base.Signature;
@@ -28,6 +29,7 @@ public final class PointToPoint {
     private static final Failure CANCELLED = new Failure(Errors.CANCELLED, "The receive was cancelled.");
 
     private final Links links;
+    private final LoopClock clock;
     private final PipelineTable pipelines;
     private final ObjectPool<MessagePipeline> pool = new ObjectPool<>(64, this::newPipeline);
 
@@ -36,7 +38,8 @@ public final class PointToPoint {
 
     private int unmatchedOffers;
 
-    public PointToPoint(Links links, PipelineTable pipelines) {
+    public PointToPoint(Links links, PipelineTable pipelines, LoopClock clock) {
+        this.clock = clock;
         this.links = links;
         this.pipelines = pipelines;
     }
@@ -77,6 +80,9 @@ public final class PointToPoint {
                     call.succeed();
                 } else {
                     dequeue(member, message);
+                    if (member.queuedOffers > 0) {
+                        member.sendersToTell.set(message.source);
+                    }
                     match(call, message);
                     links.release(message);
                 }
@@ -100,6 +106,10 @@ public final class PointToPoint {
         if (call.unmatched) {
             withdraw(call, CANCELLED);
         }
+    }
+
+    void onProgress(Member sender, int receiver) {
+        sender.noteQueueMoved(receiver, true, clock.nowNs());
     }
 
     /** Fails those of the unmatched calls whose peer is gone. */
@@ -165,6 +175,9 @@ public final class PointToPoint {
             if (matches(call, message)) {
                 member.receives.remove(call);
                 call.unmatched = false;
+                if (!member.receives.isEmpty()) {
+                    member.noteQueueMoved(call.peer, false, clock.nowNs());
+                }
                 if (call.operation == Operation.RECEIVE) {
                     match(call, message);
                     return;
@@ -178,7 +191,7 @@ public final class PointToPoint {
             String text = MAX_UNMATCHED_OFFERS + " messages wait for their receives at " + job.describePod(job.self);
             reject(message, new Failure(Errors.LIMIT, text + ", which is the limit."));
         } else if (member.left == null) {
-            unmatchedOffers += message.type == FrameType.OFFER ? 1 : 0;
+            countOffer(member, message, 1);
             member.messages.add(links.retain(message));
         }
     }
@@ -228,7 +241,14 @@ public final class PointToPoint {
 
     private void dequeue(Member member, Frame message) {
         member.messages.remove(message);
-        unmatchedOffers -= message.type == FrameType.OFFER ? 1 : 0;
+        countOffer(member, message, -1);
+    }
+
+    private void countOffer(Member member, Frame message, int change) {
+        if (message.type == FrameType.OFFER) {
+            unmatchedOffers += change;
+            member.queuedOffers += change;
+        }
     }
 
     private static @Nullable Failure peerGone(Call call) {

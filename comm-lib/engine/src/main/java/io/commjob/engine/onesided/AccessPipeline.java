@@ -6,6 +6,7 @@ import io.commjob.engine.call.Call;
 import io.commjob.engine.link.Frame;
 import io.commjob.engine.link.FrameType;
 import io.commjob.engine.pipeline.Pipeline;
+import java.util.BitSet;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +59,11 @@ final class AccessPipeline extends Pipeline {
         pieces.load(access);
         addPassiveCall(region);
         begin(access.sequence, pieces.slices());
+    }
+
+    @Override
+    protected void addPods(BitSet pods) {
+        pods.set(otherPod);
     }
 
     @Override

@@ -1,9 +1,10 @@
 package io.commjob.engine.pipeline;
 
 import io.commjob.collectives.algorithm.Schedule;
+import io.commjob.collectives.kernel.Conversions;
+import io.commjob.collectives.kernel.ElementType;
 import io.commjob.collectives.kernel.Reducer;
 import io.commjob.collectives.kernel.Reducers;
-import io.commjob.engine.base.Signature;
 import io.commjob.engine.system.Native;
 
 /** Runs a slice's copies and reductions: on the engine's thread, or a run of them as a task of the {@link ReducerPool}. */
@@ -25,7 +26,7 @@ final class LocalSteps extends ReducerPool.Task {
 
     static boolean isLocal(Schedule.Step step) {
         return switch (step.action) {
-            case COPY, FAN_OUT, REDUCE, DIVIDE -> true;
+            case COPY, FAN_OUT, REDUCE, DIVIDE, WIDEN, NARROW -> true;
             default -> false;
         };
     }
@@ -63,6 +64,10 @@ final class LocalSteps extends ReducerPool.Task {
                 case COPY -> Native.copy(memory.address(step.target), memory.address(step.source), step.bytes);
                 case FAN_OUT -> memory.fanOut(step);
                 case REDUCE -> reduce(step);
+                case WIDEN ->
+                    Conversions.widen(type(), memory.address(step.target), memory.address(step.source), step.bytes);
+                case NARROW ->
+                    Conversions.narrow(type(), memory.address(step.target), memory.address(step.source), step.bytes);
                 default -> reducer().divide(memory.address(step.target), step.bytes, step.first);
             }
         }
@@ -84,7 +89,12 @@ final class LocalSteps extends ReducerPool.Task {
     }
 
     private Reducer reducer() {
-        Signature signature = slice.pipeline.signature();
-        return Reducers.of(signature.type(), signature.operator());
+        return Reducers.of(
+                slice.schedule.isWidened() ? ElementType.FLOAT32 : type(),
+                slice.pipeline.signature().operator());
+    }
+
+    private ElementType type() {
+        return slice.pipeline.signature().type();
     }
 }

@@ -10,14 +10,15 @@ import io.commjob.engine.call.Call;
 import io.commjob.engine.call.Communicator;
 import io.commjob.engine.link.Frame;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves the data of matched calls, in slices that overlap in time. The oldest slice always gets memory, and later ones
- * only if there is some to spare, so that no pipeline waits for another.
+ * Moves the data of matched calls, in slices that overlap in time. If not even the oldest slice gets memory, the
+ * pipeline waits in the {@link TurnQueue}.
  */
 public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements Call.Progress {
     /** This many slices of ordinary memory fill the staging space. */
@@ -46,6 +47,9 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
     /** The sends, receives, client copies and worker tasks that use its memory now. */
     int outstanding;
 
+    /** The highest pod whose query for a turn this pod has sent, or -1. */
+    int turnQueryOrigin;
+
     /** Set while it must not complete after its last slice. Whoever clears it calls {@link #completeIfDone}. */
     protected boolean awaitsAck;
 
@@ -68,6 +72,9 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
 
     /** Writes the steps of one slice. Slices are planned once each, in order. */
     protected abstract void plan(long slice, Schedule schedule);
+
+    /** Adds the job's pods that take part. */
+    protected abstract void addPods(BitSet pods);
 
     /** The job's number for a pod that a schedule names. A transfer between two ranks uses those numbers itself. */
     protected int jobPod(int pod) {
@@ -120,6 +127,7 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
         slices = sliceCount;
         window = isStreamed() ? STREAMED_WINDOW : window();
         nextSlice = 0;
+        turnQueryOrigin = -1;
         noteProgress();
         for (int i = 0; i < calls.size(); i++) {
             calls.get(i).pipeline = this;
@@ -131,17 +139,19 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
 
     @Override
     public final long progressNs() {
-        return progressNs;
+        return table.turns.progressNs(this, progressNs);
     }
 
     final void noteProgress() {
         progressNs = table.clock.nowNs();
+        table.turns.onProgress(this, progressNs);
     }
 
     final void onSliceEnded(Slice slice) {
         fenced &= !slice.schedule.isFence();
         inFlight.remove(slice);
         table.scheduler.release(slice);
+        table.turns.onMemoryFreed();
         noteProgress();
         startSlices();
         completeIfDone();
@@ -173,6 +183,7 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
         Failure cause = Objects.requireNonNull(failure);
         if (outstanding == 0) {
             inFlight.forEach(table.scheduler::release);
+            table.turns.onMemoryFreed();
             calls.forEach(call -> call.fail(cause));
             onDrained();
             return true;
@@ -204,7 +215,10 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
         Job job = communicator.job;
         List<Integer> ranks = waitingFor();
         if (ranks.isEmpty()) {
-            communicator.fail(new Failure(Errors.TIMEOUT, timedOut + "."));
+            String why = isStarved()
+                    ? ", waiting at " + job.describePod(job.self) + " for memory that other calls hold"
+                    : "";
+            communicator.fail(new Failure(Errors.TIMEOUT, timedOut + why + "."));
             return;
         }
         String awaited = job.podOf(ranks.getFirst()) == job.self
@@ -223,15 +237,23 @@ public abstract class Pipeline extends IntrusiveQueue.Node<Pipeline> implements 
         return false;
     }
 
-    private void startSlices() {
+    final boolean isStarved() {
+        return waitingForMemory != null && inFlight.isEmpty();
+    }
+
+    final void startSlices() {
         while (nextSlice < slices && inFlight.size() < window && !fenced && failure == null) {
             Slice slice = waitingForMemory;
             if (slice == null) {
                 slice = table.scheduler.acquire(this, nextSlice);
                 plan(nextSlice, slice.schedule);
             }
-            if (!slice.memory.acquire(inFlight.isEmpty())) {
+            boolean oldest = inFlight.isEmpty();
+            if (!slice.memory.acquire(oldest, oldest && table.turns.isFirst(this))) {
                 waitingForMemory = slice;
+                if (oldest) {
+                    table.turns.request(this);
+                }
                 return;
             }
             waitingForMemory = null;

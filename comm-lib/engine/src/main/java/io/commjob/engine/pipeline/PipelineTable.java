@@ -9,13 +9,16 @@ import io.commjob.engine.call.Communicator;
 import io.commjob.engine.link.Frame;
 import io.commjob.engine.link.FrameType;
 import io.commjob.engine.link.Links;
-import io.commjob.engine.memory.NativePool;
+import io.commjob.engine.memory.SlicePool;
 import java.util.ArrayList;
 import java.util.List;
 import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** This pod's pipelines: runs them, gives transfers their frames, and drains those that have failed. */
 public final class PipelineTable {
+    public final TurnQueue turns;
+
     final Links links;
     final LoopClock clock;
     final SliceScheduler scheduler;
@@ -26,10 +29,11 @@ public final class PipelineTable {
     private final Long2ObjectHashMap<Pipeline> transfers = new Long2ObjectHashMap<>();
     private long idCount;
 
-    public PipelineTable(Job job, LoopClock clock, Links links, NativePool memory, int cores, Runnable wakeEngine) {
+    public PipelineTable(Job job, LoopClock clock, Links links, SlicePool memory, int cores, Runnable wakeEngine) {
         this.job = job;
         this.clock = clock;
         this.links = links;
+        turns = new TurnQueue(job, links, this);
         scheduler = new SliceScheduler(
                 memory, new ReducerPool(ReducerPool.sizeFor(cores, job.podsOnNode(), job.localRanks()), wakeEngine));
     }
@@ -41,7 +45,7 @@ public final class PipelineTable {
 
     /** Returns 0 if there was nothing to do. */
     public int poll() {
-        int work = scheduler.poll();
+        int work = scheduler.poll() + turns.poll();
         for (int i = draining.size() - 1; i >= 0; i--) {
             if (draining.get(i).drain()) {
                 draining.remove(i);
@@ -52,7 +56,7 @@ public final class PipelineTable {
     }
 
     public boolean isIdle() {
-        return scheduler.isIdle();
+        return scheduler.isIdle() && turns.isIdle();
     }
 
     /** Whether copies and reductions wait for a worker. */
@@ -62,7 +66,7 @@ public final class PipelineTable {
 
     /** Returns false if there is work to do first. */
     public boolean announceAsleep() {
-        return scheduler.reducers.announceAsleep() && scheduler.isIdle();
+        return scheduler.reducers.announceAsleep() && isIdle();
     }
 
     public void announceAwake() {
@@ -98,6 +102,17 @@ public final class PipelineTable {
         return scheduler.reducers.close();
     }
 
+    @Nullable Pipeline find(long communicator, long sequence) {
+        if (sequence < 0) {
+            return transfers.get(sequence);
+        }
+        Pipeline pipeline = active.first();
+        while (pipeline != null && (pipeline.communicator.id != communicator || pipeline.sequence != sequence)) {
+            pipeline = pipeline.next;
+        }
+        return pipeline;
+    }
+
     void add(Pipeline pipeline) {
         active.add(pipeline);
         if (pipeline.sequence < 0) {
@@ -107,6 +122,7 @@ public final class PipelineTable {
 
     void remove(Pipeline pipeline) {
         active.remove(pipeline);
+        turns.remove(pipeline);
         if (pipeline.sequence < 0) {
             transfers.remove(pipeline.sequence);
         }

@@ -9,7 +9,7 @@ import io.commjob.engine.base.Failure;
 import io.commjob.engine.base.IntrusiveQueue;
 import io.commjob.engine.call.Call;
 import io.commjob.engine.channel.CopyRequests;
-import io.commjob.engine.memory.NativePool;
+import io.commjob.engine.memory.SlicePool;
 import io.commjob.engine.system.Native;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -44,7 +44,7 @@ public final class Slice extends IntrusiveQueue.Node<Slice> implements CopyReque
     private int awaited;
     private boolean delivering;
 
-    Slice(SliceScheduler scheduler, NativePool pool) {
+    Slice(SliceScheduler scheduler, SlicePool pool) {
         this.scheduler = scheduler;
         memory = new SliceMemory(this, pool);
     }

@@ -6,8 +6,8 @@ import io.commjob.collectives.algorithm.Schedule;
 import io.commjob.engine.call.Call;
 import io.commjob.engine.call.Operand;
 import io.commjob.engine.channel.LocalRank;
-import io.commjob.engine.memory.NativePool;
 import io.commjob.engine.memory.RankArena;
+import io.commjob.engine.memory.SlicePool;
 import io.commjob.engine.system.Native;
 import java.util.Arrays;
 import java.util.Objects;
@@ -15,11 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives a slice's slots their addresses: in a rank's buffer, in its staging space, or in the engine's own memory. */
 final class SliceMemory {
-    /** Above this, only the oldest slice of each pipeline gets private memory. */
-    private static final long SOFT_LIMIT_BYTES = 32 << 20;
-
     private final Slice slice;
-    private final NativePool pool;
+    private final SlicePool pool;
     private long[] addresses = new long[8];
 
     /** For each slot, the one in whose memory its bytes end up, and their address there. */
@@ -28,13 +25,13 @@ final class SliceMemory {
     private long[] results = new long[8];
     private int acquired;
 
-    SliceMemory(Slice slice, NativePool pool) {
+    SliceMemory(Slice slice, SlicePool pool) {
         this.slice = slice;
         this.pool = pool;
     }
 
-    /** Gets memory for all slots or for none. For a pipeline's oldest slice it always succeeds. */
-    boolean acquire(boolean oldest) {
+    /** Gets memory for all slots or for none. Only a pipeline's oldest slice takes private memory in place of staging space. */
+    boolean acquire(boolean oldest, boolean mayUseReserve) {
         Schedule schedule = slice.schedule;
         if (addresses.length < schedule.slots()) {
             addresses = Arrays.copyOf(addresses, 2 * schedule.slots());
@@ -43,8 +40,9 @@ final class SliceMemory {
         }
         for (; acquired < schedule.slots(); acquired++) {
             Schedule.Slot slot = schedule.slot(acquired);
-            long address =
-                    sharesOutput(slot) ? addresses[0] + slot.offset - schedule.slot(0).offset : place(slot, oldest);
+            long address = sharesOutput(slot)
+                    ? addresses[0] + slot.offset - schedule.slot(0).offset
+                    : place(slot, oldest, mayUseReserve);
             if (address == NO_ROOM) {
                 release();
                 return false;
@@ -130,10 +128,10 @@ final class SliceMemory {
                 && slot.offset + slot.bytes <= result.offset + result.bytes;
     }
 
-    private long place(Schedule.Slot slot, boolean oldest) {
+    private long place(Schedule.Slot slot, boolean oldest, boolean mayUseReserve) {
         Operand operand = operand(slot);
         if (operand == null) {
-            return oldest || pool.usedBytes() < SOFT_LIMIT_BYTES ? pool.allocate(slot.bytes) : NO_ROOM;
+            return pool.allocate(slot.bytes, mayUseReserve);
         }
         if (slot.bytes > 0) {
             Objects.checkFromIndexSize(slot.offset, slot.bytes, operand.bytes);
@@ -142,7 +140,7 @@ final class SliceMemory {
             return operand.address + slot.offset;
         }
         long staged = arena(slot).staging.allocate(slot.bytes);
-        return staged == NO_ROOM && oldest ? pool.allocate(slot.bytes) : staged;
+        return staged == NO_ROOM && oldest ? pool.allocate(slot.bytes, mayUseReserve) : staged;
     }
 
     private @Nullable Operand operand(Schedule.Slot slot) {

@@ -2,7 +2,7 @@ package io.commjob.engine.pipeline;
 
 import io.commjob.engine.base.IntrusiveQueue;
 import io.commjob.engine.base.ObjectPool;
-import io.commjob.engine.memory.NativePool;
+import io.commjob.engine.memory.SlicePool;
 import java.util.Objects;
 
 /** Runs the slices that are ready, in turn, so that no pipeline keeps the event loop to itself. */
@@ -14,7 +14,7 @@ final class SliceScheduler {
     private final IntrusiveQueue<Slice> ready = new IntrusiveQueue<>();
     private int readyCount;
 
-    SliceScheduler(NativePool memory, ReducerPool reducers) {
+    SliceScheduler(SlicePool memory, ReducerPool reducers) {
         this.reducers = reducers;
         slices = new ObjectPool<>(64, () -> new Slice(this, memory));
     }

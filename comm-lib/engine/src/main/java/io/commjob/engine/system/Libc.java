@@ -28,6 +28,10 @@ public final class Libc {
     private static final int TIMESPEC_BYTES = 16;
     private static final int TIMESPEC_NANOS = 8;
     private static final int MAX_CPUS = 8192;
+    private static final int PROT_READ = 1;
+    private static final int PROT_WRITE = 2;
+    private static final int MAP_PRIVATE = 2;
+    private static final int MAP_ANONYMOUS = 0x20;
 
     private static final MethodHandle OPEN = function("open");
     private static final MethodHandle READ = function("read");
@@ -45,6 +49,8 @@ public final class Libc {
     private static final MethodHandle GET_CPU = function("sched_getcpu");
     private static final MethodHandle GET_AFFINITY = function("sched_getaffinity");
     private static final MethodHandle SET_AFFINITY = function("sched_setaffinity");
+    private static final MethodHandle MMAP = function("mmap");
+    private static final MethodHandle MUNMAP = function("munmap");
 
     /** A {@code cpu_set_t}, guarded by the class's lock. */
     private static final MemorySegment CPUS = Arena.global().allocate(JAVA_LONG, MAX_CPUS / Long.SIZE);
@@ -99,6 +105,19 @@ public final class Libc {
         if (error != 0) {
             throw new IOException(error == ENOSPC ? "no space is left there" : "fallocate gave error " + error);
         }
+    }
+
+    /** Maps private memory, whose pages cost nothing until they are touched. The JDK would touch them all. */
+    public static long map(long bytes) {
+        long address = call(MMAP, 0, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (address == -1) {
+            throw new OutOfMemoryError("cannot map " + bytes + " bytes");
+        }
+        return address;
+    }
+
+    public static void unmap(long address, long bytes) {
+        call(MUNMAP, address, bytes, 0);
     }
 
     /** Sets an environment variable for native code to read, unless the user has set it. */
