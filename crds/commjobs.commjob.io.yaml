@@ -18,7 +18,7 @@ spec:
         openAPIV3Schema:
           properties:
             spec:
-              description: What to run. Only runPolicy may change while the job runs; the roles' templates may also change while it is suspended.
+              description: "What to run. Only runPolicy may change while ranks run. Otherwise, and in the edit that suspends the job, so may all but the roles' order, names, pods and ranksPerPod."
               properties:
                 collectiveTimeout:
                   default: 10m
@@ -30,7 +30,7 @@ spec:
                       rule: "self.matches('^([0-9]{1,5}(ms|s|m|h)){1,4}$') && duration(self) > duration('0s')"
                 peerTimeout:
                   default: 10s
-                  description: "The time within which a frozen sidecar, a lost node or a broken link ends the attempt."
+                  description: "The time within which a frozen sidecar, a lost node or a broken link ends the attempt. Less than 1s counts as 1s."
                   maxLength: 32
                   type: string
                   x-kubernetes-validations:
@@ -41,8 +41,7 @@ spec:
                   items:
                     properties:
                       launch:
-                        default: PerRank
-                        description: "PerRank runs the command once for each rank. PerPod runs it once, and it starts the ranks (torchrun, mp.spawn)."
+                        description: "PerRank, the default, runs the command once for each rank. PerPod runs it once, and it starts the ranks (torchrun, mp.spawn)."
                         enum:
                           - PerPod
                           - PerRank
@@ -58,8 +57,7 @@ spec:
                         minimum: 1
                         type: integer
                       ranksPerPod:
-                        default: 1
-                        description: How many ranks each pod holds.
+                        description: How many ranks each pod holds. By default one.
                         maximum: 256
                         minimum: 1
                         type: integer
@@ -71,7 +69,7 @@ spec:
                             rule: "type(self) == int ? self >= 1048576 && self <= 1099511627776 : isQuantity(self) && !quantity(self).isLessThan(quantity('1Mi')) && !quantity(self).isGreaterThan(quantity('1Ti'))"
                         maxLength: 32
                       template:
-                        description: "A pod template, as in a Job. Its first container is the app, and needs a command. restartPolicy is always Never."
+                        description: "A pod template, as in a Job. Its first container is the app. restartPolicy is always Never."
                         x-kubernetes-preserve-unknown-fields: true
                         type: object
                         required:
@@ -90,8 +88,6 @@ spec:
                                 x-kubernetes-validations:
                                   - rule: size(self) > 0
                                     message: "containers needs at least one container, the app"
-                                  - rule: "size(self) == 0 || has(self[0].command) && size(self[0].command) > 0"
-                                    message: "the first container needs a command: the launcher cannot see the image's ENTRYPOINT, so repeat it here"
                                 items:
                                   type: object
                                   x-kubernetes-preserve-unknown-fields: true
@@ -105,7 +101,7 @@ spec:
                                       type: array
                                       items:
                                         type: string
-                                      description: The program to run. The app must have one.
+                                      description: The program to run. Without one the image's ENTRYPOINT runs once in each pod.
                       transport:
                         description: Overrides parts of the job's transport for this role.
                         properties:
@@ -135,9 +131,11 @@ spec:
                     - message: a job has at most 8192 pods
                       rule: "self.map(r, r.pods).sum() <= 8192"
                     - message: a job has at most 65536 ranks
-                      rule: "self.map(r, r.pods * r.ranksPerPod).sum() <= 65536"
+                      rule: "self.map(r, r.pods * r.?ranksPerPod.orValue(1)).sum() <= 65536"
                     - message: "the roles' order, name, pods and ranksPerPod cannot change: create a new job"
-                      rule: "self.map(r, r.name) == oldSelf.map(r, r.name) && self.map(r, r.pods) == oldSelf.map(r, r.pods) && self.map(r, r.ranksPerPod) == oldSelf.map(r, r.ranksPerPod)"
+                      rule: "self.map(r, r.name) == oldSelf.map(r, r.name) && self.map(r, r.pods) == oldSelf.map(r, r.pods) && self.map(r, r.?ranksPerPod.orValue(1)) == oldSelf.map(r, r.?ranksPerPod.orValue(1))"
+                    - message: "the first container needs a command to start several ranks: the launcher cannot see the image's ENTRYPOINT, so repeat it there"
+                      rule: "self.all(r, size(r.template.spec.containers) == 0 || size(r.template.spec.containers[0].?command.orValue([])) > 0 || r.?ranksPerPod.orValue(1) == 1 || r.?launch.orValue('PerRank') == 'PerPod')"
                 runPolicy:
                   default: {}
                   description: "Restarts, deadlines, suspension and clean-up."
@@ -149,7 +147,12 @@ spec:
                       type: integer
                     backoffLimit:
                       default: 3
-                      description: "How many times the job restarts after a failure. Eviction, preemption, deletion of a pod and suspension are not counted."
+                      description: "How many times the job restarts after a failure. Eviction, preemption, deletion of a pod, loss of a node and suspension are not counted."
+                      maximum: 2147483647
+                      minimum: 0
+                      type: integer
+                    disruptionLimit:
+                      description: The job fails if status.disruptions would exceed this. By default there is no limit.
                       maximum: 2147483647
                       minimum: 0
                       type: integer
@@ -170,6 +173,11 @@ spec:
                         - Never
                         - OnFailure
                       type: string
+                    resetAfterSeconds:
+                      description: "Once an attempt has lasted this long, earlier restarts no longer count against backoffLimit. By default they always do."
+                      maximum: 315360000
+                      minimum: 1
+                      type: integer
                     startupDeadlineSeconds:
                       description: "The job fails if an attempt is not Running after this long. By default it keeps waiting, and status.message says why."
                       maximum: 315360000
@@ -295,11 +303,6 @@ spec:
               required:
                 - roles
               type: object
-              x-kubernetes-validations:
-                - message: "roles cannot change while the job runs: set runPolicy.suspend first to change a template, or create a new job"
-                  rule: oldSelf.runPolicy.suspend || self.roles == oldSelf.roles
-                - message: "only runPolicy and, while suspended, the roles' templates can change: create a new job"
-                  rule: self.transport == oldSelf.transport && self.sharedMemory == oldSelf.sharedMemory && self.collectiveTimeout == oldSelf.collectiveTimeout && self.peerTimeout == oldSelf.peerTimeout && has(self.stallWarning) == has(oldSelf.stallWarning) && has(self.scheduling) == has(oldSelf.scheduling) && (!has(self.stallWarning) || self.stallWarning == oldSelf.stallWarning) && (!has(self.scheduling) || self.scheduling == oldSelf.scheduling)
             status:
               description: What the operator last observed and decided.
               properties:
@@ -309,6 +312,39 @@ spec:
                     firstHostPort:
                       description: "With hostNetwork, the first of the job's block of 16 host ports."
                       type: integer
+                    minPodAttempt:
+                      description: "Pods created for an earlier attempt hold a Secret that was deleted, so they join no further attempt."
+                      type: integer
+                    provisional:
+                      description: "True until the job first starts. Until then, pods that cannot start take new settings of the chart."
+                      type: boolean
+                    sidecar:
+                      description: The chart's other settings for the sidecar.
+                      properties:
+                        cpuLimit:
+                          description: The least CPU limit.
+                          type: string
+                        cpuRequest:
+                          description: The least CPU request.
+                          type: string
+                        memory:
+                          description: The memory beside the shared volume.
+                          type: string
+                        pullPolicy:
+                          description: The image's pull policy.
+                          type: string
+                        pullSecrets:
+                          description: The image's pull secrets.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                        - cpuLimit
+                        - cpuRequest
+                        - memory
+                        - pullPolicy
+                        - pullSecrets
+                      type: object
                     sidecarImage:
                       description: The sidecar's image.
                       type: string
@@ -327,7 +363,7 @@ spec:
                   type: string
                   format: date-time
                 conditions:
-                  description: "Running, Succeeded, Failed, Suspended, Stalled and Degraded."
+                  description: "Running, Succeeded, Failed, Suspended, Stalled, Degraded and ResourceMissing."
                   items:
                     properties:
                       lastTransitionTime:
@@ -360,6 +396,9 @@ spec:
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
+                disruptions:
+                  description: "The restarts in a row that the cluster caused, such as by eviction or the loss of a node. An attempt that lasts ten minutes ends the row."
+                  type: integer
                 lastFailure:
                   description: The first cause of the latest attempt that ended early.
                   properties:
@@ -446,6 +485,9 @@ spec:
                 transport:
                   description: "The transports and devices in use between pods, such as tcp/eth0."
                   type: string
+                warning:
+                  description: "Those of the conditions Stalled, Degraded and ResourceMissing that hold."
+                  type: string
               type: object
           required:
             - spec
@@ -455,6 +497,8 @@ spec:
               rule: "self.spec.roles.all(r, size(self.metadata.name) + size(r.name) + size(string(r.pods - 1)) + 2 <= 63)"
             - message: "the job's name must start with a letter and hold no dot, because it names a Service"
               rule: "self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')"
+            - message: "only runPolicy can change while ranks run or once the job has ended: set runPolicy.suspend, in this edit or before it, or create a new job"
+              rule: "self.spec.runPolicy.suspend || oldSelf.spec.runPolicy.suspend || oldSelf.?status.?phase.orValue('Pending') in ['Pending', 'Suspended', 'Restarting'] || self.spec.roles.map(r, r.template) == oldSelf.spec.roles.map(r, r.template) && self.spec.roles.map(r, r.?launch.orValue('PerRank')) == oldSelf.spec.roles.map(r, r.?launch.orValue('PerRank')) && self.spec.roles.map(r, r.?sharedMemory) == oldSelf.spec.roles.map(r, r.?sharedMemory) && self.spec.roles.map(r, r.?transport) == oldSelf.spec.roles.map(r, r.?transport) && self.spec.transport == oldSelf.spec.transport && self.spec.sharedMemory == oldSelf.spec.sharedMemory && self.spec.collectiveTimeout == oldSelf.spec.collectiveTimeout && self.spec.peerTimeout == oldSelf.spec.peerTimeout && self.spec.?stallWarning == oldSelf.spec.?stallWarning && self.spec.?scheduling == oldSelf.spec.?scheduling"
           description: A set of pods whose processes call collectives through a sidecar.
       served: true
       storage: true
@@ -476,6 +520,9 @@ spec:
         - name: Transport
           type: string
           jsonPath: .status.transport
+        - name: Warning
+          type: string
+          jsonPath: .status.warning
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp

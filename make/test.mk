@@ -1,6 +1,6 @@
 # The cluster's tools are installed only where a cluster can run. Elsewhere its suites say why they were skipped.
 CLUSTER_NEEDS := tools-cluster debian-cluster
-CAN_CLUSTER := $(shell e2e/cluster/cluster check 2>/dev/null && echo yes)
+CAN_CLUSTER := $(shell e2e/cluster/cluster supported 2>/dev/null && echo yes)
 
 # What the suites of `make e2e` need beside dist/. Files included before this one may add to it.
 E2E_NEEDS += $(if $(CAN_CLUSTER),$(CLUSTER_NEEDS) test-images)

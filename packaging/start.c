@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CANNOT_START = 127, MAX_OWN_ARGUMENTS = 8 };
+enum { CANNOT_START = 127, MAX_OWN_ARGUMENTS = 9, REAL_TIME_SIGNALS = 16 };
 
 // The time that packaging/assemble gives every jar: 2026-01-01T00:00:00Z.
 static const time_t JAR_TIME = 1767225600;
@@ -95,6 +96,29 @@ static void return_freed_memory(void) {
     setenv("MALLOC_ARENA_MAX", "2", 0);
 }
 
+static void add_unless_ignored(sigset_t *set, int number) {
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN) {
+        sigaddset(set, number);
+    }
+}
+
+// `commjob run` passes signals on to the ranks. Java cannot handle all of them, so they are blocked for it to wait for.
+static void block_user_signals(void) {
+    static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM, SIGURG, SIGXCPU};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        add_unless_ignored(&set, numbers[i]);
+    }
+    for (int i = 0; i < REAL_TIME_SIGNALS; i++) {
+        add_unless_ignored(&set, SIGRTMIN + i);
+    }
+    sigprocmask(SIG_SETMASK, &set, NULL);
+    // The JVM would use SIGUSR2 itself.
+    setenv("_JAVA_SR_SIGNUM", "60", 1);
+}
+
 int main(int argc, char **argv) {
     const char *home = find_home();
     setenv("COMMJOB_HOME", home, 1);
@@ -114,6 +138,10 @@ int main(int argc, char **argv) {
     char **next = command;
     *next++ = join("", home, "/runtime/bin/java");
     *next++ = join("-Djava.library.path=", home, "/ucx");
+    if (strcmp(PROGRAM, "cli") == 0 && argc > 1 && strcmp(argv[1], "run") == 0) {
+        block_user_signals();
+        *next++ = "-Xrs";
+    }
     *next++ = "-cp";
     *next++ = class_path(folder, &as_built);
     if (as_built && access(cache, R_OK) == 0) {

@@ -36,7 +36,8 @@ sidecar:
     # Set only if the app has a CPU limit. In a Guaranteed pod it is the request too, and is lowered to
     # half of the app's, though not below 500m.
     cpuLimit: "1"
-    # Request and limit. The pod's shared volume is added to it.
+    # Request and limit. The pod's shared volume is added to it, as are 5Mi for each rank beyond four, and
+    # 40Mi for each RDMA port in use.
     memory: 192Mi
 
 rbac:
@@ -44,8 +45,11 @@ rbac:
   aggregate: true
 
 networkPolicy:
-  # Gives each job a NetworkPolicy that allows all traffic among its pods, and anyone to the sidecars' HTTP port.
+  # Gives each job a NetworkPolicy that allows all traffic among its pods, and the operator to the sidecars' HTTP port.
   enabled: true
+  # Who else may reach that port, as the peers of a NetworkPolicy. Prometheus must be among them.
+  httpFrom:
+    - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}
 
 monitoring:
   # The first three need the Prometheus operator's CRDs.

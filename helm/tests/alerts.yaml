@@ -99,3 +99,40 @@ tests:
             exp_annotations:
               summary: Calls wait for the sidecar of n/pool, which is always busy.
               description: Raise transport.resources.cpu, or spread the ranks over more pods.
+
+  - name: a failed job alerts at once, and a pending one after half an hour
+    interval: 1m
+    input_series:
+      - {series: 'commjob_job_failed{namespace="n", commjob="broken"}', values: 0 1}
+      - {series: 'commjob_job_pending{namespace="n", commjob="stuck"}', values: 1+0x31}
+      - {series: 'commjob_job_pending{namespace="n", commjob="slow"}', values: 1+0x20 0+0x10}
+    alert_rule_test:
+      - {alertname: CommJobFailed, eval_time: 0m, exp_alerts: []}
+      - alertname: CommJobFailed
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {namespace: "n", commjob: broken, severity: warning}
+            exp_annotations:
+              summary: n/broken has failed.
+              description: The job's status.message gives the cause. The alert ends when the job is deleted.
+      - alertname: CommJobStuckPending
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {namespace: "n", commjob: stuck, severity: warning}
+            exp_annotations:
+              summary: n/stuck cannot start.
+              description: The job's status.message says what it waits for.
+
+  - name: the operator alerts once it has been gone for five minutes
+    interval: 1m
+    input_series:
+      - {series: 'commjob_jobs{phase="Running"}', values: 0 0 stale}
+    alert_rule_test:
+      - {alertname: CommJobOperatorDown, eval_time: 5m, exp_alerts: []}
+      - alertname: CommJobOperatorDown
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: No replica of the CommJob operator reports metrics.
+              description: Running attempts go on, but no job starts, restarts or ends.

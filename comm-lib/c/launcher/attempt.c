@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
+#include "orphans.h"
 #include "support.h"
 
 enum {
@@ -25,18 +27,25 @@ static void report_unstartable(struct attempt *attempt, int error) {
     sidecar_send(attempt->sidecar, "unstartable", attempt->failure);
 }
 
-void attempt_start(struct attempt *attempt, int number, const char *master_address, int grace_ms) {
+void attempt_start(struct attempt *attempt, const struct run_command *run) {
     free(attempt->failure);
     attempt->failure = NULL;
     attempt->exit_code = 0;
     attempt->term_at_ms = 0;
     attempt->kill_at_ms = 0;
-    attempt->grace_ms = grace_ms;
+    attempt->grace_ms = run->grace_ms;
+    if (attempt->has_run && !attempt->options->local) {
+        char *line = format("commjob: attempt %d starts here\n", run->attempt);
+        output_add(attempt, STDERR_FILENO, line, strlen(line), LINE_ENDED);
+        free(line);
+    }
+    attempt->has_run = true;
     attempt->active = true;
     int wanted = attempt->options->per_pod ? 1 : attempt->options->ranks;
     for (attempt->count = 0; attempt->count < wanted; attempt->count++) {
         int index = attempt->count;
-        int error = rank_start(&attempt->ranks[index], attempt->options, number, master_address, index);
+        int error = rank_start(&attempt->ranks[index], attempt->options, run, index);
+        sidecar_send(attempt->sidecar, "pong", NULL); // starting many ranks may take longer than the sidecar waits
         if (error != 0) {
             report_unstartable(attempt, error);
             attempt_stop_after(attempt, 0);
@@ -58,12 +67,17 @@ void attempt_signal(struct attempt *attempt, int signal_number) {
     }
 }
 
+static void signal_groups(struct attempt *attempt, int signal_number) {
+    for (int i = 0; i < attempt->count; i++) {
+        rank_signal_group(&attempt->ranks[i], signal_number);
+    }
+}
+
 void attempt_terminate(struct attempt *attempt, int signal_number, int grace_ms) {
     int64_t at_ms = now_ms() + grace_ms;
     if (attempt->kill_at_ms == 0) {
         attempt_signal(attempt, signal_number);
-        rank_signal_orphans(attempt->ranks, attempt->count, signal_number);
-        attempt_signal(attempt, SIGCONT); // a stopped process cannot act on the signal
+        signal_groups(attempt, SIGCONT); // a stopped process cannot act on the signal
     }
     if (attempt->kill_at_ms == 0 || at_ms < attempt->kill_at_ms) {
         attempt->kill_at_ms = at_ms;
@@ -78,6 +92,7 @@ static bool reap(struct attempt *attempt) {
         if (pid <= 0) {
             return pid == 0;
         }
+        orphans_forget(pid);
         for (int i = 0; i < attempt->count; i++) {
             if (attempt->ranks[i].pid == pid && !attempt->ranks[i].exited) {
                 attempt->ranks[i].exited = true;
@@ -145,8 +160,10 @@ int attempt_advance(struct attempt *attempt) {
     int64_t now = now_ms();
     if (attempt->kill_at_ms != 0) {
         if (now >= attempt->kill_at_ms) {
-            attempt_signal(attempt, SIGKILL);
-            rank_signal_orphans(attempt->ranks, attempt->count, SIGKILL);
+            signal_groups(attempt, SIGKILL);
+            orphans_kill();
+        } else {
+            orphans_terminate(attempt->ranks, attempt->count);
         }
     } else if (all_reported) {
         attempt_terminate(attempt, SIGTERM, ORPHAN_GRACE_MS);

@@ -12,6 +12,7 @@ struct attempt {
     const struct options *options;
     struct sidecar *sidecar;
     bool active;
+    bool has_run;
     int grace_ms;
     int64_t term_at_ms; // 0 until a stop is asked for
     int64_t kill_at_ms; // 0 until SIGTERM is sent
@@ -21,12 +22,13 @@ struct attempt {
     struct rank ranks[MAX_RANKS];
 };
 
-void attempt_start(struct attempt *attempt, int number, const char *master_address, int grace_ms);
+void attempt_start(struct attempt *attempt, const struct run_command *run);
 
 // Schedules SIGTERM for the ranks after the delay, unless it is already due sooner.
 void attempt_stop_after(struct attempt *attempt, int delay_ms);
 
-// Sends the signal now, once, and SIGKILL when the grace period is over.
+// Sends the ranks the signal now, once. What a rank leaves behind gets SIGTERM, and all get SIGKILL when the grace
+// period is over.
 void attempt_terminate(struct attempt *attempt, int signal_number, int grace_ms);
 
 void attempt_signal(struct attempt *attempt, int signal_number);

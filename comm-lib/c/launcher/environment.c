@@ -1,5 +1,7 @@
 #include "environment.h"
 
+#include <arpa/inet.h>
+#include <ifaddrs.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,7 +30,33 @@ static void append_to_path(const char *variable, const char *directory, const ch
     }
 }
 
-void environment_prepare(const struct options *options, int attempt, const char *master_address, int local_rank) {
+static bool has_address(const struct sockaddr *address, const char *wanted) {
+    char text[INET6_ADDRSTRLEN] = "";
+    if (address != NULL && address->sa_family == AF_INET) {
+        inet_ntop(AF_INET, &((const struct sockaddr_in *)address)->sin_addr, text, sizeof text);
+    } else if (address != NULL && address->sa_family == AF_INET6) {
+        inet_ntop(AF_INET6, &((const struct sockaddr_in6 *)address)->sin6_addr, text, sizeof text);
+    }
+    return strcmp(text, wanted) == 0;
+}
+
+// Gloo and TensorPipe listen at the address of the host's name, which on a node is often a loopback one.
+static void name_host_interface(void) {
+    const char *address = getenv("COMMJOB_HOST_ADDRESS");
+    struct ifaddrs *interfaces = NULL;
+    if (address == NULL || *address == '\0' || getifaddrs(&interfaces) != 0) {
+        return;
+    }
+    for (const struct ifaddrs *interface = interfaces; interface != NULL; interface = interface->ifa_next) {
+        if (has_address(interface->ifa_addr, address)) {
+            setenv("GLOO_SOCKET_IFNAME", interface->ifa_name, 0);
+            setenv("TP_SOCKET_IFNAME", interface->ifa_name, 0);
+        }
+    }
+    freeifaddrs(interfaces);
+}
+
+void environment_prepare(const struct options *options, const struct run_command *run, int local_rank) {
     if (options->per_pod && options->ranks > 1) {
         unsetenv("RANK");
         unsetenv("LOCAL_RANK");
@@ -37,13 +65,18 @@ void environment_prepare(const struct options *options, int attempt, const char 
         set_owned("LOCAL_RANK", format("%d", local_rank));
     }
     set_owned("COMMJOB_FIRST_RANK", format("%d", options->first_rank));
-    set_owned("COMMJOB_ATTEMPT", format("%d", attempt));
+    set_owned("COMMJOB_ATTEMPT", format("%d", run->attempt));
     setenv("COMMJOB_DIR", options->directory, 1);
     set_owned("COMMJOB_CLASSPATH", format("%s/java/commjob-client.jar", options->directory));
     append_to_path("PYTHONPATH", options->directory, "python");
     append_to_path("LD_LIBRARY_PATH", options->directory, "lib");
-    swap_name_for_address("MASTER_ADDR", options->master_name, master_address);
-    swap_name_for_address("PET_MASTER_ADDR", options->master_name, master_address);
+    swap_name_for_address("MASTER_ADDR", options->master_name, run->master_address);
+    swap_name_for_address("PET_MASTER_ADDR", options->master_name, run->master_address);
+    name_host_interface();
+    // torchrun would kill its ranks 30 s after SIGTERM, whatever the pod's grace period is.
+    char *grace_seconds = format("%d", run->grace_ms / 1000);
+    setenv("TORCH_ELASTIC_SHUTDOWN_TIMEOUT", grace_seconds, 0);
+    free(grace_seconds);
     setenv("PYTHONUNBUFFERED", "1", 0);
     if (options->ranks > 1) {
         setenv("OMP_NUM_THREADS", "1", 0);

@@ -4,4 +4,4 @@
 #include "options.h"
 
 // Changes this process's environment, so it is called between fork and exec.
-void environment_prepare(const struct options *options, int attempt, const char *master_address, int local_rank);
+void environment_prepare(const struct options *options, const struct run_command *run, int local_rank);

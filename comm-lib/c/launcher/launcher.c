@@ -36,12 +36,8 @@ struct launcher {
 };
 
 static int catch_signals(void) {
-    static const int caught[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE, PARENT_DIED};
     sigset_t set;
-    sigemptyset(&set);
-    for (size_t i = 0; i < sizeof caught / sizeof *caught; i++) {
-        sigaddset(&set, caught[i]);
-    }
+    sigfillset(&set);
     sigprocmask(SIG_BLOCK, &set, NULL);
     int signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
     if (signals < 0 || signal(SIGCHLD, SIG_DFL) == SIG_ERR) {
@@ -64,7 +60,7 @@ static void handle_signals(struct launcher *launcher) {
         int number = (int)info.ssi_signo;
         if (number == SIGTERM || number == SIGINT) {
             terminate(launcher, number, launcher->attempt.grace_ms);
-        } else if (number == PARENT_DIED) {
+        } else if (number == PARENT_DIED && launcher->attempt.options->local) {
             terminate(launcher, SIGTERM, PARENT_DIED_GRACE_MS);
         } else if (number != SIGCHLD && number != SIGPIPE) {
             attempt_signal(&launcher->attempt, number);
@@ -80,10 +76,12 @@ static void handle_command(struct launcher *launcher, char *line) {
     int grace_ms = 0;
     if (strcmp(verb, "run") == 0 && numbered && parse_count(line, &grace_ms)) {
         if (!launcher->attempt.active && launcher->terminated_by == 0) {
-            attempt_start(&launcher->attempt, number, address, grace_ms);
+            attempt_start(&launcher->attempt, &(struct run_command){number, address, grace_ms});
         }
     } else if (strcmp(verb, "stop") == 0 && numbered) {
         attempt_stop_after(&launcher->attempt, number);
+    } else if (strcmp(verb, "ping") == 0) {
+        sidecar_send(&launcher->sidecar, "pong", NULL);
     } else if (strcmp(verb, "finish") == 0) {
         launcher->finishing = true;
         attempt_stop_after(&launcher->attempt, 0);
@@ -109,12 +107,17 @@ static void wait_and_handle(struct launcher *launcher, int timeout_ms) {
     struct pollfd slots[SLOTS] = {
         [SIGNALS_SLOT] = {.fd = launcher->signals, .events = POLLIN},
         [SIDECAR_SLOT] = {.fd = launcher->sidecar.socket, .events = POLLIN},
-        [SINK_SLOT] = {.fd = output_next_sink(), .events = POLLOUT},
     };
-    int streams = output_is_full() ? 0 : 2 * launcher->attempt.count;
+    int streams = 2 * launcher->attempt.count;
     for (int i = 0; i < streams; i++) {
+        timeout_ms = sooner(timeout_ms, stream_advance(stream_at(&launcher->attempt, i)));
+    }
+    timeout_ms = sooner(timeout_ms, output_advance());
+    slots[SINK_SLOT] = (struct pollfd){.fd = output_next_sink(), .events = POLLOUT};
+    for (int i = 0; i < streams; i++) {
+        const struct stream *stream = stream_at(&launcher->attempt, i);
         slots[FIRST_STREAM_SLOT + i] =
-            (struct pollfd){.fd = stream_at(&launcher->attempt, i)->source, .events = POLLIN};
+            (struct pollfd){.fd = output_accepts(stream, stream->sink) ? stream->source : -1, .events = POLLIN};
     }
     if (poll(slots, (nfds_t)FIRST_STREAM_SLOT + (nfds_t)streams, timeout_ms) <= 0) {
         return;
@@ -178,6 +181,7 @@ int launcher_run(const struct options *options) {
         }
         wait_and_handle(&launcher, timeout_ms);
     }
+    close(launcher.sidecar.socket); // a slow reader must not make it look frozen
     flush_output();
     write_termination_message(options->termination_log, launcher.attempt.failure);
     if (launcher.attempt.exit_code == 0 && launcher.terminated_by != 0) {

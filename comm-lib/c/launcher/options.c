@@ -29,7 +29,9 @@ static bool take_switch(const char *word, const char *flag, bool *value) {
 }
 
 static bool take(const char *word, struct options *options) {
-    return take_text(word, "--dir=", &options->directory) || take_text(word, "--master-name=", &options->master_name) ||
+    const char *applied = NULL;
+    return take_text(word, DEFAULT_FLAG, &applied) || take_text(word, "--dir=", &options->directory) ||
+           take_text(word, "--master-name=", &options->master_name) ||
            take_text(word, "--termination-log=", &options->termination_log) ||
            take_count(word, "--first-rank=", &options->first_rank) || take_count(word, "--ranks=", &options->ranks) ||
            take_switch(word, "--per-pod", &options->per_pod) || take_switch(word, "--local", &options->local);

@@ -4,6 +4,8 @@
 
 enum { MAX_RANKS = 256 };
 
+#define DEFAULT_FLAG "--default="
+
 // The command line, which LauncherConfig.java writes.
 struct options {
     const char *directory;
@@ -19,3 +21,10 @@ struct options {
 
 // Exits with a usage message if the command line is wrong.
 struct options options_parse(int argc, char **argv);
+
+// What the sidecar says of the attempt that is to start.
+struct run_command {
+    int attempt;
+    const char *master_address;
+    int grace_ms;
+};

@@ -2,162 +2,118 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "support.h"
 
-enum { READ_BYTES = 64 * 1024, MAX_LINE_BYTES = 1024 * 1024, MAX_QUEUED_BYTES = 1024 * 1024, MAX_DRAIN_READS = 16 };
+enum { MAX_QUEUED_BYTES = 1024 * 1024, MAX_PAUSE_MS = 5000 };
 
-// Whole lines for one sink. One queue serves both sinks, since they may be the same pipe.
 struct chunk {
     struct chunk *next;
+    const void *writer;
     int sink;
+    enum ending ending;
     size_t written;
     size_t length;
     char bytes[];
 };
 
-static struct {
+struct queue {
     struct chunk *first;
     struct chunk *last;
     size_t bytes;
-} queue;
+};
 
-// A carriage return alone ends a line too, or a progress bar would never show.
-static bool ends_line(const char *bytes, size_t at, size_t length) {
-    return bytes[at] == '\n' || (bytes[at] == '\r' && at + 1 < length && bytes[at + 1] != '\n');
+struct sink {
+    const void *writer; // of the last chunk, with its ending and time
+    enum ending ending;
+    int64_t at_ms;
+    struct queue held; // what waits for the end of a long line
+};
+
+// One queue serves both sinks, since they may be the same pipe.
+static struct queue ready;
+static struct sink sinks[STDERR_FILENO + 1];
+
+static struct chunk *new_chunk(const void *writer, int sink, const char *bytes, size_t length, enum ending ending) {
+    struct chunk *chunk = resize(NULL, sizeof(struct chunk) + length);
+    *chunk = (struct chunk){.writer = writer, .sink = sink, .ending = ending, .length = length};
+    memcpy(chunk->bytes, bytes, length);
+    return chunk;
 }
 
-// Queues the first bytes of the partial buffer, which end with a line.
-static void queue_lines(struct stream *stream, size_t length) {
-    size_t prefix_bytes = strlen(stream->prefix);
-    size_t lines = 1;
-    for (size_t at = 0; at < length; at++) {
-        lines += ends_line(stream->partial, at, length) ? 1 : 0;
+static void push(struct queue *queue, struct chunk *chunk) {
+    chunk->next = NULL;
+    *(queue->first == NULL ? &queue->first : &queue->last->next) = chunk;
+    queue->last = chunk;
+    queue->bytes += chunk->length;
+}
+
+static bool must_wait(const struct sink *sink, const void *writer) {
+    return sink->ending == LINE_CONTINUES && sink->writer != writer;
+}
+
+static void place(struct sink *sink, struct chunk *chunk) {
+    if (must_wait(sink, chunk->writer)) {
+        push(&sink->held, chunk);
+        return;
     }
-    struct chunk *chunk = resize(NULL, sizeof(struct chunk) + length + (lines * prefix_bytes));
-    *chunk = (struct chunk){.sink = stream->sink};
-    size_t start = 0;
-    for (size_t at = 0; at < length; at++) {
-        if (at + 1 == length || ends_line(stream->partial, at, length)) {
-            memcpy(chunk->bytes + chunk->length, stream->prefix, prefix_bytes);
-            memcpy(chunk->bytes + chunk->length + prefix_bytes, stream->partial + start, at + 1 - start);
-            chunk->length += prefix_bytes + at + 1 - start;
-            start = at + 1;
+    if (sink->ending == LINE_REDRAWN && sink->writer != chunk->writer) {
+        push(&ready, new_chunk(NULL, chunk->sink, "\n", 1, LINE_ENDED));
+    }
+    push(&ready, chunk);
+    sink->writer = chunk->writer;
+    sink->ending = chunk->ending;
+    sink->at_ms = now_ms();
+}
+
+static void release_held(struct sink *sink) {
+    while (sink->held.first != NULL && sink->ending != LINE_CONTINUES) {
+        struct chunk *next = sink->held.first;
+        sink->held = (struct queue){0};
+        while (next != NULL) {
+            struct chunk *chunk = next;
+            next = chunk->next;
+            place(sink, chunk);
         }
     }
-    *(queue.first == NULL ? &queue.first : &queue.last->next) = chunk;
-    queue.last = chunk;
-    queue.bytes += chunk->length;
-    stream->partial_bytes -= length;
-    memmove(stream->partial, stream->partial + length, stream->partial_bytes);
 }
 
-static void append(struct stream *stream, const char *bytes, size_t length) {
-    stream->partial = resize(stream->partial, stream->partial_bytes + length);
-    memcpy(stream->partial + stream->partial_bytes, bytes, length);
-    stream->partial_bytes += length;
+void output_add(const void *writer, int sink, const char *bytes, size_t length, enum ending ending) {
+    place(&sinks[sink], new_chunk(writer, sink, bytes, length, ending));
+    release_held(&sinks[sink]);
 }
 
-static void end_partial_line(struct stream *stream) {
-    if (stream->partial_bytes > 0) {
-        append(stream, "\n", 1);
-        queue_lines(stream, stream->partial_bytes);
-    }
+bool output_accepts(const void *writer, int sink) {
+    return ready.bytes <= MAX_QUEUED_BYTES &&
+           (!must_wait(&sinks[sink], writer) || sinks[sink].held.bytes <= MAX_QUEUED_BYTES);
 }
 
-static void remember_tail(struct stream *stream, const char *bytes, size_t length) {
-    size_t added = length < MAX_TAIL_BYTES ? length : MAX_TAIL_BYTES;
-    size_t room = MAX_TAIL_BYTES - added;
-    size_t kept = stream->tail_bytes < room ? stream->tail_bytes : room;
-    memmove(stream->tail, stream->tail + stream->tail_bytes - kept, kept);
-    for (size_t i = 0; i < added; i++) {
-        char byte = bytes[length - added + i];
-        stream->tail[kept + i] = (char)(byte == '\0' ? ' ' : byte);
-    }
-    stream->tail_bytes = kept + added;
-}
-
-void stream_open(struct stream *stream, int source, int sink, const char *prefix) {
-    *stream = (struct stream){.source = source, .sink = sink};
-    (void)snprintf(stream->prefix, sizeof stream->prefix, "%s", prefix);
-}
-
-bool stream_read(struct stream *stream) {
-    static char bytes[READ_BYTES];
-    if (stream->source < 0) {
-        return false;
-    }
-    ssize_t length = read(stream->source, bytes, sizeof bytes);
-    if (length <= 0) {
-        if (length == 0 || errno != EAGAIN) {
-            stream_close(stream);
+int output_advance(void) {
+    int timeout_ms = -1;
+    for (struct sink *sink = &sinks[STDOUT_FILENO]; sink <= &sinks[STDERR_FILENO]; sink++) {
+        if (ready.bytes > MAX_QUEUED_BYTES) {
+            sink->at_ms = now_ms(); // the pause is the reader's
         }
-        return false;
-    }
-    remember_tail(stream, bytes, (size_t)length);
-    size_t searched = stream->partial_bytes == 0 ? 0 : stream->partial_bytes - 1;
-    append(stream, bytes, (size_t)length);
-    size_t end = stream->partial_bytes;
-    while (end > searched && !ends_line(stream->partial, end - 1, stream->partial_bytes)) {
-        end--;
-    }
-    if (end > searched) {
-        queue_lines(stream, end);
-    } else if (stream->partial_bytes > MAX_LINE_BYTES) {
-        end_partial_line(stream);
-    }
-    return true;
-}
-
-void stream_drain(struct stream *stream) {
-    // Bounded, because a child that the rank left behind may go on writing.
-    for (int reads = 0; reads < MAX_DRAIN_READS && stream_read(stream); reads++) {
-    }
-}
-
-void stream_close(struct stream *stream) {
-    if (stream->source >= 0) {
-        end_partial_line(stream);
-        free(stream->partial);
-        stream->partial = NULL;
-        close(stream->source);
-        stream->source = -1;
-    }
-}
-
-const char *stream_tail(const struct stream *stream) {
-    size_t start = stream->tail_bytes;
-    while (start > 0 && stream->tail[start - 1] == '\n') {
-        start--;
-    }
-    static char text[MAX_TAIL_BYTES + 1];
-    memcpy(text, stream->tail, start);
-    text[start] = '\0';
-    for (int lines = 0; start > 0; start--) {
-        if (text[start - 1] == '\n') {
-            lines++;
+        if (sink->held.first != NULL && now_ms() >= sink->at_ms + MAX_PAUSE_MS) {
+            sink->ending = LINE_REDRAWN;
+            release_held(sink);
         }
-        if (lines == MAX_TAIL_LINES) {
-            break;
+        if (sink->held.first != NULL) {
+            timeout_ms = sooner(timeout_ms, time_until(sink->at_ms + MAX_PAUSE_MS));
         }
     }
-    return text + start;
-}
-
-bool output_is_full(void) {
-    return queue.bytes > MAX_QUEUED_BYTES;
+    return timeout_ms;
 }
 
 int output_next_sink(void) {
-    return queue.first == NULL ? -1 : queue.first->sink;
+    return ready.first == NULL ? -1 : ready.first->sink;
 }
 
 void output_write(void) {
-    struct chunk *chunk = queue.first;
+    struct chunk *chunk = ready.first;
     size_t left = chunk->length - chunk->written;
     ssize_t written = write(chunk->sink, chunk->bytes + chunk->written, left < PIPE_BUF ? left : PIPE_BUF);
     if (written >= 0) {
@@ -166,8 +122,9 @@ void output_write(void) {
         chunk->written = chunk->length; // the reader has gone, so the output is dropped
     }
     if (chunk->written == chunk->length) {
-        queue.first = chunk->next;
-        queue.bytes -= chunk->length;
+        sinks[chunk->sink].at_ms = now_ms();
+        ready.first = chunk->next;
+        ready.bytes -= chunk->length;
         free(chunk);
     }
 }

@@ -1,37 +1,24 @@
-// Forwards the ranks' output in whole lines. A slow reader blocks the ranks, but never the launcher.
+// The launcher's standard output and error, which all ranks share. Their lines never mix.
+// A slow reader blocks the ranks, but never the launcher.
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MAX_TAIL_BYTES = 2048, MAX_TAIL_LINES = 12, PREFIX_BYTES = 32 };
-
-// One of a rank's two pipes.
-struct stream {
-    int source; // -1 once closed
-    int sink;
-    char prefix[PREFIX_BYTES];
-    char *partial; // the line that has not ended yet
-    size_t partial_bytes;
-    char tail[MAX_TAIL_BYTES];
-    size_t tail_bytes;
+enum ending {
+    LINE_ENDED,
+    LINE_REDRAWN,   // a progress bar, which is ended as soon as another writer has something to say
+    LINE_CONTINUES, // too long to keep in memory, so other writers wait for its end
 };
 
-void stream_open(struct stream *stream, int source, int sink, const char *prefix);
+// Queues a copy of the bytes for the sink, which is STDOUT_FILENO or STDERR_FILENO.
+void output_add(const void *writer, int sink, const char *bytes, size_t length, enum ending ending);
 
-// Reads once. Returns whether there may be more.
-bool stream_read(struct stream *stream);
+// False while the writer should pause, because too much is queued.
+bool output_accepts(const void *writer, int sink);
 
-// Reads what a process that has ended left in the pipe.
-void stream_drain(struct stream *stream);
-
-void stream_close(struct stream *stream);
-
-// The last lines read, without the final line end. The text is valid until the next call.
-const char *stream_tail(const struct stream *stream);
-
-// Whether the write queue is full, so that reading should pause.
-bool output_is_full(void);
+// Ends a long line whose writer has paused while others wait. Returns the time until it must be called again, or -1.
+int output_advance(void);
 
 // The descriptor that the next write goes to, or -1 if the queue is empty.
 int output_next_sink(void);

@@ -1,6 +1,5 @@
 #include "rank.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -27,9 +26,7 @@ static void prepare_child(pid_t launcher, int out, int err) {
     }
     dup2(out, STDOUT_FILENO);
     dup2(err, STDERR_FILENO);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    unblock_signals();
 }
 
 static void open_pipe(int ends[2]) {
@@ -38,10 +35,10 @@ static void open_pipe(int ends[2]) {
     }
 }
 
-static void capture(struct stream *stream, const int ends[2], int sink, const char *prefix) {
+static void capture(struct stream *stream, const int ends[2], int sink, const char *prefix, bool to_log) {
     close(ends[WRITE_END]);
     fcntl(ends[READ_END], F_SETFL, O_NONBLOCK);
-    stream_open(stream, ends[READ_END], sink, prefix);
+    stream_open(stream, ends[READ_END], sink, prefix, to_log);
 }
 
 static char *prefix_for(const struct options *options, int index) {
@@ -54,7 +51,7 @@ static char *prefix_for(const struct options *options, int index) {
     return format("[%d] ", options->first_rank + index);
 }
 
-int rank_start(struct rank *rank, const struct options *options, int attempt, const char *master_address, int index) {
+int rank_start(struct rank *rank, const struct options *options, const struct run_command *run, int index) {
     int out[2];
     int err[2];
     int exec_error[2]; // closed by a successful exec; otherwise it carries errno
@@ -66,7 +63,7 @@ int rank_start(struct rank *rank, const struct options *options, int attempt, co
     int error = rank->pid < 0 ? errno : 0;
     if (rank->pid == 0) {
         prepare_child(launcher, out[WRITE_END], err[WRITE_END]);
-        environment_prepare(options, attempt, master_address, index);
+        environment_prepare(options, run, index);
         execvp(options->command[0], options->command);
         error = errno;
         _exit(write(exec_error[WRITE_END], &error, sizeof error) < 0 ? EXIT_FAILURE : 127);
@@ -77,8 +74,8 @@ int rank_start(struct rank *rank, const struct options *options, int attempt, co
     }
     close(exec_error[READ_END]);
     char *prefix = prefix_for(options, index);
-    capture(&rank->out, out, STDOUT_FILENO, prefix);
-    capture(&rank->err, err, STDERR_FILENO, prefix);
+    capture(&rank->out, out, STDOUT_FILENO, prefix, !options->local);
+    capture(&rank->err, err, STDERR_FILENO, prefix, !options->local);
     free(prefix);
     if (error != 0) {
         stream_close(&rank->out);
@@ -95,39 +92,15 @@ bool rank_is_gone(struct rank *rank) {
     return rank->group_gone;
 }
 
-void rank_signal(struct rank *rank, int signal_number) {
-    if (rank_is_gone(rank)) {
-        return;
-    }
-    kill(-rank->pid, signal_number);
-    if (!rank->exited && getpgid(rank->pid) != rank->pid) {
+void rank_signal(const struct rank *rank, int signal_number) {
+    if (!rank->exited) {
         kill(rank->pid, signal_number);
     }
 }
 
-static bool belongs_to_a_rank(const struct rank *ranks, int count, pid_t pid) {
-    pid_t group = getpgid(pid);
-    for (int i = 0; i < count; i++) {
-        if (!ranks[i].group_gone && (ranks[i].pid == group || ranks[i].pid == pid)) {
-            return true;
-        }
+void rank_signal_group(struct rank *rank, int signal_number) {
+    if (!rank_is_gone(rank)) {
+        kill(-rank->pid, signal_number);
+        rank_signal(rank, signal_number); // it may have left the group
     }
-    return false;
-}
-
-void rank_signal_orphans(const struct rank *ranks, int count, int signal_number) {
-    DIR *processes = opendir("/proc");
-    if (processes == NULL) {
-        return;
-    }
-    for (const struct dirent *entry = readdir(processes); entry != NULL; entry = readdir(processes)) {
-        int pid = 0;
-        siginfo_t ignored;
-        // waitid succeeds only for this process's own children.
-        if (parse_count(entry->d_name, &pid) && waitid(P_PID, (id_t)pid, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-            !belongs_to_a_rank(ranks, count, pid)) {
-            kill(pid, signal_number);
-        }
-    }
-    closedir(processes);
 }

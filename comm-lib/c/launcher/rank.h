@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "options.h"
-#include "output.h"
+#include "stream.h"
 
 struct rank {
     pid_t pid;
@@ -18,12 +18,12 @@ struct rank {
 };
 
 // Returns 0, or the errno that kept the command from starting.
-int rank_start(struct rank *rank, const struct options *options, int attempt, const char *master_address, int index);
+int rank_start(struct rank *rank, const struct options *options, const struct run_command *run, int index);
 
-void rank_signal(struct rank *rank, int signal_number);
+// Signals the process alone, as a container runtime does.
+void rank_signal(const struct rank *rank, int signal_number);
+
+void rank_signal_group(struct rank *rank, int signal_number);
 
 // Whether the process has exited, and so has every other in its group.
 bool rank_is_gone(struct rank *rank);
-
-// Signals the launcher's children that are in no rank's group: orphans that had moved to a group of their own.
-void rank_signal_orphans(const struct rank *ranks, int count, int signal_number);

@@ -5,8 +5,9 @@
 //   hello 1              (no rank is running)    run ATTEMPT MASTER_ADDRESS GRACE_MS
 //   exited INDEX code|signal NUMBER STDERR       stop DELAY_MS
 //   unstartable REASON                           finish
-//   terminating          (it got SIGTERM)
+//   terminating          (it got SIGTERM)        ping
 //   idle                 (all processes gone)
+//   pong
 #pragma once
 
 #include <stdbool.h>

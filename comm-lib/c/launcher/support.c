@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,4 +52,19 @@ int64_t now_ms(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return ((int64_t)now.tv_sec * 1000) + (now.tv_nsec / 1000000);
+}
+
+int time_until(int64_t at_ms) {
+    int64_t left = at_ms - now_ms();
+    return left < 0 ? 0 : (int)left;
+}
+
+int sooner(int timeout_ms, int other_ms) {
+    return timeout_ms < 0 || (other_ms >= 0 && other_ms < timeout_ms) ? other_ms : timeout_ms;
+}
+
+void unblock_signals(void) {
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
 }

@@ -15,3 +15,10 @@ char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 bool parse_count(const char *word, int *value);
 
 int64_t now_ms(void);
+
+// Time-outs in milliseconds as poll takes them, where -1 means none.
+int time_until(int64_t at_ms);
+int sooner(int timeout_ms, int other_ms);
+
+// A blocked signal would stay blocked after exec.
+void unblock_signals(void);

@@ -57,3 +57,26 @@ groups:
         annotations:
           summary: "{{ $labels.namespace }}/{{ $labels.commjob }} keeps restarting."
           description: The job's status.lastFailure gives the latest cause.
+
+      - alert: CommJobFailed
+        expr: max by (namespace, commjob) (commjob_job_failed) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.commjob }} has failed."
+          description: The job's status.message gives the cause. The alert ends when the job is deleted.
+
+      - alert: CommJobStuckPending
+        expr: max by (namespace, commjob) (commjob_job_pending) == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.commjob }} cannot start."
+          description: The job's status.message says what it waits for.
+
+      - alert: CommJobOperatorDown
+        expr: absent(commjob_jobs)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of the CommJob operator reports metrics.
+          description: Running attempts go on, but no job starts, restarts or ends.

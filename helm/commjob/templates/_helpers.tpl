@@ -39,16 +39,25 @@ labels:
 - {apiGroups: [commjob.io], resources: [commjobs], verbs: [get, list, watch, delete]}
 - {apiGroups: [commjob.io], resources: [commjobs/status, commjobs/finalizers], verbs: [update]}
 - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
-- {apiGroups: [""], resources: [services], verbs: [get, create]}
+- {apiGroups: [""], resources: [services], verbs: [get, list, watch, create]}
+- {apiGroups: [""], resources: [configmaps], verbs: [get]}
+- {apiGroups: [""], resources: [limitranges], verbs: [list]}
 - {apiGroups: [""], resources: [secrets], verbs: [create]}
 - {apiGroups: [""], resources: [events], verbs: [list, create]}
-- {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [create]}
+- {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [create, delete]}
 {{- if .Values.networkPolicy.enabled }}
-- {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create]}
+- {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, watch, create]}
 {{- end }}
 {{- end }}
 
 {{- define "commjob.subjects" -}}
 subjects:
   - {kind: ServiceAccount, name: {{ include "commjob.name" . }}, namespace: {{ .Release.Namespace | quote }}}
+{{- end }}
+
+{{/* Who may reach the sidecars' HTTP port, as JSON: the operator, and whoever the values add. */}}
+{{- define "commjob.httpClients" -}}
+{{- $namespace := dict "matchLabels" (dict "kubernetes.io/metadata.name" .Release.Namespace) }}
+{{- $pods := dict "matchLabels" (include "commjob.selector" . | fromYaml) }}
+{{- prepend (.Values.networkPolicy.httpFrom | default list) (dict "namespaceSelector" $namespace "podSelector" $pods) | toJson }}
 {{- end }}

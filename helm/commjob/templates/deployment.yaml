@@ -58,6 +58,7 @@ spec:
             - {name: OPERATOR_SIDECAR_CPU_LIMIT, value: {{ quote .Values.sidecar.resources.cpuLimit }}}
             - {name: OPERATOR_SIDECAR_MEMORY, value: {{ quote .Values.sidecar.resources.memory }}}
             - {name: OPERATOR_NETWORK_POLICIES, value: {{ quote .Values.networkPolicy.enabled }}}
+            - {name: OPERATOR_HTTP_CLIENTS, value: {{ include "commjob.httpClients" . | quote }}}
             - {name: OPERATOR_WRITES_PER_SECOND, value: {{ int .Values.operator.writesPerSecond | quote }}}
             - {name: OPERATOR_WRITE_BURST, value: {{ int .Values.operator.writeBurst | quote }}}
             - {name: OPERATOR_LEASE_NAME, value: {{ include "commjob.name" . }}}

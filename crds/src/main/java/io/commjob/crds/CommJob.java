@@ -33,6 +33,19 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(
         value = "self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",
         message = "the job's name must start with a letter and hold no dot, because it names a Service")
+@ValidationRule(
+        value =
+                "self.spec.runPolicy.suspend || oldSelf.spec.runPolicy.suspend"
+                        + " || oldSelf.?status.?phase.orValue('Pending') in ['Pending', 'Suspended', 'Restarting']"
+                        + " || self.spec.roles.map(r, r.template) == oldSelf.spec.roles.map(r, r.template)"
+                        + " && self.spec.roles.map(r, r.?launch.orValue('PerRank')) == oldSelf.spec.roles.map(r, r.?launch.orValue('PerRank'))"
+                        + " && self.spec.roles.map(r, r.?sharedMemory) == oldSelf.spec.roles.map(r, r.?sharedMemory)"
+                        + " && self.spec.roles.map(r, r.?transport) == oldSelf.spec.roles.map(r, r.?transport)"
+                        + " && self.spec.transport == oldSelf.spec.transport && self.spec.sharedMemory == oldSelf.spec.sharedMemory"
+                        + " && self.spec.collectiveTimeout == oldSelf.spec.collectiveTimeout && self.spec.peerTimeout == oldSelf.spec.peerTimeout"
+                        + " && self.spec.?stallWarning == oldSelf.spec.?stallWarning && self.spec.?scheduling == oldSelf.spec.?scheduling",
+        message =
+                "only runPolicy can change while ranks run or once the job has ended: set runPolicy.suspend, in this edit or before it, or create a new job")
 public final class CommJob implements HasMetadata, Namespaced {
     public static final String GROUP = "commjob.io";
     public static final String VERSION = "v1alpha1";
@@ -43,7 +56,7 @@ public final class CommJob implements HasMetadata, Namespaced {
 
     @Required
     @JsonPropertyDescription(
-            "What to run. Only runPolicy may change while the job runs; the roles' templates may also change while it is suspended.")
+            "What to run. Only runPolicy may change while ranks run. Otherwise, and in the edit that suspends the job, so may all but the roles' order, names, pods and ranksPerPod.")
     private @Nullable CommJobSpec spec;
 
     @JsonPropertyDescription("What the operator last observed and decided.")

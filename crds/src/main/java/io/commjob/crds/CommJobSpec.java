@@ -12,17 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The spec as the user wrote it: any field may be missing until it has been validated. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
-@ValidationRule(
-        value = "oldSelf.runPolicy.suspend || self.roles == oldSelf.roles",
-        message =
-                "roles cannot change while the job runs: set runPolicy.suspend first to change a template, or create a new job")
-@ValidationRule(
-        value = "self.transport == oldSelf.transport && self.sharedMemory == oldSelf.sharedMemory"
-                + " && self.collectiveTimeout == oldSelf.collectiveTimeout && self.peerTimeout == oldSelf.peerTimeout"
-                + " && has(self.stallWarning) == has(oldSelf.stallWarning) && has(self.scheduling) == has(oldSelf.scheduling)"
-                + " && (!has(self.stallWarning) || self.stallWarning == oldSelf.stallWarning)"
-                + " && (!has(self.scheduling) || self.scheduling == oldSelf.scheduling)",
-        message = "only runPolicy and, while suspended, the roles' templates can change: create a new job")
 public record CommJobSpec(
         @Required
         @Size(max = Limits.MAX_ROLES) @ValidationRule(value = "size(self) > 0", message = "roles needs at least one role")
@@ -33,12 +22,17 @@ public record CommJobSpec(
                 value = "self.map(r, r.pods).sum() <= " + Limits.MAX_PODS,
                 message = "a job has at most " + Limits.MAX_PODS + " pods")
         @ValidationRule(
-                value = "self.map(r, r.pods * r.ranksPerPod).sum() <= " + Limits.MAX_RANKS,
+                value = "self.map(r, r.pods * r.?ranksPerPod.orValue(1)).sum() <= " + Limits.MAX_RANKS,
                 message = "a job has at most " + Limits.MAX_RANKS + " ranks")
         @ValidationRule(
                 value = "self.map(r, r.name) == oldSelf.map(r, r.name) && self.map(r, r.pods) == oldSelf.map(r, r.pods)"
-                        + " && self.map(r, r.ranksPerPod) == oldSelf.map(r, r.ranksPerPod)",
+                        + " && self.map(r, r.?ranksPerPod.orValue(1)) == oldSelf.map(r, r.?ranksPerPod.orValue(1))",
                 message = "the roles' order, name, pods and ranksPerPod cannot change: create a new job")
+        @ValidationRule(
+                value =
+                        "self.all(r, size(r.template.spec.containers) == 0 || size(r.template.spec.containers[0].?command.orValue([])) > 0"
+                                + " || r.?ranksPerPod.orValue(1) == 1 || r.?launch.orValue('PerRank') == 'PerPod')",
+                message = "the first container " + Limits.COMMAND_MESSAGE)
         @JsonPropertyDescription("The groups of identical pods. Ranks are numbered role by role, pod by pod.")
         @Nullable List<Role> roles,
 
@@ -62,7 +56,7 @@ public record CommJobSpec(
         @Default(Limits.DEFAULT_PEER_TIMEOUT)
         @Size(max = 32) @ValidationRule(value = Limits.DURATION_RULE, message = Limits.DURATION_MESSAGE)
         @JsonPropertyDescription(
-                "The time within which a frozen sidecar, a lost node or a broken link ends the attempt.")
+                "The time within which a frozen sidecar, a lost node or a broken link ends the attempt. Less than 1s counts as 1s.")
         @Nullable String peerTimeout,
 
         @Size(max = 32) @ValidationRule(value = Limits.DURATION_RULE, message = Limits.DURATION_MESSAGE)

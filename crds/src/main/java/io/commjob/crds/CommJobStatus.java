@@ -38,14 +38,58 @@ public record CommJobStatus(
 
         @JsonPropertyDescription("The pods of each role, counted by state.") @Nullable List<RoleStatus> roles,
 
-        @JsonPropertyDescription("Running, Succeeded, Failed, Suspended, Stalled and Degraded.") @Nullable List<Condition> conditions,
+        @JsonPropertyDescription("Running, Succeeded, Failed, Suspended, Stalled, Degraded and ResourceMissing.")
+        @Nullable List<Condition> conditions,
 
         @JsonPropertyDescription("The generation of the spec that this status was computed from.")
         long observedGeneration,
 
         @JsonPropertyDescription(
                 "What the operator chose for this job's pods, so that a replacement matches the others after an upgrade.")
-        @Nullable Assignment assigned) {
+        @Nullable Assignment assigned,
+
+        @JsonPropertyDescription(
+                "The restarts in a row that the cluster caused, such as by eviction or the loss of a node. An attempt that lasts ten minutes ends the row.")
+        int disruptions,
+
+        @JsonPropertyDescription("Those of the conditions Stalled, Degraded and ResourceMissing that hold.") @Nullable String warning) {
+
+    @SuppressWarnings("TooManyParameters") // Released.
+    public CommJobStatus(
+            @Nullable Phase phase,
+            @Nullable String reason,
+            @Nullable String message,
+            int attempt,
+            int restarts,
+            int ranks,
+            @Nullable String transport,
+            @Nullable String startTime,
+            @Nullable String attemptStartTime,
+            @Nullable String completionTime,
+            @Nullable Failure lastFailure,
+            @Nullable List<RoleStatus> roles,
+            @Nullable List<Condition> conditions,
+            long observedGeneration,
+            @Nullable Assignment assigned) {
+        this(
+                phase,
+                reason,
+                message,
+                attempt,
+                restarts,
+                ranks,
+                transport,
+                startTime,
+                attemptStartTime,
+                completionTime,
+                lastFailure,
+                roles,
+                conditions,
+                observedGeneration,
+                assigned,
+                0,
+                null);
+    }
 
     /** The condition of this type, if it has ever been set. */
     public Optional<Condition> condition(String type) {
@@ -70,7 +114,9 @@ public record CommJobStatus(
                 roles,
                 conditions,
                 observedGeneration,
-                assignment);
+                assignment,
+                disruptions,
+                warning);
     }
 
     /** Why an attempt ended early. */
@@ -146,5 +192,37 @@ public record CommJobStatus(
             @Required @JsonPropertyDescription("The sidecar's image.")
             String sidecarImage,
 
-            @JsonPropertyDescription("With hostNetwork, the first of the job's block of 16 host ports.") @Nullable Integer firstHostPort) {}
+            @JsonPropertyDescription("With hostNetwork, the first of the job's block of 16 host ports.") @Nullable Integer firstHostPort,
+
+            @JsonPropertyDescription("The chart's other settings for the sidecar.") @Nullable SidecarOptions sidecar,
+
+            @JsonPropertyDescription(
+                    "True until the job first starts. Until then, pods that cannot start take new settings of the chart.")
+            @Nullable Boolean provisional,
+
+            @JsonPropertyDescription(
+                    "Pods created for an earlier attempt hold a Secret that was deleted, so they join no further attempt.")
+            @Nullable Integer minPodAttempt) {
+        public Assignment(String sidecarImage, @Nullable Integer firstHostPort) {
+            this(sidecarImage, firstHostPort, null, null, null);
+        }
+    }
+
+    /** The chart's settings for the sidecar, besides its image. */
+    @JsonIgnoreProperties(ignoreUnknown = true)
+    public record SidecarOptions(
+            @Required @JsonPropertyDescription("The image's pull policy.")
+            String pullPolicy,
+
+            @Required @JsonPropertyDescription("The image's pull secrets.")
+            List<String> pullSecrets,
+
+            @Required @JsonPropertyDescription("The least CPU request.")
+            String cpuRequest,
+
+            @Required @JsonPropertyDescription("The least CPU limit.")
+            String cpuLimit,
+
+            @Required @JsonPropertyDescription("The memory beside the shared volume.")
+            String memory) {}
 }

@@ -18,6 +18,8 @@ public final class Limits {
     public static final String DURATION_PATTERN = "^([0-9]{1,5}(ms|s|m|h)){1,4}$";
 
     public static final String DURATION_MESSAGE = "must be a positive duration such as 30s, 10m or 1h30m";
+    public static final String COMMAND_MESSAGE =
+            "needs a command to start several ranks: the launcher cannot see the image's ENTRYPOINT, so repeat it there";
     public static final String SHARED_MEMORY_MESSAGE = "must be a quantity from 1Mi to 1Ti, such as 256Mi";
 
     static final String DURATION_RULE = "self.matches('" + DURATION_PATTERN + "') && duration(self) > duration('0s')";

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Pattern;
@@ -15,7 +14,10 @@ import io.fabric8.kubernetes.api.model.Quantity;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A group of identical pods. The template stays raw JSON, so that fields this model does not know reach the pod. */
+/**
+ * A group of identical pods. The template stays raw JSON, so that fields this model does not know reach the pod.
+ * No field has a default in the CRD: a list is applied whole, so a role with defaults would never equal its manifest.
+ */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Role(
         @Required
@@ -24,13 +26,11 @@ public record Role(
 
         @Required @Min(1) @Max(Limits.MAX_PODS) @JsonPropertyDescription("How many pods the role has.") @Nullable Integer pods,
 
-        @Default("1")
-        @Min(1) @Max(Limits.MAX_RANKS_PER_POD) @JsonPropertyDescription("How many ranks each pod holds.")
+        @Min(1) @Max(Limits.MAX_RANKS_PER_POD) @JsonPropertyDescription("How many ranks each pod holds. By default one.")
         @Nullable Integer ranksPerPod,
 
-        @Default("PerRank")
         @JsonPropertyDescription(
-                "PerRank runs the command once for each rank. PerPod runs it once, and it starts the ranks (torchrun, mp.spawn).")
+                "PerRank, the default, runs the command once for each rank. PerPod runs it once, and it starts the ranks (torchrun, mp.spawn).")
         @Nullable Launch launch,
 
         @ValidationRule(value = Limits.SHARED_MEMORY_RULE, message = Limits.SHARED_MEMORY_MESSAGE)
@@ -41,7 +41,7 @@ public record Role(
 
         @Required
         @JsonPropertyDescription(
-                "A pod template, as in a Job. Its first container is the app, and needs a command. restartPolicy is always Never.")
+                "A pod template, as in a Job. Its first container is the app. restartPolicy is always Never.")
         @Nullable JsonNode template) {
 
     /** Who starts a pod's ranks. */

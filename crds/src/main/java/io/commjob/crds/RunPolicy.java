@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record RunPolicy(
         @Default("" + Limits.DEFAULT_BACKOFF_LIMIT)
         @Min(0) @Max(Integer.MAX_VALUE) @JsonPropertyDescription(
-                "How many times the job restarts after a failure. Eviction, preemption, deletion of a pod and suspension are not counted.")
+                "How many times the job restarts after a failure. Eviction, preemption, deletion of a pod, loss of a node and suspension are not counted.")
         @Nullable Integer backoffLimit,
 
         @Size(max = 255) @ValidationRule(value = "self.all(code, code >= 1 && code <= 255)", message = "exit codes are from 1 to 255")
@@ -42,7 +42,34 @@ public record RunPolicy(
         @Default("false")
         @JsonPropertyDescription(
                 "While true the job has no pods. Running ranks get SIGTERM and their grace period; resuming starts a new attempt.")
-        @Nullable Boolean suspend) {
+        @Nullable Boolean suspend,
+
+        @Min(0) @Max(Integer.MAX_VALUE) @JsonPropertyDescription("The job fails if status.disruptions would exceed this. By default there is no limit.")
+        @Nullable Integer disruptionLimit,
+
+        @Min(1) @Max(Limits.MAX_SECONDS) @JsonPropertyDescription(
+                "Once an attempt has lasted this long, earlier restarts no longer count against backoffLimit. By default they always do.")
+        @Nullable Integer resetAfterSeconds) {
+
+    public RunPolicy(
+            @Nullable Integer backoffLimit,
+            @Nullable List<Integer> fatalExitCodes,
+            @Nullable Integer activeDeadlineSeconds,
+            @Nullable Integer startupDeadlineSeconds,
+            @Nullable Integer ttlSecondsAfterFinished,
+            @Nullable KeepPods keepPods,
+            @Nullable Boolean suspend) {
+        this(
+                backoffLimit,
+                fatalExitCodes,
+                activeDeadlineSeconds,
+                startupDeadlineSeconds,
+                ttlSecondsAfterFinished,
+                keepPods,
+                suspend,
+                null,
+                null);
+    }
 
     /** When pods outlive their job's end. */
     public enum KeepPods {

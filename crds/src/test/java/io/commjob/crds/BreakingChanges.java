@@ -60,7 +60,9 @@ final class BreakingChanges {
                 "allows fewer values");
         require(values(was, "required").containsAll(values(is, "required")), path, "requires more");
         // Whether one CEL rule implies another cannot be told here, so every new rule is reported for review.
-        require(rules(was).containsAll(rules(is)), path, "has a new rule");
+        rules(is)
+                .forEach(rule -> require(
+                        rules(was).contains(rule), path, "has a new rule " + Integer.toHexString(rule.hashCode())));
 
         was.path("properties")
                 .forEachEntry((name, field) ->

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.File;
 import java.io.IOException;
+import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -14,6 +15,17 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Each release adds a copy of its CRD to src/test/released, and every later CRD must accept what those did. */
 class CompatibilityTest {
     private static final String SPEC = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
+
+    /** Changes that accept all that was accepted before, with the same meaning. A rule is named by its hash. */
+    private static final List<String> REVIEWED = List.of(
+            // The operator applies the same defaults, and the rules compare with them.
+            "v1alpha1.spec.roles[].launch changed its default",
+            "v1alpha1.spec.roles[].ranksPerPod changed its default",
+            // The limit on ranks and the fixed shape, as before. Fewer edits are refused, and fewer missing commands.
+            "v1alpha1 has a new rule c2987951",
+            "v1alpha1.spec.roles has a new rule fcf5caf3",
+            "v1alpha1.spec.roles has a new rule 5ae822ed",
+            "v1alpha1.spec.roles has a new rule 501264ee");
 
     private static JsonNode current;
 
@@ -30,7 +42,7 @@ class CompatibilityTest {
     @MethodSource("releases")
     void breaksNoRelease(File release) throws IOException {
         assertThat(BreakingChanges.between(CrdGenerator.YAML.readTree(release), current))
-                .isEmpty();
+                .isSubsetOf(REVIEWED);
     }
 
     @ParameterizedTest
@@ -46,7 +58,8 @@ class CompatibilityTest {
             /properties/roles/items/properties/launch | {enum: [PerRank]}                              | spec.roles[].launch allows fewer values
             """)
     void noticesABreakingChange(String field, String change, String expected) throws IOException {
-        assertThat(BreakingChanges.between(current, changed(field, change))).contains("v1alpha1." + expected);
+        assertThat(BreakingChanges.between(current, changed(field, change)))
+                .anyMatch(found -> found.startsWith("v1alpha1." + expected));
     }
 
     @ParameterizedTest

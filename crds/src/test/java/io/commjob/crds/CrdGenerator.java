@@ -35,15 +35,13 @@ final class CrdGenerator {
                     x-kubernetes-validations:
                       - rule: size(self) > 0
                         message: containers needs at least one container, the app
-                      - rule: size(self) == 0 || has(self[0].command) && size(self[0].command) > 0
-                        message: "the first container needs a command: the launcher cannot see the image's ENTRYPOINT, so repeat it here"
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       required: [name]
                       properties:
                         name: {type: string, description: The container's name.}
-                        command: {type: array, items: {type: string}, description: The program to run. The app must have one.}
+                        command: {type: array, items: {type: string}, description: The program to run. Without one the image's ENTRYPOINT runs once in each pod.}
             """;
 
     private static final String RESOURCE_AMOUNT = """
@@ -60,6 +58,7 @@ final class CrdGenerator {
             - {name: Ranks, type: integer, jsonPath: .status.ranks}
             - {name: Restarts, type: integer, jsonPath: .status.restarts}
             - {name: Transport, type: string, jsonPath: .status.transport}
+            - {name: Warning, type: string, jsonPath: .status.warning}
             - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
             - {name: Attempt, type: integer, jsonPath: .status.attempt, priority: 1}
             - {name: Message, type: string, jsonPath: .status.message, priority: 1}

@@ -8,7 +8,10 @@ import io.commjob.control.support.ControlException;
 import io.commjob.control.support.Json;
 import io.commjob.sidecar.coordinator.Coordinator;
 import io.commjob.sidecar.http.HttpEndpoints;
+import io.commjob.sidecar.launcher.Entrypoint;
 import io.commjob.sidecar.launcher.FileInjector;
+import io.commjob.sidecar.launcher.Launcher;
+import io.commjob.sidecar.launcher.LauncherSocket;
 import io.commjob.sidecar.pod.LocalPod;
 import io.commjob.sidecar.pod.Sidecar;
 import io.commjob.sidecar.support.Log;
@@ -52,7 +55,10 @@ public final class Main {
             InetSocketAddress control = new InetSocketAddress(identity.address(), wanted.control());
             Coordinator coordinator =
                     settings.shape().index() == 0 ? new Coordinator(settings, control, pod.secret(), publisher) : null;
-            Sidecar sidecar = new Sidecar(pod, publisher, coordinator);
+            Launcher launcher = Boolean.parseBoolean(environment.get(SidecarSettings.ENTRYPOINT))
+                    ? new Entrypoint(settings.directory())
+                    : new LauncherSocket(settings.directory().launcherSocket());
+            Sidecar sidecar = new Sidecar(pod, launcher, publisher, coordinator);
 
             int httpPort = new HttpEndpoints(settings, sidecar, publisher)
                     .serve(new InetSocketAddress(identity.address(), wanted.http()));

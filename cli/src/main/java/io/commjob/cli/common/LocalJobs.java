@@ -2,12 +2,14 @@ package io.commjob.cli.common;
 
 import io.commjob.control.support.ControlException;
 import io.commjob.control.support.Json;
+import io.commjob.control.support.Json.MayBeAbsent;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Where {@code commjob run} keeps its jobs' folders, and how the other commands find them. */
 public final class LocalJobs {
@@ -20,8 +22,14 @@ public final class LocalJobs {
      *
      * @param pid the process of {@code commjob run}
      * @param httpPort its coordinator's HTTP port
+     * @param waiting what the attempt waits for, until it has a coordinator
      */
-    public record Entry(String name, long pid, int httpPort) {}
+    public record Entry(
+            String name,
+            long pid,
+            int httpPort,
+            int attempt,
+            @MayBeAbsent @Nullable String waiting) {}
 
     private LocalJobs() {}
 

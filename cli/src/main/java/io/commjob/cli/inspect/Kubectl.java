@@ -63,7 +63,17 @@ record Kubectl(List<String> flags) {
                 .asInt();
     }
 
-    private JsonNode get(String kind, String which) throws IOException, InterruptedException {
+    /** Whether there is a kubectl that is set up for any cluster. */
+    boolean hasContext() throws InterruptedException {
+        try {
+            return withTimeout(start("config", "current-context")::waitFor) == 0
+                    || System.getenv("KUBERNETES_SERVICE_HOST") != null;
+        } catch (UserError noKubectl) {
+            return false;
+        }
+    }
+
+    JsonNode get(String kind, String which) throws IOException, InterruptedException {
         Process kubectl = start("get", kind, which, "--output=json");
         try {
             byte[] json = withTimeout(kubectl.getInputStream()::readAllBytes);
@@ -85,9 +95,7 @@ record Kubectl(List<String> flags) {
                     .redirectInput(ProcessBuilder.Redirect.INHERIT)
                     .start();
         } catch (IOException e) {
-            throw new UserError(
-                    "no job of that name runs on this machine, and there is no kubectl on the PATH to ask a cluster",
-                    e);
+            throw new UserError("there is no kubectl on the PATH to ask a cluster", e);
         }
     }
 

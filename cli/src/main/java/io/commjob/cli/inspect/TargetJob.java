@@ -1,9 +1,13 @@
 package io.commjob.cli.inspect;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.commjob.cli.common.LocalJobs;
 import io.commjob.cli.common.SidecarClient;
 import io.commjob.cli.common.UserError;
+import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.HttpApi;
 import io.commjob.control.status.JobReport;
+import io.commjob.control.support.ApiVersion;
 import io.commjob.control.support.Json;
 import java.io.IOException;
 import java.time.Duration;
@@ -36,7 +40,7 @@ final class TargetJob {
         return name;
     }
 
-    /** Asks the job's coordinator for one of its reports. */
+    /** Asks the job's coordinator for one of its reports. Between attempts it knows only the last one's trace. */
     JobReport fetch(String path) throws InterruptedException {
         if (!name.matches("[a-z0-9]([-.a-z0-9]*[a-z0-9])?")) {
             throw new UserError("\"" + name + "\" is not the name of a job");
@@ -48,13 +52,59 @@ final class TargetJob {
                     + " run on this machine; give each its own with commjob run --name");
         }
         try {
-            byte[] json = local.isEmpty()
-                    ? new Kubectl(flags).fromCoordinator(name, path)
-                    : new SidecarClient(local.getFirst().httpPort()).get(path, TIMEOUT);
-            return Json.read(json, JobReport.class);
+            return local.isEmpty() ? fromCluster(new Kubectl(flags), path) : fromLocalJob(local.getFirst(), path);
         } catch (IOException e) {
+            if (!local.isEmpty() && LocalJobs.named(name).isEmpty()) {
+                throw new UserError("job " + name + " has just ended", e);
+            }
             throw new UserError("the coordinator of job " + name + " does not answer: " + e.getMessage(), e);
         }
+    }
+
+    private JobReport fromLocalJob(LocalJobs.Entry job, String path) throws IOException {
+        if (job.waiting() != null && (path.equals(HttpApi.RANKS) || job.httpPort() == 0)) {
+            return waiting("", job.attempt(), job.waiting());
+        }
+        return Json.read(new SidecarClient(job.httpPort()).get(path, TIMEOUT), JobReport.class);
+    }
+
+    private JobReport fromCluster(Kubectl kubectl, String path) throws IOException, InterruptedException {
+        JsonNode job;
+        try {
+            job = kubectl.get("commjobs.commjob.io", name);
+        } catch (UserError e) {
+            if (!kubectl.flags().isEmpty()) {
+                throw e;
+            }
+            throw new UserError(
+                    "no job named " + name + " runs on this machine; a local job can be inspected only until it ends"
+                            + (kubectl.hasContext() ? ". On the cluster, " + e.getMessage() : ""),
+                    e);
+        }
+        JsonNode status = job.path("status");
+        if (path.equals(HttpApi.RANKS) && status.path("phase").asText().equals("Restarting")) {
+            return waiting(
+                    job.at("/metadata/uid").asText(),
+                    status.path("attempt").asInt(),
+                    "Restarting: " + status.path("message").asText());
+        }
+        return Json.read(kubectl.fromCoordinator(name, path), JobReport.class);
+    }
+
+    private JobReport waiting(String uid, int attempt, String why) {
+        var status = new AttemptStatus(
+                ApiVersion.CURRENT,
+                uid,
+                attempt,
+                0,
+                AttemptStatus.State.JOINING,
+                why,
+                false,
+                List.of(),
+                null,
+                null,
+                null);
+        return new JobReport(name, status, List.of(), List.of());
     }
 
     private List<String> kubectlFlags() {

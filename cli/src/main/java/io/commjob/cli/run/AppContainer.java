@@ -92,6 +92,10 @@ final class AppContainer {
 
     List<String> command() {
         JsonNode app = pod.role().app();
+        if (pod.role().usesEntrypoint()) {
+            throw new UserError("role " + pod.role().name()
+                    + " needs a command to run here, where there is no image and so no ENTRYPOINT");
+        }
         return Stream.concat(app.path("command").valueStream(), app.path("args").valueStream())
                 .map(word -> expand(word.asText("")))
                 .toList();

@@ -77,10 +77,8 @@ final class JobDirectory implements AutoCloseable {
         sweep(startSweeper(directory.root()));
     }
 
-    void register(String name, int httpPort) throws IOException {
-        AtomicFiles.write(
-                root.resolve(LocalJobs.ENTRY_FILE),
-                Json.write(new LocalJobs.Entry(name, ProcessHandle.current().pid(), httpPort)));
+    void register(LocalJobs.Entry entry) throws IOException {
+        AtomicFiles.write(root.resolve(LocalJobs.ENTRY_FILE), Json.write(entry));
     }
 
     @Override

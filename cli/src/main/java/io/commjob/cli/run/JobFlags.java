@@ -90,12 +90,23 @@ final class JobFlags {
     @Parameters(paramLabel = "COMMAND", description = "What each rank runs.")
     private List<String> command = new ArrayList<>();
 
+    private final List<String> warnings = new ArrayList<>();
+
+    /** What {@link #plan} has adjusted. */
+    List<String> warnings() {
+        return warnings;
+    }
+
     JobPlan plan() {
         ObjectNode manifest = file == null ? fromCommand() : fromFile(file);
         // Validate first, so that the overrides find only fields of the right type.
         JobReader.readManifest(manifest);
         applyOverrides(manifest.withObjectProperty("spec"));
         JobPlan plan = JobReader.readManifest(manifest);
+        Units.duration(manifest.at("/spec/peerTimeout").asText())
+                .filter(given -> !given.equals(plan.peerTimeout()))
+                .ifPresent(_ -> warnings.add(
+                        "the peer timeout is raised to 1 s: with less, healthy sidecars would miss their heartbeats"));
         if (plan.podCount() > MAX_PODS) {
             throw new UserError("the job has " + plan.podCount() + " pods, and one machine runs at most " + MAX_PODS);
         }

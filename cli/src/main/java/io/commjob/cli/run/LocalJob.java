@@ -3,10 +3,13 @@ package io.commjob.cli.run;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.commjob.cli.common.LocalJobs;
 import io.commjob.cli.common.UserError;
 import io.commjob.control.settings.Order;
 import io.commjob.control.settings.Ports;
+import io.commjob.control.support.MessageFormat;
 import io.commjob.crds.CommJobStatus;
+import io.commjob.crds.Phase;
 import io.commjob.lifecycle.Decision;
 import io.commjob.lifecycle.Lifecycle;
 import io.commjob.lifecycle.PodState;
@@ -27,7 +30,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The operator's loop for one job on this machine: observe the pods, decide by the same rules, and act. */
 final class LocalJob {
-    private static final Duration MAX_SLEEP = Duration.ofMinutes(1);
+    private static final Duration MAX_SLEEP = Duration.ofSeconds(1);
+
+    /** For a launcher to kill its ranks when their grace period ends, and to exit. */
+    private static final Duration EXIT_MARGIN = Duration.ofMillis(500);
 
     private final LocalPodFactory podFactory;
     private final JobPlan job;
@@ -38,8 +44,8 @@ final class LocalJob {
     private final ReportSelector reports = new ReportSelector();
     private final Map<Integer, LocalPod> pods = new TreeMap<>();
     private final Semaphore changes = new Semaphore(0);
-    private final StopSignals signals = new StopSignals(changes::release);
-    private @Nullable Ports registered;
+    private final JobSignals signals = new JobSignals(changes::release);
+    private LocalJobs.@Nullable Entry registered;
 
     LocalJob(JobPlan job, JobDirectory jobDirectory, LocalPodFactory podFactory, Console console, Duration maxBackOff) {
         this.maxBackOff = maxBackOff;
@@ -51,9 +57,9 @@ final class LocalJob {
     }
 
     /** Returns the exit code, when no process of the job is left. */
-    int run() throws InterruptedException {
-        signals.catchSignals();
-        var _ = console.outClosed().thenRun(() -> signals.raise(StopSignals.SIGPIPE));
+    int run(Signals source) throws InterruptedException {
+        source.handleWith(signals::onSignal);
+        var _ = console.outClosed().thenRun(() -> signals.stop(Signals.SIGPIPE));
         try {
             Decision outcome;
             try {
@@ -73,7 +79,7 @@ final class LocalJob {
     /** Returns the decision that ends the job, or null if the user has stopped the job. */
     private @Nullable Decision supervise() throws IOException, InterruptedException {
         CommJobStatus status = null;
-        while (signals.count() == 0) {
+        while (signals.stops() == 0) {
             List<PodState> states = new ArrayList<>();
             for (LocalPod pod : pods.values()) {
                 states.add(pod.check());
@@ -83,6 +89,12 @@ final class LocalJob {
                     Lifecycle.decide(new Snapshot(job, 0, status, states, report, null), Instant.now(), maxBackOff);
             boolean changed = !decision.status().equals(status);
             status = decision.status();
+            if (status.phase() != Phase.SUCCEEDED) {
+                signals.forward(pods.values(), status);
+            }
+            if (signals.stops() > 0) {
+                break;
+            }
             printer.observe(status);
             if (requireNonNull(status.phase()).terminal()) {
                 return decision;
@@ -114,9 +126,16 @@ final class LocalJob {
         }
         LocalPod first = pods.get(0);
         Ports coordinator = first == null ? null : first.sidecar().ports();
-        if (coordinator != null && !coordinator.equals(registered)) {
-            registered = coordinator;
-            jobDirectory.register(job.name(), coordinator.http());
+        CommJobStatus status = decision.status();
+        var entry = new LocalJobs.Entry(
+                job.name(),
+                ProcessHandle.current().pid(),
+                coordinator == null ? 0 : coordinator.http(),
+                status.attempt(),
+                decision.coordinator() == null ? status.message() : null);
+        if (!entry.equals(registered)) {
+            registered = entry;
+            jobDirectory.register(entry);
         }
         if (coordinator != null && decision.coordinator() != null) {
             for (LocalPod pod : pods.values()) {
@@ -125,22 +144,40 @@ final class LocalJob {
         }
     }
 
-    /** Orders the pods to finish, and waits for the grace period of the ranks that still run. */
+    /** Tells the pods to end, and waits for the grace period of the ranks that still run. */
     private void finish() throws IOException, InterruptedException {
         Duration grace = job.roles().stream()
                 .map(RolePlan::gracePeriod)
                 .max(Comparator.naturalOrder())
                 .orElseThrow();
+        // An order waits for its sidecar, which may have to be restarted first. A signal needs none.
         Instant deadline = Instant.now().plus(grace).plus(job.peerTimeout().multipliedBy(2));
         for (LocalPod pod : pods.values()) {
-            pod.setOrder(new Order.Finish());
+            pod.resume();
         }
-        while (pods.values().stream().anyMatch(LocalPod::launcherIsAlive)
-                && signals.count() < 2
-                && Instant.now().isBefore(deadline)) {
-            for (LocalPod pod : pods.values()) {
-                pod.check();
+        boolean signalled = false;
+        printer.beginWait();
+        while (signals.stops() < 2 && Instant.now().isBefore(deadline)) {
+            if (signals.stops() > 0 && !signalled) {
+                signalled = true;
+                deadline = Instant.now().plus(grace).plus(EXIT_MARGIN);
+                pods.values().forEach(pod -> pod.signal(signals.stopSignal()));
             }
+            signals.forward(pods.values(), null);
+            for (LocalPod pod : pods.values()) {
+                if (!signalled) {
+                    pod.setOrder(new Order.Finish());
+                    pod.check();
+                }
+            }
+            List<String> running = pods.values().stream()
+                    .filter(LocalPod::launcherIsAlive)
+                    .map(LocalPod::name)
+                    .toList();
+            if (running.isEmpty()) {
+                return;
+            }
+            printer.waitingFor("for the ranks of " + MessageFormat.list(running) + " to stop");
             awaitChange(deadline);
         }
     }
@@ -153,7 +190,7 @@ final class LocalJob {
         for (LocalPod pod : pods.values()) {
             boolean written = false;
             while (!written) {
-                written = pod.awaitOutput(Duration.ofSeconds(1)) || signals.count() > 0;
+                written = pod.awaitOutput(Duration.ofSeconds(1)) || signals.stops() > 0;
             }
         }
     }

@@ -43,10 +43,26 @@ final class LocalPod {
         this.pod = pod;
         this.console = console;
         this.onChange = onChange;
-        sidecar = new LocalSidecar(pod, console, onChange);
+        // The launcher first: a sidecar that is left alone would write into the folder while that is being removed.
         launcher = pod.launcher().start();
+        sidecar = new LocalSidecar(pod, console, onChange);
         output = List.of(console.forwardOut(launcher.getInputStream()), console.forwardErr(launcher.getErrorStream()));
         var _ = launcher.onExit().thenRun(onChange);
+    }
+
+    String name() {
+        return pod.name();
+    }
+
+    /** The launcher passes it on to the ranks. */
+    void signal(int signal) {
+        Signals.send(launcher, signal);
+    }
+
+    /** A stopped process could not act on a signal or an order. */
+    void resume() {
+        sidecar.resume();
+        Signals.send(launcher, Signals.SIGCONT);
     }
 
     PodDirectory directory() {

@@ -97,7 +97,7 @@ final class LocalPodFactory {
         LauncherConfig launch = new LauncherConfig(
                 shape, directory, plan.role().launch() == Role.Launch.PER_POD, SidecarClient.LOOPBACK, masterPort);
         AppContainer app = new AppContainer(plan, name, launch.environment(), System.getenv());
-        List<String> words = new ArrayList<>(launch.commandPrefix(""));
+        List<String> words = new ArrayList<>(launch.commandPrefix("", Map.of()));
         words.add(1, "--local");
         words.addAll(app.command());
         ProcessBuilder builder = child(words);
@@ -117,6 +117,7 @@ final class LocalPodFactory {
 
     private static ProcessBuilder child(List<String> words) {
         ProcessBuilder builder = new ProcessBuilder(words).redirectInput(DEV_NULL);
+        builder.environment().remove("_JAVA_SR_SIGNUM"); // bin/commjob has set it for this JVM
         builder.environment()
                 .put("COMMJOB_RUN_PID", String.valueOf(ProcessHandle.current().pid()));
         return builder;

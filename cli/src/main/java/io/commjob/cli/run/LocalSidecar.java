@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** One sidecar process. It is probed for liveness as by the kubelet, and polled for status as by the operator. */
 final class LocalSidecar {
     private static final Duration RETRY_DELAY = Duration.ofMillis(10);
+    private static final Duration MIN_START_PROBE = Duration.ofSeconds(1);
 
     private final LocalPodFactory.Pod pod;
     private final Runnable onChange;
@@ -36,6 +37,7 @@ final class LocalSidecar {
         process = pod.sidecar().start();
         logReader = Thread.ofPlatform().daemon().start(() -> readLog(console));
         Thread.startVirtualThread(this::pollUntilExit);
+        Thread.startVirtualThread(this::probe);
     }
 
     /** Null until it is ready. */
@@ -59,6 +61,10 @@ final class LocalSidecar {
     String exitDescription() throws InterruptedException {
         logReader.join(Duration.ofSeconds(1));
         return "exited with code " + process.exitValue() + (lastLogLine.isEmpty() ? "" : ": " + lastLogLine);
+    }
+
+    void resume() {
+        Signals.send(process, Signals.SIGCONT);
     }
 
     void terminate() {
@@ -102,9 +108,7 @@ final class LocalSidecar {
     private void poll() throws IOException {
         Ports bound = ports;
         if (bound == null) {
-            Ports read = Json.read(Files.readAllBytes(pod.settings().directory().ports()), Ports.class);
-            ports = read;
-            Thread.startVirtualThread(() -> probe(new SidecarClient(read.http())));
+            ports = Json.read(Files.readAllBytes(pod.settings().directory().ports()), Ports.class);
         } else {
             AttemptStatus last = status;
             String path = HttpApi.statusAfter(last == null ? -1 : last.revision());
@@ -113,7 +117,7 @@ final class LocalSidecar {
         onChange.run();
     }
 
-    private void probe(SidecarClient client) {
+    private void probe() {
         Duration interval = pod.settings().timeouts().peer().dividedBy(10);
         LivenessHistory history = new LivenessHistory();
         boolean answered = true;
@@ -122,7 +126,7 @@ final class LocalSidecar {
                 LockSupport.parkNanos(interval.toNanos());
             }
             Duration before = cpuTime();
-            answered = answers(client, interval.multipliedBy(4));
+            answered = answers(interval.multipliedBy(4));
             if (!process.isAlive()) {
                 return;
             }
@@ -136,9 +140,14 @@ final class LocalSidecar {
         return process.info().totalCpuDuration().orElse(Duration.ZERO);
     }
 
-    private static boolean answers(SidecarClient client, Duration timeout) {
+    private boolean answers(Duration timeout) {
+        Ports bound = ports;
+        if (bound == null) {
+            LockSupport.parkNanos(Math.max(timeout.toNanos(), MIN_START_PROBE.toNanos()));
+            return ports != null;
+        }
         try {
-            client.get(HttpApi.LIVE, timeout);
+            new SidecarClient(bound.http()).get(HttpApi.LIVE, timeout);
             return true;
         } catch (IOException e) {
             // A refused connection means that the process has exited, which is handled elsewhere.

@@ -28,14 +28,16 @@ public final class RunCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
+        Signals signals = Signals.listen();
         JobPlan plan = job.plan();
         Duration maxBackOff = job.maxBackOff();
         Installation installation = Installation.find();
         Console console = new Console(verbose);
+        job.warnings().forEach(console::message);
         AppContainer.warnings(plan).forEach(console::message);
         try (JobDirectory jobDirectory = new JobDirectory(plan, installation, console)) {
             LocalPodFactory podFactory = new LocalPodFactory(plan, installation, jobDirectory, prefix);
-            return new LocalJob(plan, jobDirectory, podFactory, console, maxBackOff).run();
+            return new LocalJob(plan, jobDirectory, podFactory, console, maxBackOff).run(signals);
         }
     }
 }

@@ -1,18 +1,26 @@
 package io.commjob.cli.run;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.CommJobStatus.Condition;
 import io.commjob.crds.Phase;
 import io.commjob.lifecycle.Decision;
 import io.commjob.lifecycle.Reason;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 
 /** Prints what {@code kubectl describe} would show: the transport, warnings, restarts and the failure. */
 final class StatusPrinter {
+    private static final Duration LONG_WAIT = Duration.ofSeconds(5);
+
     private final Console console;
     private final Map<String, String> printed = new HashMap<>();
     private int attempt;
+    private Instant waitingSince = Instant.now();
 
     StatusPrinter(Console console) {
         this.console = console;
@@ -41,6 +49,23 @@ final class StatusPrinter {
             console.message("restarting as attempt " + status.attempt());
         }
         attempt = status.attempt();
+        if (status.phase() == Phase.RUNNING) {
+            beginWait();
+        } else if (!requireNonNull(status.phase()).terminal()) {
+            waitingFor(requireNonNullElse(status.message(), "").replaceFirst("^waiting ", ""));
+        }
+    }
+
+    void beginWait() {
+        waitingSince = Instant.now();
+        printed.remove("waiting");
+    }
+
+    /** Says whom the job waits for, if the wait has become long. */
+    void waitingFor(String what) {
+        if (Instant.now().isAfter(waitingSince.plus(LONG_WAIT))) {
+            printIfChanged("waiting", what);
+        }
     }
 
     /** Prints why the job failed, if it did, and returns the exit code. */

@@ -26,7 +26,8 @@ class LostNodeTest extends TrainingJobs {
                     .allSatisfy(error -> assertThat(error).contains(lost.name(), NODE));
             // Until Kubernetes marks the node as lost, an attempt may be ordered that cannot start. It is not counted.
             job.awaitRunning(job.folder().awaitLaterAttempt());
-            assertThat(job.status().path("restarts").asInt()).isLessThanOrEqualTo(1);
+            assertThat(job.status().path("restarts").asInt()).isZero();
+            assertThat(job.status().path("disruptions").asInt()).isPositive();
             assertThat(job.pod(index).node()).isNotEqualTo(NODE);
             assertThat(job.pod(1 - index).uid()).isEqualTo(kept.uid());
             assertThat(job.status().at("/lastFailure/pod").asText()).isEqualTo(lost.name());

@@ -37,6 +37,14 @@ class MissingToolsTest {
         assertThat(result.err().lines()).singleElement().asString().endsWith("apt-get install make perl-base");
     }
 
+    @Test
+    void theClusterCheckNamesMissingTools() {
+        Result result = script("../e2e/cluster/cluster", "check");
+
+        assertThat(result.exitCode()).isEqualTo(1);
+        assertThat(result.err()).contains("kube-apiserver", "make tools-cluster");
+    }
+
     private Result script(String name, String argument) {
         return Command.of(Repository.ROOT.resolve("scripts/" + name).toString(), argument)
                 .env("PATH", bin.toString())

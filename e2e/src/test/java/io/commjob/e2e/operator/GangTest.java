@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.commjob.e2e.harness.Documents;
 import io.commjob.e2e.harness.Namespace;
 import io.commjob.e2e.harness.OnCluster;
+import io.commjob.e2e.harness.Wait;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -60,6 +61,36 @@ class GangTest {
     }
 
     @Test
+    void kueueCanPlaceRanksInOrderAndLetsADeletedJobGo(Namespace ns) {
+        Manifest.gated("j", 1)
+                .and(Manifest.gated("j", 2).role("name: b").pod("hostNetwork: true"))
+                .metadata("labels: {" + KUEUE + "queue-name: team, " + KUEUE + "priority-class: high}")
+                .applyIn(ns);
+        JsonNode metadata = ns.await("pod/j-b-1", _ -> true).path("metadata");
+        assertThat(metadata.path("labels").path(KUEUE + "pod-group-pod-index").asText())
+                .isEqualTo("2");
+        assertThat(metadata.path("labels").path(KUEUE + "priority-class").asText())
+                .isEqualTo("high");
+        assertThat(metadata.path("annotations").path(KUEUE + "pod-index-offset").asText())
+                .isEqualTo("1");
+        assertThat(metadata.path("annotations").path(KUEUE + "role-hash").asText())
+                .isEqualTo("b");
+
+        Jobs.patch(ns, "pod/j-b-1", "metadata: {finalizers: [" + KUEUE + "managed]}");
+        try {
+            ns.kubectl("delete", "commjob/j").output();
+            ns.await(
+                    "pod/j-b-1",
+                    pod -> pod.at("/metadata/annotations")
+                            .path(KUEUE + "retriable-in-group")
+                            .asText()
+                            .equals("false"));
+        } finally {
+            Jobs.patch(ns, "pod/j-b-1", "metadata: {finalizers: null}");
+        }
+    }
+
+    @Test
     void underKueueAPodIsReplacedOnlyOnceItHasEnded(Namespace ns) {
         Manifest.of("j", 1, "trap '' TERM; echo ready; " + Manifest.WAIT_FOR_RELEASE)
                 .pod("terminationGracePeriodSeconds: 100")
@@ -86,6 +117,7 @@ class GangTest {
     void volcanoGetsAPodGroupOnceItIsInstalled(Namespace ns) {
         Manifest.of("j", 3, "true")
                 .spec("scheduling: {gang: Volcano, queue: research}")
+                .app("resources: {limits: {example.com/gpu: 2}, requests: {cpu: 1}}")
                 .applyIn(ns);
         assertThat(Jobs.awaitReason(ns, "j", "AdmissionRefused")).contains("does not serve podgroups");
         assertThat(ns.podNames()).isEmpty();
@@ -108,17 +140,23 @@ class GangTest {
                           properties:
                             spec:
                               type: object
-                              properties: {minMember: {type: integer}, queue: {type: string}, priorityClassName: {type: string}}
+                              properties: {minMember: {type: integer}, queue: {type: string}, minResources: {type: object, additionalProperties: {type: string}}}
                 """);
         Jobs.awaitPods(ns, "j-w-0", "j-w-1", "j-w-2");
 
         JsonNode group = ns.list("podgroups").getFirst();
-        assertThat(group.path("spec")).isEqualTo(Documents.yaml("{minMember: 3, queue: research}"));
+        assertThat(group.path("spec"))
+                .isEqualTo(
+                        Documents.yaml(
+                                "{minMember: 3, queue: research, minResources: {cpu: '3.3', example.com/gpu: '6', memory: '855638016'}}"));
         assertThat(group.at("/metadata/ownerReferences/0/name").asText()).isEqualTo("j");
         assertThat(ns.list("pods")).allSatisfy(pod -> {
             assertThat(pod.at("/spec/schedulerName").asText()).isEqualTo("volcano");
             assertThat(pod.at("/metadata/annotations/scheduling.k8s.io~1group-name"))
                     .isEqualTo(group.at("/metadata/name"));
         });
+
+        Jobs.patch(ns, "commjob/j", "spec: {runPolicy: {suspend: true}}");
+        Wait.untilAsserted(() -> assertThat(ns.list("podgroups")).isEmpty());
     }
 }

@@ -30,6 +30,10 @@ final class Operator {
                                 && pod.at("/status/containerStatuses/0/state").has("running")));
     }
 
+    String log() {
+        return namespace.logs(leader().at("/metadata/name").asText());
+    }
+
     String metrics() {
         return namespace.httpGet(leader().at("/metadata/name").asText(), 8080, "/metrics");
     }

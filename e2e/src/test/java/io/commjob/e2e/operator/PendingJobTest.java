@@ -78,10 +78,11 @@ class PendingJobTest {
     void aFailedInitContainerIsNamed(Namespace ns) {
         Manifest.of("j", 1, "true")
                 .policy("backoffLimit: 0")
-                .pod("initContainers: [{name: stage, image: '" + Cluster.TEST_IMAGE + "', command: [sh, -c, exit 9]}]")
+                .pod("initContainers: [{name: stage, image: '" + Cluster.TEST_IMAGE
+                        + "', command: [sh, -c, echo no data; exit 9]}]")
                 .applyIn(ns);
 
         assertThat(Jobs.await(ns, "j", "Failed").path("message").asText())
-                .isEqualTo("pod j-w-0 failed in its init container stage, which exited with code 9");
+                .isEqualTo("pod j-w-0 failed in its init container stage, which exited with code 9: no data");
     }
 }

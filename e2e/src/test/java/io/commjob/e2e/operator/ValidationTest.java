@@ -9,6 +9,7 @@ import io.commjob.e2e.harness.Repository;
 import io.commjob.e2e.harness.Wait;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -32,7 +33,7 @@ class ValidationTest {
                 Map.entry(job().role("pods: 8192").and(job().role("name: b")), "at most 8192 pods"),
                 Map.entry(job().role("replicas: 2"), "unknown field \"spec.roles[0].replicas\""),
                 Map.entry(job().pod("containers: []"), "at least one container"),
-                Map.entry(job().pod("containers: [{name: app, image: x}]"), "needs a command"),
+                Map.entry(job().role("ranksPerPod: 2").pod("containers: [{name: app, image: x}]"), "needs a command"),
                 Map.entry(Manifest.gated("n".repeat(59), 11), "at most 63 characters"),
                 Map.entry(Manifest.gated("a.b", 1), "hold no dot"),
                 Map.entry(job().spec("collectiveTimeout: half an hour"), "positive duration such as"),
@@ -60,19 +61,60 @@ class ValidationTest {
     }
 
     @Test
-    void onlyTheRunPolicyChangesWhileTheJobRuns(Namespace ns) {
-        job().applyIn(ns);
+    void onlyTheRunPolicyChangesWhileRanksRun(Namespace ns) {
+        Supplier<Manifest> job =
+                () -> Manifest.of("j", 1, Manifest.WAIT_FOR_RELEASE).pod("terminationGracePeriodSeconds: 1");
+        // As release 0.1.0 stored it.
+        job.get().role("ranksPerPod: 1, launch: PerRank").applyIn(ns);
+        Jobs.await(ns, "j", "Running");
+        job.get().policy("backoffLimit: 9").applyIn(ns);
 
-        assertThat(ns.tryApply(job().role("pods: 2").toString()).err()).contains("pods and ranksPerPod cannot change");
-        assertThat(ns.tryApply(job().pod("nodeSelector: {a: b}").toString()).err())
-                .contains("set runPolicy.suspend first");
-        assertThat(ns.tryApply(job().app("image: other").toString()).err()).contains("set runPolicy.suspend first");
-        assertThat(ns.tryApply(job().spec("stallWarning: 1m").toString()).err()).contains("only runPolicy");
-
-        job().policy("backoffLimit: 9, suspend: true").applyIn(ns);
-        assertThat(ns.tryApply(job().policy("suspend: true").role("pods: 2").toString())
+        for (Manifest edit : List.of(
+                job.get().pod("nodeSelector: {a: b}"),
+                job.get().app("image: other"),
+                job.get().role("launch: PerPod"),
+                job.get().role("sharedMemory: 8Mi"),
+                job.get().role("transport: {resources: {cpu: 1}}"),
+                job.get().spec("stallWarning: 1m"),
+                job.get().spec("sharedMemory: 8Mi"))) {
+            assertThat(ns.tryApply(edit.toString()).err()).as("%s", edit).contains("set runPolicy.suspend");
+        }
+        assertThat(ns.tryApply(job.get().policy("suspend: true").role("pods: 2").toString())
                         .err())
                 .contains("pods and ranksPerPod cannot change");
+
+        String smaller = "sharedMemory: 8Mi, transport: {resources: {memory: 150Mi}}";
+        job.get().spec(smaller).policy("suspend: true").applyIn(ns);
+        assertThat(Jobs.await(ns, "j", "Suspended").has("lastFailure")).isFalse();
+        job.get().spec(smaller).applyIn(ns);
+        assertThat(Jobs.sidecar(ns.await("pod/j-w-0-a1", _ -> true))
+                        .at("/resources/limits/memory")
+                        .asText())
+                .isEqualTo("214Mi");
+    }
+
+    @Test
+    void anEditOfAWaitingJobReplacesItsPods(Namespace ns) {
+        // Large enough for the operator to cache only a summary.
+        String padding = "workingDir: /" + "x".repeat(10_000);
+        job().app(padding).applyIn(ns);
+        Jobs.awaitPods(ns, "j-w-0");
+
+        job().app(padding).spec("peerTimeout: 20s").applyIn(ns);
+
+        Jobs.awaitPods(ns, "j-w-0-a1");
+        assertThat(ns.get("pod/j-w-0-a1").at("/spec/containers/0/workingDir").asText())
+                .hasSize(10_001);
+    }
+
+    @Test
+    void applyingAgainChangesNothing(Namespace ns) {
+        job().applyIn(ns);
+
+        assertThat(ns.tryApply(job().toString()).out()).contains("unchanged");
+        ns.kubectl("apply", "--server-side", "--field-manager=other", "-f", "-")
+                .input(job().toString())
+                .output();
     }
 
     @Test

@@ -19,6 +19,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.IntPredicate;
 import java.util.regex.MatchResult;
@@ -27,6 +28,9 @@ import java.util.regex.Pattern;
 /** A {@code commjob run} of {@link ScriptedRank}s, with access to each of its processes. */
 final class ScriptedJob implements AutoCloseable {
     static final String COMMJOB = Repository.DIST.resolve("bin/commjob").toString();
+
+    static final String SIDECAR_INDEX = "COMMJOB_POD_INDEX";
+    static final String LAUNCHER_INDEX = "NODE_RANK";
 
     /** Unique, so that {@code commjob status} finds no other test's job. */
     final String name = "job" + UUID.randomUUID().toString().substring(0, 8);
@@ -42,6 +46,11 @@ final class ScriptedJob implements AutoCloseable {
     }
 
     ScriptedJob(Command commjob, Path triggers, int pods, int ranksPerPod, String flags, String script) {
+        this(commjob, triggers, pods, ranksPerPod, flags, rankCommand(triggers, script));
+    }
+
+    /** The ranks' command must print what a {@link ScriptedRank} would. */
+    ScriptedJob(Command commjob, Path triggers, int pods, int ranksPerPod, String flags, List<String> command) {
         this.triggers = triggers;
         this.pods = pods;
         this.ranksPerPod = ranksPerPod;
@@ -51,7 +60,7 @@ final class ScriptedJob implements AutoCloseable {
                                 pods,
                                 ranksPerPod,
                                 flags.contains("--shared-memory") ? flags : flags + " --shared-memory 4Mi")))
-                .with(rankCommand(triggers, script))
+                .with(command)
                 .start();
     }
 
@@ -122,11 +131,11 @@ final class ScriptedJob implements AutoCloseable {
     }
 
     long sidecar(int pod) {
-        return child(pod, "COMMJOB_POD_INDEX");
+        return child(pod, SIDECAR_INDEX).orElseThrow();
     }
 
     long launcher(int pod) {
-        return child(pod, "NODE_RANK");
+        return child(pod, LAUNCHER_INDEX).orElseThrow();
     }
 
     /** The "control" or "http" port of a sidecar. */
@@ -195,12 +204,11 @@ final class ScriptedJob implements AutoCloseable {
                 "^rank " + rank + " of attempt " + attempt + " is ready at (\\d+) as process (\\d+)\n");
     }
 
-    private long child(int pod, String variable) {
+    Optional<Long> child(int pod, String variable) {
         return running.handle()
                 .children()
                 .map(ProcessHandle::pid)
                 .filter(pid -> Processes.variable(pid, variable).equals(String.valueOf(pod)))
-                .findFirst()
-                .orElseThrow(() -> new AssertionError("No process has " + variable + "=" + pod + "\n" + running.err()));
+                .findFirst();
     }
 }

@@ -3,6 +3,8 @@ package io.commjob.e2e.run;
 import static io.commjob.e2e.harness.Running.signal;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.commjob.e2e.harness.Command;
+import io.commjob.e2e.harness.Repository;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -14,17 +16,21 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Injects seeded random faults into self-checking jobs. {@code -Dsoak.faults} sets how many, and {@code -Dsoak.seed}
  * which. In each job one sidecar gets no fault, and its memory and descriptors must stay flat over all the attempts.
+ * Most jobs have ranks in C, which start faster. They also get a second fault while they start and restart.
  */
 @RunsJobs
 class SoakTest {
     private static final int FAULTS = Integer.getInteger("soak.faults", 10);
     private static final long SEED = Long.getLong("soak.seed", 1);
     private static final int PODS = 3;
+    private static final int C_JOBS = Math.clamp(FAULTS / 100, 1, 7);
+    private static final int JAVA_FAULTS = Math.max(5, FAULTS / 25);
+    private static final int C_FAULTS = Math.max(5, Math.ceilDiv(FAULTS - JAVA_FAULTS, C_JOBS));
     private static final int RANKS_PER_POD = 2;
     private static final String FLAGS = "--backoff-limit 100000 --max-backoff 1ms --peer-timeout 6s";
 
@@ -59,18 +65,31 @@ class SoakTest {
         }
     }
 
-    @ParameterizedTest(name = "sparing pod {0}")
-    @ValueSource(ints = {0, PODS - 1})
+    /** Job 0 has ranks in Java. */
+    static IntStream jobs() {
+        return IntStream.rangeClosed(0, C_JOBS);
+    }
+
+    @ParameterizedTest(name = "job {0}")
+    @MethodSource("jobs")
     @Timeout(value = 2, unit = TimeUnit.HOURS)
-    void everyFaultIsBlamedOnItsCulpritAndLeavesNoTrace(int spared, @TempDir Path triggers)
+    void everyFaultIsBlamedOnItsCulpritAndLeavesNoTrace(int number, @TempDir Path triggers)
             throws InterruptedException {
-        Random random = new Random(SEED * PODS + spared);
+        Random random = new Random(SEED * 100 + number);
+        int spared = number % 2 == 0 ? 0 : PODS - 1;
+        boolean inC = number > 0;
+        List<String> command = inC
+                ? List.of(Repository.ROOT.resolve("build/soak/rank").toString(), triggers.toString())
+                : ScriptedJob.rankCommand(triggers, "ready timeout=8000 loop");
         List<Fault> remaining = new ArrayList<>();
         List<ResourceUsage> samples = new ArrayList<>();
-        try (ScriptedJob job = new ScriptedJob(triggers, PODS, RANKS_PER_POD, FLAGS, "ready timeout=8000 loop")) {
-            job.awaitReady(0);
+        int faults = 0;
+        try (ScriptedJob job = new ScriptedJob(Command.commjob(), triggers, PODS, RANKS_PER_POD, FLAGS, command)) {
+            EarlyFaults early = new EarlyFaults(job, random, () -> (spared + 1 + random.nextInt(PODS - 1)) % PODS);
+            int attempt = inC ? early.injectInto(0) : 0;
+            job.awaitReady(attempt);
             long sparedSidecar = job.sidecar(spared);
-            for (int attempt = 0; attempt < FAULTS / 2; attempt++) {
+            for (; faults + early.count() < (inC ? C_FAULTS : JAVA_FAULTS); faults++) {
                 if (remaining.isEmpty()) {
                     remaining.addAll(List.of(Fault.values()));
                     Collections.shuffle(remaining, random);
@@ -92,6 +111,12 @@ class SoakTest {
                                 fault.hitsPod()
                                         ? "(the (sidecar|launcher) of )?" + job.pod(pod) + "\\b.*"
                                         : "rank " + rank + " \\(.*");
+                if (inC && random.nextInt(3) > 0) {
+                    attempt = early.injectInto(attempt + 1);
+                    job.awaitReady(attempt);
+                    samples.add(ResourceUsage.of(sparedSidecar));
+                    continue;
+                }
                 job.awaitReady(attempt + 1);
                 assertThat(sidecarsExcept(job, fault.hitsPod() ? pod : -1))
                         .as(what)
@@ -104,13 +129,13 @@ class SoakTest {
                             .containsPattern(fault == Fault.EVICT_POD ? culprit + "|" + DRAINED : culprit);
                 }
                 samples.add(ResourceUsage.of(sparedSidecar));
+                attempt++;
             }
-
             job.stop();
+            System.out.printf(
+                    "job %d: %d faults while it ran and %d while it started, sparing pod %d: from %s to %s%n",
+                    number, faults, early.count(), spared, samples.getFirst(), samples.getLast());
         }
-        System.out.printf(
-                "%d faults, sparing pod %d: from %s to %s%n",
-                samples.size(), spared, samples.getFirst(), samples.getLast());
         assertFlat(samples);
     }
 

@@ -4,11 +4,15 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.commjob.controller.apply.HostPortAllocator;
+import io.commjob.controller.apply.OrphanSweeper;
 import io.commjob.controller.apply.PodActions;
 import io.commjob.controller.apply.Provisioner;
+import io.commjob.controller.apply.SupportKeeper;
 import io.commjob.controller.build.GangScheduling;
+import io.commjob.controller.kube.ApiReader;
 import io.commjob.controller.kube.ApiWriter;
 import io.commjob.controller.metrics.JobMetrics;
+import io.commjob.controller.model.Assignments;
 import io.commjob.controller.model.HostPorts;
 import io.commjob.controller.model.Json;
 import io.commjob.controller.model.Settings;
@@ -16,6 +20,7 @@ import io.commjob.controller.model.StoredJob;
 import io.commjob.controller.observe.ObservedJob;
 import io.commjob.controller.observe.PodCache;
 import io.commjob.controller.observe.SandboxEvents;
+import io.commjob.controller.observe.SupportCache;
 import io.commjob.controller.watch.AttemptEventSource;
 import io.commjob.controller.watch.AttemptWatch;
 import io.commjob.crds.CommJobStatus;
@@ -28,6 +33,7 @@ import io.commjob.lifecycle.plan.InvalidJobException;
 import io.commjob.lifecycle.plan.PodPlan;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.javaoperatorsdk.operator.api.config.informer.Informer;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
@@ -39,17 +45,23 @@ import jakarta.inject.Singleton;
 import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Observes a job, has the lifecycle decide, records the status under optimistic locking, and only then acts. */
-@ControllerConfiguration(name = "commjob", generationAwareEventProcessing = false)
+@ControllerConfiguration(
+        name = "commjob",
+        generationAwareEventProcessing = false,
+        informer = @Informer(informerListLimit = 50))
 @Singleton
 public final class JobReconciler implements Reconciler<StoredJob> {
     private static final Logger LOG = Logger.getLogger(JobReconciler.class);
@@ -64,6 +76,7 @@ public final class JobReconciler implements Reconciler<StoredJob> {
     private static final Duration MIN_INTERVAL_PER_POD = Duration.ofNanos(500_000);
 
     private static final Duration MAX_RETRY_DELAY = Duration.ofSeconds(15);
+    private static final Duration RESTORE_RETRY_DELAY = Duration.ofSeconds(5);
 
     private final KubernetesClient client;
     private final Settings settings;
@@ -72,19 +85,27 @@ public final class JobReconciler implements Reconciler<StoredJob> {
     private final AttemptEventSource attempts = new AttemptEventSource();
     private final HostPortAllocator hostPorts = new HostPortAllocator();
     private final Map<ResourceID, JobState> states = new ConcurrentHashMap<>();
+    private final ApiReader reader;
     private @Nullable PodCache pods;
+    private @Nullable SupportCache supportObjects;
 
     /** What is kept for a job between reconciliations. It only saves requests: losing it changes no outcome. */
     private final class JobState {
         final String uid;
-        final Provisioner provisioner = new Provisioner(api, settings);
+        final SupportKeeper support = new SupportKeeper(api, reader, settings);
+        final Provisioner provisioner = new Provisioner(api, reader, settings, support);
         final SandboxEvents sandboxEvents = new SandboxEvents(client);
         Instant notBefore = Instant.MIN;
         int failuresInARow;
         private @Nullable Obstacle createError;
+        private @Nullable Obstacle restoreError;
 
         JobState(String uid) {
             this.uid = uid;
+        }
+
+        @Nullable Obstacle obstacle() {
+            return createError != null ? createError : restoreError != null ? restoreError : sandboxEvents.obstacle();
         }
 
         Duration nextRetryDelay() {
@@ -96,13 +117,18 @@ public final class JobReconciler implements Reconciler<StoredJob> {
         this.client = client;
         this.settings = settings;
         this.api = api;
+        this.reader = new ApiReader(client);
         this.metrics = metrics;
     }
 
     @Override
     public List<EventSource<?, StoredJob>> prepareEventSources(EventSourceContext<StoredJob> context) {
         pods = new PodCache(context);
-        return List.of(pods.source, attempts);
+        supportObjects = new SupportCache(context, settings);
+        List<EventSource<?, StoredJob>> sources = new ArrayList<>(supportObjects.sources());
+        sources.addAll(List.of(
+                pods.source, attempts, new OrphanSweeper(context.getPrimaryCache(), pods, new PodActions(api))));
+        return sources;
     }
 
     @Override
@@ -151,9 +177,15 @@ public final class JobReconciler implements Reconciler<StoredJob> {
         ResourceID id = ResourceID.fromResource(stored);
         Instant now = Instant.now();
         long generation = stored.getMetadata().getGeneration();
+        CommJobStatus known =
+                stored.getStatus() == null ? null : Assignments.review(stored.getStatus(), generation, settings);
         ObservedJob job;
         try {
-            job = ObservedJob.of(stored, stored.plan(), requireNonNull(pods).of(stored));
+            job = ObservedJob.of(
+                    stored,
+                    stored.plan(),
+                    known == null ? null : known.assigned(),
+                    requireNonNull(pods).of(stored));
         } catch (InvalidJobException e) {
             Decision refusal = Lifecycle.refuse(stored.getStatus(), generation, String.valueOf(e.getMessage()), now);
             record(stored, refusal.status(), context, now);
@@ -168,15 +200,26 @@ public final class JobReconciler implements Reconciler<StoredJob> {
             return Optional.empty();
         }
         boolean sandboxPending = state.sandboxEvents.check(job.pods().values(), now);
-        Obstacle obstacle = state.createError != null ? state.createError : state.sandboxEvents.obstacle();
+        boolean needsSupport = known != null
+                && known.assigned() != null
+                && !requireNonNull(known.phase()).terminal()
+                && !job.pods().isEmpty();
+        Set<String> lost = new HashSet<>();
+        if (known != null && needsSupport) {
+            lost.addAll(requireNonNull(supportObjects).missing(stored));
+            if (state.support.isSecretLost(stored, known.attempt(), !lost.isEmpty(), now)) {
+                lost.add(SupportKeeper.SECRETS);
+                known = Assignments.withNewSecret(known);
+            }
+        }
         Decision decision = Lifecycle.decide(
                 new Snapshot(
                         job.plan(),
                         generation,
-                        stored.getStatus(),
+                        known,
                         job.states(),
                         watch.map(AttemptWatch::report).orElse(null),
-                        obstacle),
+                        state.obstacle()),
                 now);
 
         CommJobStatus status =
@@ -192,11 +235,13 @@ public final class JobReconciler implements Reconciler<StoredJob> {
             api.delete(stored);
         }
 
+        Optional<Duration> recheck = needsSupport ? Optional.of(restore(stored, lost, state)) : Optional.empty();
         Optional<Duration> retry = create(job, status, decision.create(), state);
         state.notBefore =
                 Instant.now().plus(MIN_INTERVAL_PER_POD.multipliedBy(job.plan().podCount()));
         return Stream.of(
                         retry,
+                        recheck,
                         Optional.ofNullable(decision.wakeAt()).map(JobReconciler::until),
                         Optional.of(SandboxEvents.READ_INTERVAL).filter(_ -> sandboxPending))
                 .flatMap(Optional::stream)
@@ -214,6 +259,16 @@ public final class JobReconciler implements Reconciler<StoredJob> {
                     .updatePrimaryStatus(new StoredJob(job.getMetadata(), Json.newObject(), status));
         }
         metrics.observe(ResourceID.fromResource(job), job.getStatus(), status, now);
+    }
+
+    /** Returns when to look again. */
+    private static Duration restore(StoredJob job, Set<String> lost, JobState state) {
+        Obstacle before = state.restoreError;
+        state.restoreError = state.support.restore(job, lost);
+        if ((before == null) != (state.restoreError == null)) {
+            return Duration.ZERO;
+        }
+        return before == null ? SupportKeeper.SECRET_CHECK_INTERVAL : RESTORE_RETRY_DELAY;
     }
 
     /** Returns when to try again, if something could not be created. */
@@ -237,13 +292,12 @@ public final class JobReconciler implements Reconciler<StoredJob> {
     }
 
     private CommJobStatus assign(ObservedJob job, CommJobStatus status, Context<StoredJob> context) {
-        CommJobStatus.Assignment assigned =
-                requireNonNullElse(status.assigned(), new CommJobStatus.Assignment(settings.sidecarImage(), null));
+        CommJobStatus.Assignment assigned = requireNonNullElse(status.assigned(), Assignments.first(settings));
         if (assigned.firstHostPort() != null || job.plan().roles().stream().noneMatch(HostPorts::needed)) {
             return status.withAssigned(assigned);
         }
         int firstPort =
                 hostPorts.allocate(job.stored(), context.getPrimaryCache().list());
-        return status.withAssigned(new CommJobStatus.Assignment(assigned.sidecarImage(), firstPort));
+        return status.withAssigned(Assignments.withHostPort(assigned, firstPort));
     }
 }

@@ -25,7 +25,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class JobReconcilerTest {
-    private static final String PAUSE_LABEL = "pause";
+    /** One of the few that the cache keeps. */
+    private static final String PAUSE_LABEL = "kueue.x-k8s.io/priority-class";
 
     @AutoClose
     private final TestOperator operator = new TestOperator();

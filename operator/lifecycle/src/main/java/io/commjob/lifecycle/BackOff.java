@@ -6,7 +6,7 @@ import java.time.Duration;
 final class BackOff {
     static final Duration MAX_DELAY = Duration.ofMinutes(1);
     /** An attempt that lasted this long is not in a crash loop, so it restarts at once. */
-    private static final Duration RESET_AFTER = Duration.ofMinutes(10);
+    static final Duration RESET_AFTER = Duration.ofMinutes(10);
 
     private BackOff() {}
 

@@ -27,9 +27,16 @@ final class CleanUp {
         // A pod that never started has no logs to keep, and could still start and occupy its node.
         Predicate<PodState> kept = pod -> keep && pods.isMember(pod) && (pod.appStarted() || pod.end() != null);
         decision.delete(pods.all(kept.negate()));
-        decision.recipients = pods.members(pod -> kept.test(pod) && pod.end() == null && !pod.terminating());
-        Predicate<PodState> overdue = pod -> decision.isDue(
-                completed.plus(job.pod(pod.index()).role().gracePeriod()).plus(FINISH_TIMEOUT));
+        decision.recipients = pods.members(pod -> kept.test(pod)
+                && !pod.terminating()
+                && (pod.end() == null
+                        || pod.hasExitToReport(job.pod(pod.index()).role())));
+        // Without a launcher only the kubelet can stop an app. One that has just succeeded may not show as ended yet.
+        Predicate<PodState> overdue =
+                pod -> (phase == Phase.FAILED && job.pod(pod.index()).role().usesEntrypoint())
+                        || decision.isDue(completed
+                                .plus(job.pod(pod.index()).role().gracePeriod())
+                                .plus(FINISH_TIMEOUT));
         decision.stop = pods.members(pod ->
                 kept.test(pod) && !pod.terminating() && (pod.end() == null ? overdue.test(pod) : pod.helpersRunning()));
     }

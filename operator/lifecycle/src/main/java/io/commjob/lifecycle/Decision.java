@@ -38,6 +38,14 @@ public record Decision(
                 : new Order.Run(status.attempt(), coordinator.address(), controlPort);
     }
 
+    /** The order for one pod, with the exit of an app that has no launcher to report it. */
+    public Order orderFor(PodState pod, int controlPort) {
+        Order order = order(controlPort);
+        return order instanceof Order.Run run && pod.end() != null
+                ? new Order.Run(run.attempt(), run.host(), run.port(), pod.end().exitCode())
+                : order;
+    }
+
     /** A change that is shown to the user as a Kubernetes Event. */
     public record Event(boolean warning, String reason, String message) {}
 }

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +26,8 @@ record FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
 
     /** Before the order to run. A broken pod of this attempt ends it, because a replacement needs a new name. */
     Optional<AttemptFailure> whilePreparing() {
-        return firstOf(pods.members(pod -> pod.attempt() == status.attempt && (!pod.usable() || pod.nodeLost())));
+        return firstOf(pods.members(pod ->
+                pod.attempt() == status.attempt && (!pod.usable() || pod.nodeLost() || status.hasOldSecret(pod))));
     }
 
     /** After the order to run, when every pod is known to have existed. */
@@ -39,7 +41,15 @@ record FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
         return pods.plansWithout(pod -> true).stream()
                 .findFirst()
                 .map(this::deleted)
-                .or(() -> firstOf(pods.members(pod -> !pod.usable() || isUnreachable(pod, report))));
+                .or(() -> firstOf(pods.members(pod -> isLost(pod, now) || isUnreachable(pod, report))));
+    }
+
+    // The sidecars tell the first failure from those that follow, so they get time to hear of an app's exit.
+    private boolean isLost(PodState pod, Instant now) {
+        PodState.End end = pod.end();
+        return end != null && pod.hasExitToReport(job.pod(pod.index()).role())
+                ? !Objects.equals(end.exitCode(), 0) && !now.isBefore(end.time().plus(POD_STATUS_TIMEOUT))
+                : !pod.usable();
     }
 
     // A node that stops reporting may only have lost its kubelet. Ignore it while the attempt could still be healthy.
@@ -65,8 +75,18 @@ record FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
             if (pod == null) {
                 return Optional.of(deleted(podPlan));
             }
-            if (!pod.usable() || pod.nodeLost()) {
+            if (isLost(pod, now) || pod.nodeLost()) {
                 return Optional.of(of(pod));
+            }
+            if (report.nodeSilent()) {
+                return Optional.of(new AttemptFailure(
+                        Reason.NODE_LOST.text(),
+                        cause.message() + "; its node does not answer the operator either",
+                        "",
+                        pod.name(),
+                        null,
+                        null,
+                        Action.IGNORE));
             }
         }
         if (podEnds
@@ -79,7 +99,9 @@ record FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
         return Optional.of(new AttemptFailure(
                 cause.kind().reason(),
                 cause.message(),
-                cause.stderr(),
+                pod != null && pod.end() != null && pod.hasExitToReport(podPlan.role())
+                        ? pod.end().how().replaceFirst("^exited with code \\d+(: )?", "")
+                        : cause.stderr(),
                 pod == null ? podPlan.hostName() : pod.name(),
                 cause.rank(),
                 cause.exitCode(),
@@ -101,6 +123,10 @@ record FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
             return AttemptFailure.ofPod(Reason.POD_DISRUPTED, pod.name(), how, null, Action.IGNORE);
         }
         PodState.End end = pod.end();
+        if (end == null && !pod.nodeLost()) {
+            return AttemptFailure.ofPod(
+                    Reason.POD_DISRUPTED, pod.name(), "holds a Secret that was deleted", null, Action.IGNORE);
+        }
         if (end == null) {
             return AttemptFailure.ofPod(
                     Reason.NODE_LOST, pod.name(), "is on a node that has stopped reporting", null, Action.IGNORE);

@@ -3,10 +3,12 @@ package io.commjob.lifecycle;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.commjob.control.status.Cause;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Phase;
 import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.PodPlan;
+import io.commjob.lifecycle.plan.RolePlan;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -84,6 +86,7 @@ public final class Lifecycle {
     }
 
     private void advance() {
+        status.observeMissing(obstacle);
         // Check the attempt first: a suspension or deadline that is observed at the same time must not hide its end.
         if (attemptStarted()) {
             watchAttempt();
@@ -121,7 +124,7 @@ public final class Lifecycle {
         }
         if (attemptStarted()) {
             decision.coordinator = requireNonNull(pods.member(0));
-            decision.recipients = pods.members(PodState::usable);
+            decision.recipients = pods.members(pod -> pod.usable() || pod.hasExitToReport(roleOf(pod)));
             decision.delete(pods.all(pod -> !pods.isMember(pod)));
         }
     }
@@ -153,9 +156,19 @@ public final class Lifecycle {
                     status.explain(Reason.RENDEZVOUS, detail.isEmpty() ? RENDEZVOUS_MESSAGE : detail);
                 }
             }
-            case RUNNING ->
-                status.enterWithEvent(
-                        Phase.RUNNING, Reason.RANKS_RUNNING, "attempt " + status.attempt + " is running", false);
+            case RUNNING -> {
+                List<PodPlan> notStarted = pods.plansWithout(
+                        pod -> pod.appStarted() || !roleOf(pod).usesEntrypoint());
+                if (notStarted.isEmpty()) {
+                    status.enterWithEvent(
+                            Phase.RUNNING, Reason.RANKS_RUNNING, "attempt " + status.attempt + " is running", false);
+                } else {
+                    explainWait(notStarted);
+                }
+                for (PodState pod : pods.members(member -> member.end() != null)) {
+                    decision.wakeAt(requireNonNull(pod.end()).time().plus(FirstCause.POD_STATUS_TIMEOUT));
+                }
+            }
             case SILENT -> status.enterWithEvent(status.phase, Reason.COORDINATOR_UNREACHABLE, current.detail(), true);
             case DRAINING, FAILED, SUCCEEDED ->
                 decision.wakeAt(current.received().plus(FirstCause.POD_STATUS_TIMEOUT));
@@ -165,23 +178,38 @@ public final class Lifecycle {
     private void endAttempt(AttemptFailure failure) {
         status.recordFailure(failure);
         decision.stderr = failure.stderr();
+        Duration lasted = Duration.between(attemptStart(), now);
+        // Waiting for a node or an image is no sign of health.
+        forgetOldRestarts(status.phase == Phase.RUNNING ? lasted : Duration.ZERO);
         boolean counted = failure.action() == AttemptFailure.Action.COUNT;
-        if (failure.action() == AttemptFailure.Action.FAIL_JOB
-                || (counted && status.restarts >= job.policy().backoffLimit())) {
-            String limitNote = counted && status.restarts > 0
-                    ? " (backoffLimit of " + job.policy().backoffLimit() + " reached)"
-                    : "";
+        int earlier = counted ? status.restarts : status.disruptions;
+        int limit = counted ? job.policy().backoffLimit() : job.policy().disruptionLimit();
+        boolean fatal = failure.action() == AttemptFailure.Action.FAIL_JOB;
+        if (fatal || earlier >= limit) {
+            String limitNote = fatal || (counted && earlier == 0)
+                    ? ""
+                    : " (" + (counted ? "backoffLimit" : "disruptionLimit") + " of " + limit + " reached)";
             status.enter(Phase.FAILED, failure.reason(), failure.message() + limitNote);
             status.event(true, failure.reason(), failure.message() + limitNote);
             return;
         }
-        Duration delay =
-                counted ? BackOff.delay(status.restarts, Duration.between(attemptStart(), now)) : Duration.ZERO;
+        Duration delay = BackOff.delay(earlier, lasted);
         status.restarts += counted ? 1 : 0;
+        status.disruptions += counted ? 0 : 1;
         status.attempt++;
         status.attemptStartTime = now.plus(delay.compareTo(maxBackOff) < 0 ? delay : maxBackOff);
         status.enter(Phase.RESTARTING, failure.reason(), failure.message());
         status.event(true, failure.reason(), failure.message() + "; restarting as attempt " + status.attempt);
+    }
+
+    private void forgetOldRestarts(Duration ranFor) {
+        Duration resetAfter = job.policy().resetAfter();
+        if (resetAfter != null && ranFor.compareTo(resetAfter) >= 0) {
+            status.restarts = 0;
+        }
+        if (ranFor.compareTo(BackOff.RESET_AFTER) >= 0) {
+            status.disruptions = 0;
+        }
     }
 
     private void prepareAttempt() {
@@ -193,17 +221,19 @@ public final class Lifecycle {
         if (status.phase.terminal()) {
             return;
         }
+        // Nothing else stops the ranks of an app that has no launcher.
+        decision.delete(pods.members(pod -> roleOf(pod).usesEntrypoint() && !isReusable(pod)));
         if (!decision.isDue(attemptStart())) {
             Instant start = attemptStart().truncatedTo(ChronoUnit.SECONDS);
             status.explain(
                     Reason.BACKING_OFF, "attempt " + status.attempt + " starts at " + start + lastFailureSuffix());
             return;
         }
-        Predicate<PodState> healthy = pod -> pod.usable() && !pod.nodeLost();
+        Predicate<PodState> healthy = this::isReusable;
         decision.delete(pods.all(pod -> !pods.isMember(pod) || !healthy.test(pod)));
         decision.create = pods.plansWithout(healthy);
 
-        List<PodPlan> notReady = pods.plansWithout(pod -> healthy.test(pod) && pod.readyToRun());
+        List<PodPlan> notReady = pods.plansWithout(pod -> healthy.test(pod) && pod.readyToRun(roleOf(pod)));
         List<PodState> stopping = pods.all(this::mayBeCheckpointing);
         if (!notReady.isEmpty()) {
             explainWait(notReady);
@@ -214,6 +244,19 @@ public final class Lifecycle {
         } else {
             status.enter(Phase.STARTING, Reason.RENDEZVOUS.text(), RENDEZVOUS_MESSAGE);
         }
+    }
+
+    private boolean isReusable(PodState pod) {
+        CommJobStatus.Failure last = status.lastFailure;
+        boolean frozen = last != null
+                && last.reason().equals(Cause.Kind.LAUNCHER_FROZEN.reason())
+                && pod.name().equals(last.pod());
+        boolean spent = roleOf(pod).usesEntrypoint() && pod.attempt() < status.attempt;
+        return pod.usable() && !pod.nodeLost() && !frozen && !spent && !status.hasOldSecret(pod);
+    }
+
+    private RolePlan roleOf(PodState member) {
+        return job.pod(member.index()).role();
     }
 
     // The next attempt must not read a checkpoint that the last one is still writing.
@@ -233,7 +276,11 @@ public final class Lifecycle {
                         .findFirst());
         if (known.isPresent()) {
             Reason reason = known.get().reason();
-            status.enterWithEvent(status.phase, reason, known.get().message(), reason != Reason.SCHEDULING_GATED);
+            status.enterWithEvent(
+                    status.phase,
+                    reason,
+                    known.get().message(),
+                    reason != Reason.SCHEDULING_GATED && reason != Reason.WAITING_FOR_PODS);
         } else {
             String others = notReady.size() == 1 ? "" : " and " + (notReady.size() - 1) + " more";
             status.explain(
@@ -251,6 +298,7 @@ public final class Lifecycle {
         status.startTime = null;
         status.attemptStartTime = null;
         status.assigned = null;
+        status.observeMissing(null);
         status.suspended(true);
         status.enterWithEvent(Phase.SUSPENDED, Reason.SUSPENDED, "the job is suspended", false);
         decision.delete(pods.all(pod -> true));

@@ -1,5 +1,6 @@
 package io.commjob.lifecycle;
 
+import io.commjob.lifecycle.plan.RolePlan;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +27,8 @@ public record PodState(
         @Nullable String disruption,
         boolean nodeLost,
         boolean helpersRunning,
-        @Nullable Obstacle obstacle) {
+        @Nullable Obstacle obstacle,
+        boolean sidecarRunning) {
 
     /**
      * How a pod ended.
@@ -38,7 +40,7 @@ public record PodState(
     /** A pod of {@code commjob run}, which nothing can evict, delete or keep from starting. */
     public static PodState local(
             int index, String name, int attempt, String address, boolean started, @Nullable End end) {
-        return new PodState(index, name, attempt, address, started, end, null, null, false, false, null);
+        return new PodState(index, name, attempt, address, started, end, null, null, false, false, null, started);
     }
 
     boolean terminating() {
@@ -54,7 +56,18 @@ public record PodState(
         return end == null && !disrupted();
     }
 
-    boolean readyToRun() {
-        return usable() && appStarted && !address.isEmpty();
+    /** An app without a launcher is started only once the attempt runs. */
+    boolean readyToRun(RolePlan role) {
+        return usable() && (role.usesEntrypoint() ? sidecarRunning : appStarted) && !address.isEmpty();
+    }
+
+    /** Whether its app has exited while its sidecar, which has no launcher to tell it so, runs on. */
+    boolean hasExitToReport(RolePlan role) {
+        return role.usesEntrypoint()
+                && appStarted
+                && sidecarRunning
+                && end != null
+                && end.exitCode() != null
+                && !disrupted();
     }
 }

@@ -21,6 +21,8 @@ public enum Reason {
     QUOTA_EXCEEDED("QuotaExceeded"),
     ADMISSION_REFUSED("AdmissionRefused"),
     NAME_CONFLICT("NameConflict"),
+    RESTORE_REFUSED("RestoreRefused"),
+    RESTORED("Restored"),
 
     POD_FAILED("PodFailed"),
     POD_DISRUPTED("PodDisrupted"),

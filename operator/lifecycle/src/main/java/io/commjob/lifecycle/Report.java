@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param degraded a sentence, if RDMA is preferred and not used
  * @param stall a sentence, if a call has waited too long
  * @param cause the first cause, when DRAINING or FAILED
+ * @param nodeSilent whether the node of the pod that the cause blames does not answer at all
  */
 public record Report(
         int attempt,
@@ -27,7 +28,8 @@ public record Report(
         List<String> lanes,
         @Nullable String degraded,
         @Nullable String stall,
-        @Nullable Cause cause) {
+        @Nullable Cause cause,
+        boolean nodeSilent) {
 
     /** The states of an attempt, and one for a coordinator that does not answer. */
     public enum State {
@@ -50,18 +52,23 @@ public record Report(
                 status.lanes(),
                 status.degraded(),
                 status.stall() == null ? null : status.stall().message(),
-                status.cause());
+                status.cause(),
+                false);
     }
 
     public static Report of(int attempt, State state, Instant received, String detail) {
-        return new Report(attempt, state, received, detail, false, List.of(), null, null, null);
+        return new Report(attempt, state, received, detail, false, List.of(), null, null, null, false);
     }
 
     public Report withCause(Cause other) {
-        return new Report(attempt, state, received, detail, attached, lanes, degraded, stall, other);
+        return new Report(attempt, state, received, detail, attached, lanes, degraded, stall, other, nodeSilent);
     }
 
     public Report receivedAt(Instant time) {
-        return new Report(attempt, state, time, detail, attached, lanes, degraded, stall, cause);
+        return new Report(attempt, state, time, detail, attached, lanes, degraded, stall, cause, nodeSilent);
+    }
+
+    public Report withSilentNode() {
+        return new Report(attempt, state, received, detail, attached, lanes, degraded, stall, cause, true);
     }
 }

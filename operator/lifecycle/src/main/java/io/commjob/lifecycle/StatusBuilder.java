@@ -12,11 +12,14 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Builds the next status. It keeps the conditions consistent with the phase, and collects the Events. */
 final class StatusBuilder {
     private static final int MAX_MESSAGE_CHARS = 4096;
+    private static final String MISSING = "ResourceMissing";
 
     private final Instant now;
     private final long generation;
@@ -28,6 +31,7 @@ final class StatusBuilder {
     Phase phase = Phase.PENDING;
     int attempt;
     int restarts;
+    int disruptions;
 
     @Nullable String transport;
 
@@ -49,6 +53,7 @@ final class StatusBuilder {
             message = requireNonNullElse(recorded.message(), "");
             attempt = recorded.attempt();
             restarts = recorded.restarts();
+            disruptions = recorded.disruptions();
             transport = recorded.transport();
             startTime = instant(recorded.startTime());
             attemptStartTime = instant(recorded.attemptStartTime());
@@ -141,13 +146,25 @@ final class StatusBuilder {
         }
     }
 
+    /** Sets the ResourceMissing condition, if something that the job needs was deleted and cannot be restored. */
+    void observeMissing(@Nullable Obstacle obstacle) {
+        if (obstacle != null && obstacle.reason() == Reason.RESTORE_REFUSED) {
+            raise(MISSING, obstacle.reason(), obstacle.message());
+        } else if (holds(MISSING)) {
+            set(MISSING, false, Reason.RESTORED.text(), "the job has all that it needs");
+        }
+    }
+
+    boolean hasOldSecret(PodState pod) {
+        return assigned != null && pod.attempt() < requireNonNullElse(assigned.minPodAttempt(), 0);
+    }
+
     private void clearStall() {
         set("Stalled", false, Reason.NO_CALL_WAITING.text(), "no call is stalled");
     }
 
     private void raise(String type, Reason why, String text) {
-        Condition old = conditions.get(type);
-        if (old == null || !old.holds()) {
+        if (!holds(type)) {
             event(true, type, text);
         }
         set(type, true, why.text(), clip(text));
@@ -186,7 +203,20 @@ final class StatusBuilder {
                 roles,
                 current,
                 generation,
-                assigned);
+                assigned,
+                disruptions,
+                warning());
+    }
+
+    private @Nullable String warning() {
+        String holding =
+                Stream.of("Stalled", "Degraded", MISSING).filter(this::holds).collect(Collectors.joining(","));
+        return holding.isEmpty() ? null : holding;
+    }
+
+    private boolean holds(String type) {
+        Condition condition = conditions.get(type);
+        return condition != null && condition.holds();
     }
 
     private static String clip(String text) {

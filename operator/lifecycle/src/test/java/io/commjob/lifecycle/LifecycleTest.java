@@ -193,6 +193,76 @@ class LifecycleTest {
     }
 
     @TestFactory
+    List<DynamicTest> faultsOfTheCluster() {
+        return List.of(
+                row(
+                        "a dead node is not counted",
+                        () -> running("backoffLimit: 0").nodeFallsSilent(),
+                        "Starting Rendezvous 1/0 run:1@j-w-0"),
+                row(
+                        "a frozen sidecar is",
+                        () -> running("backoffLimit: 0").fault(Kind.POD_UNREACHABLE),
+                        "Failed PodUnreachable 0/0 finish wake:60"),
+                row(
+                        "uncounted restarts back off too",
+                        () -> running("").nodeFallsSilent().nodeFallsSilent(),
+                        "Restarting BackingOff 2/0 wake:1"),
+                row(
+                        "and may be limited",
+                        () -> running("disruptionLimit: 1").nodeFallsSilent().nodeFallsSilent(),
+                        "Failed NodeLost 1/0 finish wake:60"),
+                row(
+                        "if they come in a row",
+                        () -> running("disruptionLimit: 1")
+                                .nodeFallsSilent()
+                                .receives(State.RUNNING)
+                                .waits(600)
+                                .nodeFallsSilent(),
+                        "Starting Rendezvous 2/0 run:2@j-w-0"),
+                row(
+                        "a long attempt may reset the count",
+                        () -> running("backoffLimit: 1, resetAfterSeconds: 50")
+                                .rankFails(1)
+                                .receives(State.RUNNING)
+                                .waits(50)
+                                .rankFails(1),
+                        "Starting Rendezvous 2/1 run:2@j-w-0"),
+                row(
+                        "a shorter one does not",
+                        () -> running("backoffLimit: 1, resetAfterSeconds: 50")
+                                .rankFails(1)
+                                .receives(State.RUNNING)
+                                .waits(49)
+                                .rankFails(1),
+                        "Failed RankFailed 1/1 finish wake:60"),
+                row(
+                        "a frozen launcher's pod is replaced",
+                        () -> running("").fault(Kind.LAUNCHER_FROZEN),
+                        "Restarting WaitingForPods 1/1 +j-w-1-a1 -j-w-1"));
+    }
+
+    @TestFactory
+    List<DynamicTest> appsWithoutALauncher() {
+        return List.of(
+                row(
+                        "one may end before the others",
+                        () -> running("").withoutCommand().podEnds(POD1, 0).waits(86400),
+                        "Running RanksRunning 0/0 run:0@j-w-0"),
+                row(
+                        "the sidecars get time to judge a failure",
+                        () -> running("").withoutCommand().podEnds(POD1, 1),
+                        "Running RanksRunning 0/0 run:0@j-w-0 wake:30"),
+                row(
+                        "but not for ever",
+                        () -> running("").withoutCommand().podEnds(POD1, 1).waits(30),
+                        "Restarting WaitingForPods 1/1 +j-w-0-a1 +j-w-1-a1 -j-w-0 -j-w-1"),
+                row(
+                        "the kubelet stops those of a failed job",
+                        () -> running("").withoutCommand().fault(Kind.SETUP_FAILED),
+                        "Failed SetupFailed 0/0 stop:j-w-0 stop:j-w-1 finish"));
+    }
+
+    @TestFactory
     List<DynamicTest> suspension() {
         return List.of(
                 row("from creation", () -> created("suspend: true"), "Suspended Suspended 0/0"),

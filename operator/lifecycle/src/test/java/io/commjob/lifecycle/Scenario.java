@@ -57,7 +57,7 @@ final class Scenario {
     }
 
     private static PodState runningPod(int index, String name, int attempt) {
-        return new PodState(index, name, attempt, "10.0.0.1", true, null, null, null, false, false, null);
+        return new PodState(index, name, attempt, "10.0.0.1", true, null, null, null, false, false, null, true);
     }
 
     Scenario waits(long seconds) {
@@ -81,7 +81,7 @@ final class Scenario {
 
     Scenario receivesRunning(boolean attached, List<String> lanes, String degraded, String stall) {
         return receives(new Report(
-                decision.status().attempt(), State.RUNNING, now, "", attached, lanes, degraded, stall, null));
+                decision.status().attempt(), State.RUNNING, now, "", attached, lanes, degraded, stall, null, false));
     }
 
     Scenario rankFails(int exitCode) {
@@ -96,8 +96,19 @@ final class Scenario {
     Scenario faultNotYetObserved(Kind kind, Integer exitCode) {
         Cause cause =
                 new Cause(kind, "it broke", 1, "j-w-1", exitCode == null ? null : 1, exitCode, null, "last words\n");
-        report = new Report(decision.status().attempt(), State.FAILED, now, "", true, List.of(), null, null, cause);
+        report = new Report(
+                decision.status().attempt(), State.FAILED, now, "", true, List.of(), null, null, cause, false);
         return this;
+    }
+
+    Scenario nodeFallsSilent() {
+        faultNotYetObserved(Kind.POD_UNREACHABLE, null);
+        return receives(report.withSilentNode());
+    }
+
+    Scenario withoutCommand() {
+        job = Jobs.read("j", "roles: [{name: w, pods: 2, template: {spec: {containers: [{name: app}]}}}]");
+        return decide();
     }
 
     Scenario podEnds(String name, int exitCode) {
@@ -114,7 +125,8 @@ final class Scenario {
                         p.disruption(),
                         p.nodeLost(),
                         p.helpersRunning(),
-                        null));
+                        null,
+                        true));
     }
 
     Scenario appEndsBesideHelper(String name) {
@@ -131,7 +143,8 @@ final class Scenario {
                         null,
                         false,
                         true,
-                        null));
+                        null,
+                        true));
     }
 
     Scenario podEvicted(String name) {
@@ -148,14 +161,15 @@ final class Scenario {
                         "was evicted",
                         false,
                         false,
-                        null));
+                        null,
+                        true));
     }
 
     Scenario nodeLost(String name) {
         return change(
                 name,
                 p -> new PodState(
-                        p.index(), name, p.attempt(), p.address(), true, null, null, null, true, false, null));
+                        p.index(), name, p.attempt(), p.address(), true, null, null, null, true, false, null, true));
     }
 
     Scenario podDeleted(String name) {
@@ -177,7 +191,8 @@ final class Scenario {
                         null,
                         false,
                         false,
-                        reason == null ? null : new Obstacle(reason, name)));
+                        reason == null ? null : new Obstacle(reason, name),
+                        false));
         return decide();
     }
 

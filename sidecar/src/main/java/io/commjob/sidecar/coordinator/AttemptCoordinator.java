@@ -2,6 +2,8 @@ package io.commjob.sidecar.coordinator;
 
 import io.commjob.control.protocol.Message;
 import io.commjob.control.protocol.MessageCodec;
+import io.commjob.control.settings.Order;
+import io.commjob.control.settings.Relay;
 import io.commjob.control.settings.SidecarSettings;
 import io.commjob.control.settings.SidecarSettings.Rdma;
 import io.commjob.control.status.AttemptStatus;
@@ -33,7 +35,7 @@ final class AttemptCoordinator {
 
     /** After one of these no collective can finish, so draining is of no further use. */
     private static final Set<Kind> ENDS_DRAIN =
-            Set.of(Kind.SIDECAR_LOST, Kind.POD_UNREACHABLE, Kind.LAUNCHER_LOST, Kind.LINK_FAILED);
+            Set.of(Kind.SIDECAR_LOST, Kind.POD_UNREACHABLE, Kind.LAUNCHER_LOST, Kind.LAUNCHER_FROZEN, Kind.LINK_FAILED);
 
     final int attempt;
     private final SidecarSettings settings;
@@ -90,6 +92,16 @@ final class AttemptCoordinator {
 
     void collectReports(int recentCalls, Consumer<ReportCollector.Result> consumer) {
         reports.collect(state == State.JOINING ? List.of() : pods.values(), recentCalls, consumer);
+    }
+
+    void relay(Relay relay) {
+        // Pods that were replaced for an attempt in between are not among those named.
+        if (!(relay.order() instanceof Order.Run run) || run.attempt() == attempt + 1) {
+            byte[] frame = MessageCodec.encode(new Message.Relay(relay.order().text()));
+            pods.values().stream()
+                    .filter(pod -> !relay.replaced().contains(pod.index()))
+                    .forEach(pod -> pod.connection.send(frame));
+        }
     }
 
     void close() {

@@ -1,6 +1,7 @@
 package io.commjob.sidecar.coordinator;
 
 import io.commjob.control.protocol.Message;
+import io.commjob.control.settings.Relay;
 import io.commjob.control.settings.SidecarSettings;
 import io.commjob.control.status.JobReport;
 import io.commjob.sidecar.rendezvous.ControlConnection;
@@ -45,6 +46,15 @@ public final class Coordinator implements AutoCloseable {
                 current.close();
             }
             current = new AttemptCoordinator(settings, attempt, loop, publisher, beforeRoster);
+        });
+    }
+
+    /** Call it before {@link #begin}, which closes the connections. */
+    public void relay(Relay relay) {
+        loop.execute(() -> {
+            if (current != null) {
+                current.relay(relay);
+            }
         });
     }
 

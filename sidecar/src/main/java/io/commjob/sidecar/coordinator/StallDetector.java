@@ -15,6 +15,9 @@ final class StallDetector {
     /** A call that times out stops waiting before its rank exits, so the wait graph is kept for a while. */
     private static final int GRAPH_RETENTION_TICKS = 5;
 
+    /** A stall that ends in a time-out has not cleared, unless the app carries on for this long. */
+    private static final int MAX_FAILED_TICKS = 30;
+
     private final ReportCollector reports;
     private final Duration threshold;
     private final Runnable onChange;
@@ -23,6 +26,7 @@ final class StallDetector {
     private boolean collecting;
     private int ticksToSkip;
     private int quietTicks;
+    private int failedTicks;
 
     StallDetector(ReportCollector reports, Duration threshold, Runnable onChange) {
         this.reports = reports;
@@ -40,6 +44,11 @@ final class StallDetector {
 
     void tick(Collection<JoinedPod> pods) {
         if (pods.stream().allMatch(pod -> pod.heartbeat.longestWaitMs() < threshold.toMillis())) {
+            if (finding != null
+                    && pods.stream().anyMatch(pod -> pod.heartbeat.callFailed())
+                    && ++failedTicks < MAX_FAILED_TICKS) {
+                return;
+            }
             update(null);
             ticksToSkip = 0;
             if (++quietTicks == GRAPH_RETENTION_TICKS) {
@@ -49,6 +58,7 @@ final class StallDetector {
             collecting = true;
             ticksToSkip = pods.size() / PODS_PER_TICK;
             quietTicks = 0;
+            failedTicks = 0;
             reports.collect(pods, 0, this::analyze);
         }
     }
@@ -61,8 +71,8 @@ final class StallDetector {
             WaitGraph.Finding found = seen.longestWait(threshold).orElse(null);
             if (found != null) {
                 graph = seen;
+                update(found);
             }
-            update(found);
         }
     }
 

@@ -104,6 +104,8 @@ public final class HttpEndpoints {
         try {
             return switch (uri.getPath()) {
                 case HttpApi.READY -> Reply.text(200, "ready");
+                case HttpApi.RUNNING ->
+                    sidecar.appMayStart() ? Reply.text(200, "running") : Reply.text(503, "waiting for the other pods");
                 case HttpApi.LIVE -> Reply.text(200, await(sidecar.ping()));
                 case HttpApi.STATUS -> status(uri.getRawQuery(), ApiVersion.negotiate(versionHeader));
                 case HttpApi.METRICS -> new Reply(200, "text/plain; version=0.0.4; charset=utf-8", metrics.get());

@@ -23,7 +23,11 @@ public sealed interface LauncherEvent permits ProcessExit, LauncherEvent.Unstart
         TERMINATING,
         /** The attempt's last process has exited. */
         IDLE,
-        DISCONNECTED
+        /** Its answer to a ping. */
+        ALIVE,
+        DISCONNECTED,
+        /** It has not answered, or not connected, for too long. */
+        FROZEN
     }
 
     static Optional<LauncherEvent> parse(String line) {
@@ -42,6 +46,7 @@ public sealed interface LauncherEvent permits ProcessExit, LauncherEvent.Unstart
             case "hello 1" -> Optional.of(State.READY);
             case "terminating" -> Optional.of(State.TERMINATING);
             case "idle" -> Optional.of(State.IDLE);
+            case "pong" -> Optional.of(State.ALIVE);
             default -> Optional.empty();
         };
     }

@@ -21,7 +21,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The sidecar's end of launcher.sock. It serves one launcher at a time. */
-public final class LauncherSocket {
+public final class LauncherSocket implements Launcher {
     private static final int MAX_LINE_BYTES = 8192;
 
     private final ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
@@ -33,7 +33,7 @@ public final class LauncherSocket {
         Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-rw-rw-"));
     }
 
-    /** Passes each event to the consumer, on a thread of its own. */
+    @Override
     public void listen(Consumer<LauncherEvent> consumer) {
         Thread.ofVirtual().name("launcher").start(() -> {
             while (server.isOpen()) {
@@ -42,17 +42,36 @@ public final class LauncherSocket {
         });
     }
 
+    @Override
     public void run(int attempt, String masterAddress, Duration grace) {
         send("run " + attempt + " " + masterAddress + " " + Math.min(grace.toMillis(), Integer.MAX_VALUE));
     }
 
-    /** The ranks get SIGTERM after the delay, and SIGKILL after their grace period. */
+    @Override
     public void stop(Duration delay) {
         send("stop " + delay.toMillis());
     }
 
+    @Override
     public void finish() {
         send("finish");
+    }
+
+    @Override
+    public void ping() {
+        send("ping");
+    }
+
+    @Override
+    public void disconnect() {
+        SocketChannel channel = launcher;
+        try {
+            if (channel != null) {
+                channel.close();
+            }
+        } catch (IOException e) {
+            Log.warn("cannot close the launcher's socket: " + e.getMessage());
+        }
     }
 
     private void serveOne(Consumer<LauncherEvent> consumer) {
@@ -88,7 +107,7 @@ public final class LauncherSocket {
         return line.toString();
     }
 
-    /** Never blocks: an attempt sends only a few short lines, and the launcher reads them before the next attempt. */
+    /** Never blocks: the lines are short, and a launcher that reads none is disconnected after a few. */
     private void send(String line) {
         SocketChannel channel = launcher;
         try {
@@ -96,7 +115,7 @@ public final class LauncherSocket {
                 channel.write(ByteBuffer.wrap((line + "\n").getBytes(US_ASCII)));
             }
         } catch (IOException e) {
-            Log.warn("cannot send \"" + line + "\" to the launcher: " + e.getMessage());
+            // The launcher has gone, which the reading thread reports.
         }
     }
 }

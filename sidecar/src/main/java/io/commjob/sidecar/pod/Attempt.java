@@ -10,8 +10,8 @@ import io.commjob.control.status.Cause.Kind;
 import io.commjob.control.status.JobReport;
 import io.commjob.engine.api.EngineException;
 import io.commjob.engine.api.TransportException;
+import io.commjob.sidecar.launcher.Launcher;
 import io.commjob.sidecar.launcher.LauncherEvent;
-import io.commjob.sidecar.launcher.LauncherSocket;
 import io.commjob.sidecar.launcher.ProcessExit;
 import io.commjob.sidecar.rendezvous.CoordinatorClient;
 import io.commjob.sidecar.support.ControlLoop;
@@ -32,11 +32,12 @@ final class Attempt implements CoordinatorClient.Listener {
 
     private final LocalPod pod;
     private final ControlLoop loop;
-    private final LauncherSocket launcher;
+    private final Launcher launcher;
     private final Journal journal;
     private final WarmUpThread warmUp;
     private final Consumer<AttemptStatus> onStatus;
     private final Runnable onReleased;
+    private final Consumer<Order> onOrder;
     private final FaultReporter faults;
     private Order.Run order;
     private @Nullable EngineSetup setup;
@@ -45,6 +46,7 @@ final class Attempt implements CoordinatorClient.Listener {
     private List<Message.Peer> peers = List.of();
     private State state = State.JOINING;
     private boolean launcherReady;
+    private boolean launcherFrozen;
     private boolean processesRunning;
     private boolean releasing;
     private boolean released;
@@ -52,12 +54,14 @@ final class Attempt implements CoordinatorClient.Listener {
     Attempt(
             LocalPod pod,
             ControlLoop loop,
-            LauncherSocket launcher,
+            Launcher launcher,
             Journal journal,
             WarmUpThread warmUp,
             Order.Run order,
             Consumer<AttemptStatus> onStatus,
-            Runnable onReleased) {
+            Runnable onReleased,
+            Consumer<Order> onOrder) {
+        this.onOrder = onOrder;
         this.pod = pod;
         this.loop = loop;
         this.launcher = launcher;
@@ -77,6 +81,10 @@ final class Attempt implements CoordinatorClient.Listener {
 
     int number() {
         return order.attempt();
+    }
+
+    boolean isJoining() {
+        return state == State.JOINING;
     }
 
     boolean isReleased() {
@@ -130,6 +138,14 @@ final class Attempt implements CoordinatorClient.Listener {
                 faults.report(Kind.COMMAND_FAILED, pod.describe() + " " + reason);
             case LauncherEvent.State.READY -> {
                 launcherReady = true;
+                launcherFrozen = false;
+                join();
+            }
+            case LauncherEvent.State.ALIVE -> {}
+            case LauncherEvent.State.FROZEN -> {
+                launcherFrozen = true;
+                launcherLost(Kind.LAUNCHER_FROZEN, frozenCause().message());
+                allProcessesExited();
                 join();
             }
             case LauncherEvent.State.TERMINATING -> launcherLost(Kind.TERMINATED, pod.describe() + " was told to stop");
@@ -154,10 +170,22 @@ final class Attempt implements CoordinatorClient.Listener {
 
     /** A failed setup is reported at once. Otherwise the pod waits for its launcher, and so for its image. */
     private void join() {
-        if (state == State.JOINING && client == null && setup != null && (launcherReady || engine == null)) {
+        if (state == State.JOINING
+                && client == null
+                && setup != null
+                && (launcherReady || launcherFrozen || engine == null)) {
+            Message.Join join = launcherFrozen ? setup.join().failing(frozenCause()) : setup.join();
             Duration peerTimeout = pod.settings().timeouts().peer();
-            client = new CoordinatorClient(loop, pod.secret(), order, setup.join(), peerTimeout, this);
+            client = new CoordinatorClient(loop, pod.secret(), order, join, peerTimeout, this);
         }
+    }
+
+    private Cause frozenCause() {
+        return Cause.ofPod(
+                Kind.LAUNCHER_FROZEN,
+                "the launcher of " + pod.describe() + " does not answer",
+                pod.settings().shape().index(),
+                pod.identity().name());
     }
 
     @Override
@@ -166,6 +194,7 @@ final class Attempt implements CoordinatorClient.Listener {
             case Message.Roster roster -> start(roster);
             case Message.Drain(Cause cause) -> drain(cause);
             case Message.End end -> end(end.cause());
+            case Message.Relay(String next) -> Order.parse(next).ifPresent(onOrder);
             case Message.Refused(String reason) -> Log.info("waiting: " + reason);
             case Message.FaultQuery query -> faults.answer(query, engine != null && engine.isInCall(query.rank()));
             case Message.ReportRequest(long id, int calls) ->

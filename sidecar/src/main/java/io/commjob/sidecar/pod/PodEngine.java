@@ -81,12 +81,14 @@ final class PodEngine {
 
     Message.Heartbeat heartbeat() {
         boolean attached = false;
+        boolean callFailed = false;
         long longestWaitMs = 0;
         for (EngineSnapshot.Rank rank : snapshot().ranks()) {
             attached |= rank.attached();
+            callFailed |= rank.lastCallFailed();
             longestWaitMs = Math.max(longestWaitMs, rank.waitedMs());
         }
-        return new Message.Heartbeat(attached, laneTable.labels(), laneTable.slowLabels(), longestWaitMs);
+        return new Message.Heartbeat(attached, laneTable.labels(), laneTable.slowLabels(), longestWaitMs, callFailed);
     }
 
     JobReport.Pod report(int recentCalls, RankHistory history) {

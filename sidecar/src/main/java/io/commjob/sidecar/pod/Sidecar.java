@@ -1,19 +1,20 @@
 package io.commjob.sidecar.pod;
 
 import io.commjob.control.settings.Order;
+import io.commjob.control.settings.Relay;
 import io.commjob.control.status.AttemptStatus;
 import io.commjob.control.status.JobReport;
 import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.sidecar.coordinator.Coordinator;
+import io.commjob.sidecar.launcher.Entrypoint;
+import io.commjob.sidecar.launcher.Launcher;
 import io.commjob.sidecar.launcher.LauncherEvent;
-import io.commjob.sidecar.launcher.LauncherSocket;
 import io.commjob.sidecar.metrics.CounterTotals;
 import io.commjob.sidecar.metrics.Metrics;
 import io.commjob.sidecar.rendezvous.HeartbeatMonitor;
 import io.commjob.sidecar.support.ControlLoop;
 import io.commjob.sidecar.support.Log;
 import io.commjob.sidecar.support.StatusPublisher;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -30,7 +31,9 @@ public final class Sidecar {
     private final LocalPod pod;
     private final StatusPublisher publisher;
     private final @Nullable Coordinator coordinator;
-    private final LauncherSocket launcher;
+    private final Launcher launcher;
+    private final LauncherMonitor launcherMonitor;
+    private final boolean hasRestarted;
     private final Journal journal;
     private final WarmUpThread warmUp;
     private final ControlLoop loop = new ControlLoop("sidecar");
@@ -42,11 +45,12 @@ public final class Sidecar {
     private boolean launcherReady;
     private boolean stopping;
 
-    public Sidecar(LocalPod pod, StatusPublisher publisher, @Nullable Coordinator coordinator) throws IOException {
+    public Sidecar(LocalPod pod, Launcher launcher, StatusPublisher publisher, @Nullable Coordinator coordinator) {
         this.pod = pod;
         this.publisher = publisher;
         this.coordinator = coordinator;
-        launcher = new LauncherSocket(pod.settings().directory().launcherSocket());
+        this.launcher = launcher;
+        launcherMonitor = new LauncherMonitor(launcher, pod.settings().timeouts());
         warmUp = new WarmUpThread(pod);
         journal = new Journal(pod);
         journal.read().ifPresent(status -> {
@@ -54,12 +58,19 @@ public final class Sidecar {
             lastAttempt = status.attempt();
             publisher.publish(status);
         });
+        hasRestarted = lastAttempt >= 0;
     }
 
     public void start() {
         launcher.listen(event -> loop.execute(() -> onLauncherEvent(event)));
+        loop.every(HeartbeatMonitor.interval(pod.settings().timeouts().peer()), this::checkLauncher);
         Thread.startVirtualThread(
-                new OrderWatcher(pod.settings().orderFile(), next -> loop.execute(() -> onOrder(next))));
+                new OrderWatcher(pod.settings().orderFile(), next -> loop.execute(() -> onOrder(next)), this::relay));
+    }
+
+    /** Whether the kubelet may start the app, if that has no launcher. */
+    public boolean appMayStart() {
+        return launcher instanceof Entrypoint app && app.mayStart();
     }
 
     /** Drains the current attempt and waits for its end, since other pods' ranks may need this one to checkpoint. */
@@ -67,6 +78,9 @@ public final class Sidecar {
         loop.execute(() -> {
             stopping = true;
             advance();
+            if (launcher instanceof Entrypoint app) {
+                app.onSidecarStopping();
+            }
         });
         Duration deadline = pod.settings().timeouts().grace().plus(STOP_MARGIN);
         if (!stopped.completeOnTimeout(false, deadline.toMillis(), TimeUnit.MILLISECONDS)
@@ -110,20 +124,43 @@ public final class Sidecar {
         return Optional.ofNullable(attempt).flatMap(Attempt::engine).map(PodEngine::snapshot);
     }
 
+    private void relay(Relay relay) {
+        if (coordinator != null) {
+            coordinator.relay(relay);
+        }
+    }
+
     private void onOrder(Order next) {
+        if (next.equals(order) || next.isOlderThan(order)) {
+            return;
+        }
         Log.info("order: " + next.text());
         order = next;
+        if (launcher instanceof Entrypoint app) {
+            app.onOrder(next);
+        }
         advance();
     }
 
+    private void checkLauncher() {
+        if (launcherMonitor.tick(attempt != null && attempt.isJoining(), hasRestarted)) {
+            Log.warn("the launcher does not answer");
+            onLauncherEvent(LauncherEvent.State.FROZEN);
+            launcher.disconnect();
+        }
+    }
+
     private void onLauncherEvent(LauncherEvent event) {
+        launcherMonitor.onEvent(event);
         if (attempt != null) {
             attempt.onLauncherEvent(event);
         }
         if (event == LauncherEvent.State.READY) {
             launcherReady = true;
             advance();
-        } else if (event == LauncherEvent.State.TERMINATING || event == LauncherEvent.State.DISCONNECTED) {
+        } else if (event == LauncherEvent.State.TERMINATING
+                || event == LauncherEvent.State.DISCONNECTED
+                || event == LauncherEvent.State.FROZEN) {
             launcherReady = false;
         }
     }
@@ -167,9 +204,11 @@ public final class Sidecar {
         }
         // In pod 0 the coordinator publishes the status.
         Consumer<AttemptStatus> onStatus = coordinator == null ? publisher::publish : _ -> {};
-        attempt = new Attempt(pod, loop, launcher, journal, warmUp, run, onStatus, this::advance);
+        attempt = new Attempt(pod, loop, launcher, journal, warmUp, run, onStatus, this::advance, this::onOrder);
         if (launcherReady) {
             attempt.onLauncherEvent(LauncherEvent.State.READY);
+        } else if (launcherMonitor.isFrozen()) {
+            attempt.onLauncherEvent(LauncherEvent.State.FROZEN);
         }
     }
 }

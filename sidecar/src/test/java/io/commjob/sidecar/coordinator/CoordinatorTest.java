@@ -5,6 +5,8 @@ import static io.commjob.sidecar.coordinator.SimulatedJob.peer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.commjob.control.protocol.Message;
+import io.commjob.control.settings.Order;
+import io.commjob.control.settings.Relay;
 import io.commjob.control.settings.SidecarSettings.Rdma;
 import io.commjob.control.status.AttemptStatus;
 import io.commjob.control.status.AttemptStatus.State;
@@ -15,13 +17,14 @@ import io.commjob.sidecar.coordinator.SimulatedJob.Pod;
 import io.commjob.sidecar.rendezvous.JobSecret;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class CoordinatorTest {
     private static final Message.Heartbeat OVER_TCP =
-            new Message.Heartbeat(true, List.of("tcp/eth0"), List.of("tcp/eth0"), 0);
+            new Message.Heartbeat(true, List.of("tcp/eth0"), List.of("tcp/eth0"), 0, false);
 
     @Test
     void manySidecarsJoinAndFinish() throws Exception {
@@ -134,6 +137,20 @@ class CoordinatorTest {
             List<Pod> pods = job.startAll();
             pods.get(1).send(OVER_TCP);
             assertThat(pods.get(0).next(Message.End.class).cause().kind()).isEqualTo(Kind.RDMA_UNAVAILABLE);
+        }
+    }
+
+    @Test
+    void relaysTheNextOrderToThePodsThatAreNotReplaced() throws Exception {
+        try (SimulatedJob job = new SimulatedJob(3)) {
+            List<Pod> pods = job.startAll();
+            Order next = new Order.Run(SimulatedJob.ATTEMPT + 1, "10.0.0.1", 7);
+            job.coordinator.relay(new Relay(new Order.Run(SimulatedJob.ATTEMPT + 2, "10.0.0.1", 7), Set.of()));
+            job.coordinator.relay(Relay.parse(new Relay(next, Set.of(2)).text()).orElseThrow());
+            job.coordinator.relay(new Relay(new Order.Finish(), Set.of()));
+
+            assertThat(pods.get(1).next(Message.Relay.class).order()).isEqualTo(next.text());
+            assertThat(pods.get(2).next(Message.Relay.class).order()).isEqualTo("finish");
         }
     }
 }

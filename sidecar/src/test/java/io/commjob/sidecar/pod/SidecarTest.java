@@ -11,6 +11,7 @@ import io.commjob.control.settings.SidecarSettings;
 import io.commjob.control.status.Cause;
 import io.commjob.control.support.AtomicFiles;
 import io.commjob.sidecar.TestSettings;
+import io.commjob.sidecar.launcher.LauncherSocket;
 import io.commjob.sidecar.rendezvous.ControlConnection;
 import io.commjob.sidecar.rendezvous.ControlListener;
 import io.commjob.sidecar.support.ControlLoop;
@@ -25,6 +26,7 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.AfterEach;
@@ -44,7 +46,7 @@ class SidecarTest {
     private SocketChannel launcher;
 
     @BeforeEach
-    void startAnAttempt(@TempDir Path directory) throws IOException {
+    void startAnAttempt(@TempDir Path directory) throws Exception {
         PodShape shape = new PodShape("worker", 0, 1, 0, 1, 1);
         pod = new LocalPod(
                 TestSettings.of(shape, directory, SidecarSettings.Rdma.DISABLED, Duration.ofSeconds(5)),
@@ -56,14 +58,30 @@ class SidecarTest {
                     opened.listen(loop, received::add, () -> {});
                     opened.send(new Message.Roster("salt", List.of(join.peer())));
                 });
-        sidecar = new Sidecar(pod, new StatusPublisher("uid"), null);
+        sidecar = new Sidecar(
+                pod, new LauncherSocket(pod.settings().directory().launcherSocket()), new StatusPublisher("uid"), null);
         sidecar.start();
         launcher = SocketChannel.open(
                 UnixDomainSocketAddress.of(pod.settings().directory().launcherSocket()));
         launcher.write(US_ASCII.encode("hello 1\n"));
         order(new Order.Run(0, "127.0.0.1", listener.port()));
-        assertThat(new BufferedReader(Channels.newReader(launcher, US_ASCII)).readLine())
-                .startsWith("run 0 ");
+        BlockingQueue<String> commands = new LinkedBlockingQueue<>();
+        Thread.startVirtualThread(() -> answerPings(commands));
+        assertThat(commands.poll(1, MINUTES)).startsWith("run 0 ");
+    }
+
+    private void answerPings(Queue<String> otherCommands) {
+        try (BufferedReader lines = new BufferedReader(Channels.newReader(launcher, US_ASCII))) {
+            for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+                if (line.equals("ping")) {
+                    launcher.write(US_ASCII.encode("pong\n"));
+                } else {
+                    otherCommands.add(line);
+                }
+            }
+        } catch (IOException closed) {
+            // The test has ended.
+        }
     }
 
     @AfterEach
@@ -80,6 +98,13 @@ class SidecarTest {
         order(new Order.Finish());
 
         assertThat(next(Message.Fault.class).cause().kind()).isEqualTo(Cause.Kind.TERMINATED);
+    }
+
+    @Test
+    void aRelayedOrderActsLikeThePodsOwn() throws Exception {
+        connection.send(new Message.Relay(new Order.Run(1, "127.0.0.1", listener.port()).text()));
+
+        assertThat(next(Message.Fault.class).cause().message()).endsWith("was told to begin attempt 1");
     }
 
     /** The other end of a cut link may notice it first. The order that follows must not hide the cut from the ranks. */

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  *        ──▶ Join                may be answered with Refused
  *        ◀── Roster              once every pod has joined
  *        ──▶ Heartbeat, Fault, FaultReply, Done, ReportReply
- *        ◀── Ping, FaultQuery, ReportRequest, Drain, then End
+ *        ◀── Ping, FaultQuery, ReportRequest, Drain, then End, then Relay
  * </pre>
  */
 public sealed interface Message {
@@ -52,7 +52,11 @@ public sealed interface Message {
             boolean answersFaultQuery,
             @MayBeAbsent @Nullable String degraded,
             @MayBeAbsent @Nullable Cause failure)
-            implements Message {}
+            implements Message {
+        public Join failing(Cause cause) {
+            return new Join(attempt, index, terms, peer, answersFaultQuery, degraded, cause);
+        }
+    }
 
     /** What all pods must agree on. */
     record JobParameters(int protocol, int pods, int worldSize, String backend, String algorithms) {
@@ -88,10 +92,12 @@ public sealed interface Message {
      * A sidecar's heartbeat.
      *
      * @param slowLanes those of its lanes that use neither RDMA nor shared memory
+     * @param callFailed whether the last call of any of its ranks has failed
      */
-    record Heartbeat(boolean attached, List<String> lanes, List<String> slowLanes, long longestWaitMs)
+    record Heartbeat(
+            boolean attached, List<String> lanes, List<String> slowLanes, long longestWaitMs, boolean callFailed)
             implements Message {
-        public static final Heartbeat EMPTY = new Heartbeat(false, List.of(), List.of(), 0);
+        public static final Heartbeat EMPTY = new Heartbeat(false, List.of(), List.of(), 0, false);
     }
 
     /** The coordinator's heartbeat. */
@@ -145,4 +151,7 @@ public sealed interface Message {
 
     /** The attempt is over: aborted if there is a cause, and a success if not. */
     record End(@MayBeAbsent @Nullable Cause cause) implements Message {}
+
+    /** The text of the operator's next order, which pod 0 has received first. */
+    record Relay(String order) implements Message {}
 }

@@ -38,7 +38,8 @@ public final class MessageCodec {
             Message.Drain.class,
             Message.End.class,
             Message.FaultQuery.class,
-            Message.FaultReply.class);
+            Message.FaultReply.class,
+            Message.Relay.class);
 
     private MessageCodec() {}
 

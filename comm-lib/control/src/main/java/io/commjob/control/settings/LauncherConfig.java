@@ -15,12 +15,16 @@ public record LauncherConfig(
         PodShape shape, PodDirectory directory, boolean perPod, String masterName, int masterPort) {
     public static final int DEFAULT_MASTER_PORT = 29_500;
 
+    /** With hostNetwork, the node's address. The launcher tells Gloo which interface has it. */
+    public static final String HOST_ADDRESS = "COMMJOB_HOST_ADDRESS";
+
     /**
      * The arguments to put before the app's own command.
      *
      * @param terminationLog the container's terminationMessagePath, or an empty string
+     * @param defaults variables for the launcher to set, in this order, unless they are set
      */
-    public List<String> commandPrefix(String terminationLog) {
+    public List<String> commandPrefix(String terminationLog, Map<String, String> defaults) {
         List<String> arguments = new ArrayList<>();
         arguments.add(directory.launcher().toString());
         arguments.add("--dir=" + directory.root());
@@ -33,6 +37,7 @@ public record LauncherConfig(
         if (!terminationLog.isEmpty()) {
             arguments.add("--termination-log=" + terminationLog);
         }
+        defaults.forEach((name, value) -> arguments.add("--default=" + name + "=" + value));
         arguments.add("--");
         return arguments;
     }
@@ -53,6 +58,20 @@ public record LauncherConfig(
         out.put("PET_MASTER_PORT", String.valueOf(masterPort));
         out.put("COMMJOB_ROLE", shape.role());
         out.put(PodDirectory.VARIABLE, directory.root().toString());
+        return out;
+    }
+
+    /** The launcher's own variables, for an app that runs without one. */
+    public Map<String, String> processEnvironment(int attempt) {
+        Map<String, String> out = new LinkedHashMap<>();
+        if (shape.ranks() == 1) {
+            out.put("RANK", String.valueOf(shape.firstRank()));
+            out.put("LOCAL_RANK", "0");
+        }
+        out.put("COMMJOB_FIRST_RANK", String.valueOf(shape.firstRank()));
+        out.put("COMMJOB_ATTEMPT", String.valueOf(attempt));
+        out.put("COMMJOB_CLASSPATH", directory.root() + "/java/commjob-client.jar");
+        out.put("PYTHONUNBUFFERED", "1");
         return out;
     }
 }

@@ -6,6 +6,7 @@ import io.commjob.control.support.Text;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the operator tells a pod to do. It reaches the sidecar as a file that holds {@link #text()}.
@@ -19,13 +20,29 @@ public sealed interface Order {
 
     String text();
 
-    /** Ends any earlier attempt, then joins this one at the coordinator's IP address and control port. */
-    record Run(int attempt, String host, int port) implements Order {
+    /** Orders travel by two routes, so an older one may arrive after a newer one. */
+    default boolean isOlderThan(@Nullable Order other) {
+        return this instanceof Run run
+                && (other instanceof Finish || (other instanceof Run later && later.attempt() > run.attempt()));
+    }
+
+    /**
+     * Ends any earlier attempt, then joins this one at the coordinator's IP address and control port.
+     *
+     * @param exitCode how an app that has no launcher has exited, which only the kubelet sees
+     */
+    record Run(int attempt, String host, int port, @Nullable Integer exitCode) implements Order {
+        private static final Pattern EXITED = Pattern.compile(" exited=(\\d{1,3})\\b");
         private static final Pattern PATTERN = Pattern.compile("run (\\d{1,9}) \\[?([0-9A-Fa-f.:]{2,45})]?:(\\d{1,5})");
+
+        public Run(int attempt, String host, int port) {
+            this(attempt, host, port, null);
+        }
 
         @Override
         public String text() {
-            return "run " + attempt + " " + (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
+            return "run " + attempt + " " + (host.contains(":") ? "[" + host + "]" : host) + ":" + port
+                    + (exitCode == null ? "" : " exited=" + exitCode);
         }
     }
 
@@ -54,6 +71,11 @@ public sealed interface Order {
             throw new ControlException(
                     "the order \"" + Text.clip(line, 80) + "\" is neither \"run ATTEMPT IP:PORT\" nor \"finish\"");
         }
-        return Optional.of(new Run(Integer.parseInt(run.group(1)), run.group(2), Integer.parseInt(run.group(3))));
+        Matcher exited = Run.EXITED.matcher(line);
+        return Optional.of(new Run(
+                Integer.parseInt(run.group(1)),
+                run.group(2),
+                Integer.parseInt(run.group(3)),
+                exited.find() ? Integer.valueOf(exited.group(1)) : null));
     }
 }

@@ -20,6 +20,11 @@ public record PodDirectory(Path root) {
         return root.resolve("ports.json");
     }
 
+    /** Its creation lets {@code commjob-launch --hold} exit. */
+    public Path finished() {
+        return root.resolve("finished");
+    }
+
     /** The status of the last attempt that the sidecar joined, which outlives the sidecar's process. */
     public Path journal() {
         return root.resolve("journal.json");

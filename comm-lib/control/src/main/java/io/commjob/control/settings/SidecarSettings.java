@@ -33,6 +33,9 @@ public record SidecarSettings(
     /** Set on the app too, to true or false. */
     public static final String WARM_UP = "COMMJOB_WARM_UP";
 
+    /** Set to true if the app runs without a launcher, from its image's ENTRYPOINT. */
+    public static final String ENTRYPOINT = "COMMJOB_ENTRYPOINT";
+
     /** The library that carries data between pods. */
     public enum Backend {
         UCX,

@@ -36,6 +36,8 @@ public record Cause(
         RANK_MISSING("RankMissing", true),
         /** The launcher exited, which ends the app's container, so the pod must be replaced. */
         LAUNCHER_LOST("LauncherLost", true),
+        /** The launcher does not answer, so the pod must be replaced. */
+        LAUNCHER_FROZEN("LauncherFrozen", true),
         /** A sidecar died or had an internal error. */
         SIDECAR_LOST("SidecarLost", true),
         /** A sidecar sends no heartbeats: it is frozen, its node is gone, or the link to it is cut. */

@@ -7,6 +7,9 @@ public final class HttpApi {
     /** The start-up probe: answers once the launcher and the clients are in the pod's directory. */
     public static final String READY = "/readyz";
 
+    /** The start-up probe of a pod whose app has no launcher: answers once the attempt runs. */
+    public static final String RUNNING = "/runningz";
+
     /** The liveness probe: answers while the sidecar's control loop does. */
     public static final String LIVE = "/livez";
 

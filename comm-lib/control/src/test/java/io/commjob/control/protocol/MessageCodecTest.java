@@ -42,7 +42,7 @@ class MessageCodecTest {
             new Message.Join(3, 0, new Message.JobParameters(1, 2, 4, "UCX", ""), PEER, true, "no device", CAUSE),
             new Message.Refused("later"),
             new Message.Roster("salt", List.of(PEER, PEER)),
-            new Message.Heartbeat(true, List.of("tcp/eth0"), List.of(), 12),
+            new Message.Heartbeat(true, List.of("tcp/eth0"), List.of(), 12, true),
             new Message.Ping(),
             new Message.Fault(CAUSE, 2, true, "timed out"),
             new Message.Done(),
@@ -51,7 +51,8 @@ class MessageCodecTest {
             new Message.Drain(CAUSE),
             new Message.End(null),
             new Message.FaultQuery(3, true),
-            new Message.FaultReply());
+            new Message.FaultReply(),
+            new Message.Relay("finish"));
 
     @ParameterizedTest
     @FieldSource("SAMPLES")

@@ -1,10 +1,14 @@
 package io.commjob.controller.apply;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.commjob.controller.build.GangScheduling;
+import io.commjob.controller.build.ObstacleException;
 import io.commjob.controller.build.PodFactory;
-import io.commjob.controller.build.SupportObjects;
+import io.commjob.controller.build.Surroundings;
+import io.commjob.controller.kube.ApiReader;
 import io.commjob.controller.kube.ApiWriter;
+import io.commjob.controller.model.Names;
 import io.commjob.controller.model.Settings;
 import io.commjob.controller.model.StoredJob;
 import io.commjob.controller.observe.ObservedJob;
@@ -16,169 +20,119 @@ import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.PodPlan;
 import io.commjob.lifecycle.plan.RolePlan;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import java.security.SecureRandom;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Creates one job's pods and supporting objects, and explains why the API server refuses one. */
+/** Creates one job's pods, after what they need. */
 public final class Provisioner {
-    private static final SecureRandom RANDOM = new SecureRandom();
-
     private final ApiWriter api;
+    private final ApiReader reader;
     private final Settings settings;
+    private final SupportKeeper support;
 
-    // What is already done for this attempt. It only saves requests, so a restarted operator may repeat it.
-    private int attempt = -1;
-    private boolean templatesChecked;
-    private final Set<String> createdKinds = new HashSet<>();
+    /** The attempt whose templates are checked and whose PodGroup exists. It only saves requests. */
+    private int preparedAttempt = -1;
 
-    public Provisioner(ApiWriter api, Settings settings) {
+    public Provisioner(ApiWriter api, ApiReader reader, Settings settings, SupportKeeper support) {
         this.api = api;
+        this.reader = reader;
         this.settings = settings;
+        this.support = support;
     }
 
     /** Returns why a pod or a supporting object could not be created, or null if all were. */
-    public @Nullable Obstacle create(ObservedJob observed, CommJobStatus status, List<PodPlan> pods) {
-        PodFactory factory = new PodFactory(settings, observed.stored(), observed.plan(), status);
-        if (attempt != status.attempt()) {
-            attempt = status.attempt();
-            templatesChecked = false;
-            createdKinds.clear();
-        }
-        try {
-            if (!templatesChecked) {
-                dryRunOtherRoles(factory);
-                templatesChecked = true;
-            }
-            createSupport(observed, status);
-            // Create one pod first: if the API server refuses it, it would probably refuse all.
-            createPod(factory, pods.getFirst(), false);
-            ApiWriter.forEach(pods.stream().skip(1), pod -> createPod(factory, pod, false));
+    public @Nullable Obstacle create(ObservedJob observed, CommJobStatus status, List<PodPlan> wanted) {
+        // If the job has changed, the informer will bring it again.
+        StoredJob job = reader.whole(observed.stored()).orElse(null);
+        if (job == null) {
             return null;
-        } catch (CreateException e) {
-            return new Obstacle(e.reason, String.valueOf(e.getMessage()));
+        }
+        PodFactory factory = new PodFactory(settings, job, status, surroundings(job.namespace()));
+        List<PodPlan> pods =
+                wanted.stream().map(pod -> factory.plan().pod(pod.index())).toList();
+        int attempt = status.attempt();
+        try {
+            if (preparedAttempt != attempt || observed.pods().isEmpty()) {
+                dryRunOtherRoles(factory, attempt);
+                createPodGroup(factory, status, wanted.size() == factory.plan().podCount());
+                preparedAttempt = attempt;
+            }
+            support.createAll(observed, attempt, Instant.now());
+            // Create one pod first: if the API server refuses it, it would probably refuse all.
+            createPod(factory, pods.getFirst(), attempt, false);
+            ApiWriter.forEach(pods.stream().skip(1), pod -> createPod(factory, pod, attempt, false));
+            return null;
+        } catch (ObstacleException e) {
+            return e.obstacle();
         }
     }
 
+    private Surroundings surroundings(String namespace) {
+        Map<String, JsonNode> configMaps = new ConcurrentHashMap<>();
+        return new Surroundings(
+                reader.list(namespace, "limitranges").toList(),
+                name -> configMaps.computeIfAbsent(name, _ -> reader.get("v1", namespace, "configmaps", name)));
+    }
+
     /** Finds an error in any role's template before the first pod exists. */
-    private void dryRunOtherRoles(PodFactory factory) {
+    private void dryRunOtherRoles(PodFactory factory, int attempt) {
         JobPlan plan = factory.plan();
         for (RolePlan role : plan.roles().subList(1, plan.roles().size())) {
             try {
-                createPod(factory, plan.pod(role.firstPod()), true);
-            } catch (CreateException e) {
-                if (e.reason == Reason.INVALID_SPEC) {
+                createPod(factory, plan.pod(role.firstPod()), attempt, true);
+            } catch (ObstacleException e) {
+                if (e.obstacle().reason() == Reason.INVALID_SPEC) {
                     throw e;
                 }
             }
         }
     }
 
-    private void createSupport(ObservedJob observed, CommJobStatus status) {
-        StoredJob job = observed.stored();
-        Map<String, ObjectNode> objects = new LinkedHashMap<>();
-        objects.put("services", SupportObjects.service(job));
-        byte[] secret = new byte[32];
-        RANDOM.nextBytes(secret);
-        objects.put("secrets", SupportObjects.secret(job, secret));
-        if (settings.networkPolicies()) {
-            objects.put("networkpolicies", SupportObjects.networkPolicy(job));
-        }
-        new GangScheduling(job, observed.plan(), status)
-                .volcanoPodGroup()
-                .ifPresent(group -> objects.put("podgroups", group));
-
-        boolean createdBefore = status.attempt() > 0 || !observed.pods().isEmpty();
-        objects.keySet().removeAll(createdKinds);
-        objects.forEach((plural, object) -> {
+    /** When all pods are new their sizes may be too, so the group is made afresh. */
+    private void createPodGroup(PodFactory factory, CommJobStatus status, boolean allPodsNew) {
+        GangScheduling gang = new GangScheduling(factory.job(), factory.plan(), status);
+        gang.volcanoPodGroup().ifPresent(group -> {
             try {
-                // Only the Service has the job's plain name. The other objects' names are unique.
-                if (!api.create(plural, object, false) && plural.equals("services")) {
-                    requireOwned(plural, object, job);
+                gang.withSpec(group, factory);
+                if (!api.create("podgroups", group, false) && allPodsNew) {
+                    api.deleteByName("podgroups", group);
+                    api.create("podgroups", group, false);
                 }
+            } catch (InvalidJobException e) {
+                throw new ObstacleException(Reason.INVALID_SPEC, "a template is invalid: " + e.getMessage());
             } catch (KubernetesClientException e) {
-                // A full quota refuses an object before the API server sees that it exists.
-                if (!createdBefore || !isQuota(e)) {
-                    throw explain(object.get("kind").asText() + " " + name(object), e);
-                }
+                throw Refusals.explain("PodGroup " + group.at("/metadata/name").asText(), e);
             }
-            createdKinds.add(plural);
         });
     }
 
-    private void createPod(PodFactory factory, PodPlan podPlan, boolean dryRun) {
+    private void createPod(PodFactory factory, PodPlan podPlan, int attempt, boolean dryRun) {
         String template = "the template of role " + podPlan.role().name() + " is invalid: ";
         try {
             ObjectNode pod = factory.build(podPlan);
             if (!api.create("pods", pod, dryRun)) {
-                requireOwned("pods", pod, factory.job());
+                Refusals.requireOwned(reader, "pods", pod, factory.job());
             }
         } catch (InvalidJobException e) {
-            throw new CreateException(Reason.INVALID_SPEC, template + e.getMessage());
+            throw new ObstacleException(Reason.INVALID_SPEC, template + e.getMessage());
         } catch (KubernetesClientException e) {
-            if (!isMalformed(e)) {
-                throw explain("pod " + podPlan.name(attempt), e);
+            if (!Refusals.isMalformed(e)) {
+                throw Refusals.explain("pod " + podPlan.name(attempt), e);
             }
-            String detail = message(e).replaceFirst("^Pod (in version .*? as a Pod|\".*?\" is invalid): ", "");
-            throw new CreateException(Reason.INVALID_SPEC, template + detail);
-        }
-    }
-
-    private void requireOwned(String plural, ObjectNode object, StoredJob job) {
-        if (!api.isOwned(plural, object, job)) {
-            throw new CreateException(
-                    Reason.NAME_CONFLICT,
-                    "a " + object.get("kind").asText() + " named " + name(object)
-                            + " exists and is not this job's: delete it, or rename the job");
-        }
-    }
-
-    private static String name(ObjectNode object) {
-        return object.at("/metadata/name").asText();
-    }
-
-    // Webhooks and admission policies use the same status codes as validation, but may accept the pod later.
-    private static boolean isMalformed(KubernetesClientException e) {
-        String message = message(e);
-        return Set.of(400, 413, 422).contains(e.getCode())
-                && !message.contains("admission webhook")
-                && !message.contains("ValidatingAdmissionPolicy");
-    }
-
-    private static RuntimeException explain(String what, KubernetesClientException e) {
-        String message = message(e);
-        boolean retriable = e.getCode() < 400
-                || e.getCode() == 409
-                || e.getCode() == 429
-                || (e.getCode() >= 500 && !message.contains("webhook"));
-        if (retriable) {
-            return e;
-        }
-        return new CreateException(
-                isQuota(e) ? Reason.QUOTA_EXCEEDED : Reason.ADMISSION_REFUSED,
-                what + " cannot be created: " + message.replaceFirst("^\\S+ \".*?\" is forbidden: ", ""));
-    }
-
-    private static boolean isQuota(KubernetesClientException e) {
-        return message(e).contains("exceeded quota") || message(e).contains("failed quota");
-    }
-
-    private static String message(KubernetesClientException e) {
-        return String.valueOf(
-                e.getStatus() == null ? e.getMessage() : e.getStatus().getMessage());
-    }
-
-    private static final class CreateException extends RuntimeException {
-        private static final long serialVersionUID = 1;
-        final Reason reason;
-
-        CreateException(Reason reason, String message) {
-            super(message);
-            this.reason = reason;
+            String detail = Refusals.message(e).replaceFirst("^Pod (in version .*? as a Pod|\".*?\" is invalid): ", "");
+            String sidecar = "spec.initContainers["
+                    + podPlan.role().template().at("/spec/initContainers").size() + "].resources";
+            if (detail.startsWith(sidecar)) {
+                throw new ObstacleException(
+                        Reason.ADMISSION_REFUSED,
+                        "the resources of the sidecar " + Names.SIDECAR
+                                + " are refused; change them with transport.resources: "
+                                + detail.replace(sidecar, "resources"));
+            }
+            throw new ObstacleException(Reason.INVALID_SPEC, template + detail);
         }
     }
 }

@@ -10,11 +10,15 @@ import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Scheduling;
 import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.PodPlan;
+import io.commjob.lifecycle.plan.RolePlan;
 import io.fabric8.kubernetes.api.model.Pod;
+import java.math.BigDecimal;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +29,7 @@ public final class GangScheduling {
 
     public static final String KUEUE_GROUP = "kueue.x-k8s.io/pod-group-name";
     private static final String KUEUE_QUEUE = "kueue.x-k8s.io/queue-name";
+    private static final String KUEUE_PRIORITY = "kueue.x-k8s.io/priority-class";
 
     private final StoredJob job;
     private final JobPlan plan;
@@ -38,19 +43,35 @@ public final class GangScheduling {
         this.scheduling = plan.scheduling() == null && labelledQueue != null
                 ? new Scheduling(Scheduling.Gang.KUEUE, labelledQueue)
                 : plan.scheduling();
-        // A resumed job gets a new group and queues again; a replacement pod joins the group already admitted.
-        this.kueueGroup = Names.unique(job, String.valueOf(status.startTime()));
+        // A resumed or edited job gets a new group and queues again; a replacement pod joins the group already
+        // admitted.
+        this.kueueGroup = Names.unique(job, status.startTime() + job.digest().settingsHash(status.assigned()));
     }
 
-    void addToGroup(ObjectNode pod) {
+    /** Whether the pod is in a group of Kueue's that the job has left. */
+    public boolean isSuperseded(Pod pod) {
+        return !kueueGroup.equals(pod.getMetadata().getLabels().getOrDefault(KUEUE_GROUP, kueueGroup));
+    }
+
+    void addToGroup(ObjectNode pod, PodPlan podPlan) {
         if (scheduling == null) {
             return;
         }
         ObjectNode metadata = Json.object(pod, "metadata");
         if (scheduling.gang() == Scheduling.Gang.KUEUE) {
-            Json.object(metadata, "labels").put(KUEUE_QUEUE, scheduling.queue()).put(KUEUE_GROUP, kueueGroup);
+            ObjectNode labels = Json.object(metadata, "labels")
+                    .put(KUEUE_QUEUE, scheduling.queue())
+                    .put(KUEUE_GROUP, kueueGroup)
+                    .put(Names.KUEUE_PREFIX + "pod-group-pod-index", Integer.toString(podPlan.index()));
+            Optional.ofNullable(job.getMetadata().getLabels().get(KUEUE_PRIORITY))
+                    .ifPresent(priority -> Json.putDefault(labels, KUEUE_PRIORITY, priority));
             Json.object(metadata, "annotations")
-                    .put("kueue.x-k8s.io/pod-group-total-count", Integer.toString(plan.podCount()));
+                    .put(Names.KUEUE_PREFIX + "pod-group-total-count", Integer.toString(plan.podCount()))
+                    .put(
+                            Names.KUEUE_PREFIX + "pod-index-offset",
+                            Integer.toString(podPlan.role().firstPod()))
+                    // One pod set for each role. Kueue's own hash would part pods whose host ports differ.
+                    .put(Names.KUEUE_PREFIX + "role-hash", podPlan.role().name());
         } else {
             Json.object(metadata, "annotations").put("scheduling.k8s.io/group-name", Names.unique(job, ""));
             Json.putDefault(Json.object(pod, "spec"), "schedulerName", "volcano");
@@ -72,20 +93,35 @@ public final class GangScheduling {
                 .toList();
     }
 
+    /** The PodGroup without its spec, if the job uses Volcano. */
     public Optional<ObjectNode> volcanoPodGroup() {
         if (scheduling == null || scheduling.gang() != Scheduling.Gang.VOLCANO) {
             return Optional.empty();
         }
         ObjectNode group = Json.resource("scheduling.volcano.sh/v1beta1", "PodGroup");
         Names.setOwner(group, job, Names.unique(job, ""));
+        return Optional.of(group);
+    }
+
+    public ObjectNode withSpec(ObjectNode group, PodFactory pods) {
         ObjectNode spec = group.putObject("spec").put("minMember", plan.podCount());
-        if (scheduling.queue() != null) {
+        if (scheduling != null && scheduling.queue() != null) {
             spec.put("queue", scheduling.queue());
         }
-        JsonNode priority = plan.roles().getFirst().template().at("/spec/priorityClassName");
+        JsonNode priority = pods.plan().roles().getFirst().template().at("/spec/priorityClassName");
         if (priority.isTextual()) {
             spec.set("priorityClassName", priority);
         }
-        return Optional.of(group);
+        // Volcano checks a queue's capacity against this alone.
+        Map<String, BigDecimal> total = new TreeMap<>();
+        for (RolePlan role : pods.plan().roles()) {
+            Amounts.requestedBy(pods.build(pods.plan().pod(role.firstPod())).path("spec"))
+                    .forEach((name, amount) ->
+                            total.merge(name, amount.multiply(BigDecimal.valueOf(role.pods())), BigDecimal::add));
+        }
+        ObjectNode minResources = spec.putObject("minResources");
+        total.forEach((name, amount) ->
+                minResources.put(name, amount.stripTrailingZeros().toPlainString()));
+        return group;
     }
 }

@@ -2,58 +2,104 @@ package io.commjob.controller.build;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.commjob.control.settings.LauncherConfig;
 import io.commjob.control.settings.Order;
-import io.commjob.control.settings.PodDirectory;
-import io.commjob.control.settings.Ports;
+import io.commjob.control.settings.Relay;
+import io.commjob.controller.model.Assignments;
 import io.commjob.controller.model.HostPorts;
 import io.commjob.controller.model.Json;
 import io.commjob.controller.model.Names;
 import io.commjob.controller.model.Settings;
+import io.commjob.controller.model.SpecDigest;
 import io.commjob.controller.model.StoredJob;
 import io.commjob.crds.CommJobStatus;
-import io.commjob.crds.Role;
 import io.commjob.lifecycle.plan.InvalidJobException;
 import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.PodPlan;
-import java.util.LinkedHashMap;
+import io.commjob.lifecycle.plan.Units;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 
 /** Builds a job's pods from its templates. It edits raw JSON, so fields that it does not know pass unchanged. */
-public record PodFactory(Settings settings, StoredJob job, JobPlan plan, CommJobStatus status) {
+public final class PodFactory {
     static final String SHARED_VOLUME = "commjob";
     static final String ORDER_VOLUME = "commjob-order";
     static final String ORDER_FILE = "order";
 
     private static final String MULTUS_NETWORKS = "k8s.v1.cni.cncf.io/networks";
 
-    /** Throws {@link InvalidJobException} if a field that must be extended has the wrong type. */
+    private final StoredJob job;
+    private final JobPlan plan;
+    private final int attempt;
+    private final CommJobStatus.Assignment assigned;
+    private final CommJobStatus.SidecarOptions options;
+    private final SpecDigest digest;
+    private final Surroundings surroundings;
+    private final GangScheduling gang;
+
+    /** The job must have its whole spec. */
+    public PodFactory(Settings settings, StoredJob job, CommJobStatus status, Surroundings surroundings) {
+        this.job = job;
+        this.surroundings = surroundings;
+        plan = job.plan();
+        attempt = status.attempt();
+        assigned = requireNonNull(status.assigned());
+        options = Assignments.optionsOf(assigned, settings);
+        digest = job.digest();
+        gang = new GangScheduling(job, plan, status);
+    }
+
+    public StoredJob job() {
+        return job;
+    }
+
+    public JobPlan plan() {
+        return plan;
+    }
+
+    /**
+     * Throws {@link InvalidJobException} if a field that must be extended has the wrong type, and {@link ObstacleException}
+     * if the sidecar cannot fit the namespace's limits.
+     */
     public ObjectNode build(PodPlan podPlan) {
         ObjectNode pod = ((ObjectNode) podPlan.role().template())
                 .deepCopy()
                 .put("apiVersion", "v1")
                 .put("kind", "Pod");
         ObjectNode spec = Json.object(pod, "spec");
-        CommJobStatus.Assignment assigned = requireNonNull(status.assigned());
-        Ports ports = HostPorts.of(podPlan, assigned);
-
         setMetadata(pod, podPlan);
         configureSpec(spec, podPlan);
-        wrapApp((ObjectNode) spec.get("containers").get(0), podPlan, ports, HostPorts.masterPort(plan, assigned));
-        ObjectNode sidecar = new SidecarContainer(settings, job, plan, podPlan).build(assigned.sidecarImage(), ports);
-        SidecarResources.add(settings, podPlan.role(), spec, sidecar);
+        new AppContainer(job, plan, podPlan, surroundings)
+                .configure((ObjectNode) spec.get("containers").get(0), attempt, assigned);
+        for (JsonNode init : Json.list(spec, "initContainers")) {
+            // Its last lines then reach the job's status, and outlive the pod.
+            if (init instanceof ObjectNode container) {
+                Json.putDefault(container, "terminationMessagePolicy", "FallbackToLogsOnError");
+            }
+        }
+        SidecarContainer containers = new SidecarContainer(options, job, plan, podPlan);
+        ObjectNode sidecar = containers.build(assigned.sidecarImage(), HostPorts.of(podPlan, assigned));
+        SidecarResources.add(options, plan.transport(), podPlan.role(), spec, sidecar);
         // Last, so that the user's init containers finish, and a mesh's proxy starts, before the arenas are allocated.
-        Json.list(spec, "initContainers").add(sidecar);
-        new GangScheduling(job, plan, status).addToGroup(pod);
+        addContainer(spec, "initContainers", sidecar);
+        if (podPlan.role().usesEntrypoint()) {
+            addContainer(spec, "containers", containers.holder(assigned.sidecarImage()));
+        }
+        gang.addToGroup(pod, podPlan);
         return pod;
     }
 
+    private void addContainer(ObjectNode spec, String list, ObjectNode container) {
+        new LimitRanges(surroundings.limitRanges())
+                .fit(container, Units.quantity(options.cpuLimit()).orElseThrow());
+        SidecarResources.addToPodLevel(spec, container);
+        Json.list(spec, list).add(container);
+    }
+
     private void setMetadata(ObjectNode pod, PodPlan podPlan) {
-        Names.setOwner(pod, job, podPlan.name(status.attempt()));
+        Names.setOwner(pod, job, podPlan.name(attempt));
         ObjectNode metadata = Json.object(pod, "metadata").remove(List.of("generateName", "resourceVersion", "uid"));
         String indexInRole = Integer.toString(podPlan.indexInRole());
         Json.object(metadata, "labels")
@@ -64,10 +110,14 @@ public record PodFactory(Settings settings, StoredJob job, JobPlan plan, CommJob
         String app = podPlan.role().app().path("name").asText();
         ObjectNode annotations = Json.object(metadata, "annotations")
                 .put(Names.COMPLETION_INDEX, indexInRole)
-                .put(Names.CREATED_FOR_ATTEMPT, Integer.toString(status.attempt()))
+                .put(Names.CREATED_FOR_ATTEMPT, Integer.toString(attempt))
                 .put(Names.APP_CONTAINER, app)
-                .put(Names.TEMPLATE_HASH, Names.templateHash(podPlan.role()));
-        annotations.remove(Order.ANNOTATION);
+                .put(Names.TEMPLATE_HASH, digest.roles().get(podPlan.role().name()))
+                .put(Names.SETTINGS_HASH, digest.settingsHash(assigned));
+        annotations.remove(List.of(Order.ANNOTATION, Relay.ANNOTATION));
+        // Moving one pod restarts the whole job.
+        Json.putDefault(annotations, "cluster-autoscaler.kubernetes.io/safe-to-evict", "false");
+        Json.putDefault(annotations, "karpenter.sh/do-not-disrupt", "true");
         Json.putDefault(annotations, "kubectl.kubernetes.io/default-container", app);
         if (!plan.transport().networks().isEmpty()) {
             if (annotations.has(MULTUS_NETWORKS)) {
@@ -91,7 +141,7 @@ public record PodFactory(Settings settings, StoredJob job, JobPlan plan, CommJob
         if (plan.transport().settings().sharedMemory()) {
             spec.put("hostIPC", true).put("hostPID", true);
         }
-        for (String secret : settings.sidecarPullSecrets().orElse(List.of())) {
+        for (String secret : options.pullSecrets()) {
             if (Json.named(spec.path("imagePullSecrets"), secret).isEmpty()) {
                 Json.list(spec, "imagePullSecrets").addObject().put("name", secret);
             }
@@ -102,66 +152,20 @@ public record PodFactory(Settings settings, StoredJob job, JobPlan plan, CommJob
                 .putObject("emptyDir")
                 .put("medium", "Memory")
                 .put("sizeLimit", SidecarResources.bytes(podPlan.role().volumeBytes()));
-        volumes.addObject()
+        ArrayNode files = volumes.addObject()
                 .put("name", ORDER_VOLUME)
                 .putObject("downwardAPI")
-                .putArray("items")
-                .addObject()
-                .put("path", ORDER_FILE)
-                .putObject("fieldRef")
-                .put("fieldPath", "metadata.annotations['" + Order.ANNOTATION + "']");
-    }
-
-    private void wrapApp(ObjectNode app, PodPlan podPlan, Ports ports, int masterPort) {
-        String master = plan.pod(0).hostName() + "." + job.name() + "." + job.namespace() + ".svc";
-        boolean perPod = podPlan.role().launch() == Role.Launch.PER_POD;
-        LauncherConfig launch =
-                new LauncherConfig(plan.shape(podPlan), PodDirectory.DEFAULT, perPod, master, masterPort);
-
-        ArrayNode command = Json.list(app, "command");
-        ArrayNode wrapped = app.putArray("command");
-        launch.commandPrefix(app.path("terminationMessagePath").asText("/dev/termination-log"))
-                .forEach(wrapped::add);
-        wrapped.addAll(command);
-
-        Map<String, String> variables = new LinkedHashMap<>(launch.environment());
-        variables.put("JOB_COMPLETION_INDEX", Integer.toString(podPlan.indexInRole()));
-        prependEnvironment(app, variables);
-        Json.list(app, "volumeMounts")
-                .addObject()
-                .put("name", SHARED_VOLUME)
-                .put("mountPath", PodDirectory.DEFAULT.root().toString());
-
-        if (HostPorts.needed(podPlan.role())) {
-            // Declared here, because older schedulers overlook the ports of native sidecars.
-            declareHostPort(app, ports.control());
-            declareHostPort(app, ports.data());
-            if (podPlan.index() == 0) {
-                declareHostPort(app, masterPort);
-            }
+                .putArray("items");
+        addAnnotationFile(files, ORDER_FILE, Order.ANNOTATION);
+        if (podPlan.index() == 0) {
+            addAnnotationFile(files, Relay.FILE, Relay.ANNOTATION);
         }
     }
 
-    private static void prependEnvironment(ObjectNode app, Map<String, String> variables) {
-        ArrayNode userEnv = Json.list(app, "env");
-        ArrayNode env = app.putArray("env");
-        ArrayNode derived = app.arrayNode();
-        variables.forEach((name, value) -> {
-            if (Json.named(userEnv, name).isPresent()) {
-                return;
-            }
-            // torchrun's rendezvous must use the user's own MASTER_ADDR and MASTER_PORT.
-            String source = name.replace("PET_MASTER_", "MASTER_");
-            if (Json.named(userEnv, source).isPresent()) {
-                derived.addObject().put("name", name).put("value", "$(" + source + ")");
-            } else {
-                env.addObject().put("name", name).put("value", value);
-            }
-        });
-        env.addAll(userEnv).addAll(derived);
-    }
-
-    private static void declareHostPort(ObjectNode app, int port) {
-        Json.list(app, "ports").addObject().put("containerPort", port).put("hostPort", port);
+    private static void addAnnotationFile(ArrayNode files, String name, String annotation) {
+        files.addObject()
+                .put("path", name)
+                .putObject("fieldRef")
+                .put("fieldPath", "metadata.annotations['" + annotation + "']");
     }
 }

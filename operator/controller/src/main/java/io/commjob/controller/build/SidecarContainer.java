@@ -9,22 +9,20 @@ import io.commjob.control.settings.SidecarSettings;
 import io.commjob.control.status.HttpApi;
 import io.commjob.controller.model.Json;
 import io.commjob.controller.model.Names;
-import io.commjob.controller.model.Settings;
 import io.commjob.controller.model.StoredJob;
+import io.commjob.crds.CommJobStatus;
 import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.PodPlan;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Builds the native sidecar of one pod. It passes the restricted Pod Security level, unless the job sets lockMemory or
  * sameNodeMemory.
  */
-record SidecarContainer(Settings settings, StoredJob job, JobPlan plan, PodPlan podPlan) {
+record SidecarContainer(CommJobStatus.SidecarOptions options, StoredJob job, JobPlan plan, PodPlan podPlan) {
     static final String SECRET_KEY = "secret";
 
     private static final Path ORDER_DIRECTORY = Path.of("/etc/commjob");
@@ -35,7 +33,7 @@ record SidecarContainer(Settings settings, StoredJob job, JobPlan plan, PodPlan 
         ObjectNode sidecar = Json.newObject()
                 .put("name", Names.SIDECAR)
                 .put("image", image)
-                .put("imagePullPolicy", settings.sidecarPullPolicy())
+                .put("imagePullPolicy", options.pullPolicy())
                 .put("restartPolicy", "Always")
                 .put("terminationMessagePolicy", "FallbackToLogsOnError");
         environment(sidecar.putArray("env"), ports);
@@ -54,7 +52,12 @@ record SidecarContainer(Settings settings, StoredJob job, JobPlan plan, PodPlan 
                         .addObject()
                         .put("name", claim));
 
-        sidecar.set("startupProbe", probe(HttpApi.READY, ports, 1, 600));
+        // The kubelet holds the app back until this passes, which without a launcher must wait for all other pods.
+        sidecar.set(
+                "startupProbe",
+                podPlan.role().usesEntrypoint()
+                        ? probe(HttpApi.RUNNING, ports, 1, Integer.MAX_VALUE)
+                        : probe(HttpApi.READY, ports, 1, 600));
         // The kubelet restarts a frozen sidecar, but only after its peers' timeout has expired.
         long failures = Math.max(4, plan.peerTimeout().toSeconds() / LIVENESS_PERIOD_SECONDS + 1);
         sidecar.set(
@@ -64,18 +67,37 @@ record SidecarContainer(Settings settings, StoredJob job, JobPlan plan, PodPlan 
         return sidecar;
     }
 
+    /** The container that keeps the pod, and so the sidecar, alive after an app without a launcher has exited. */
+    ObjectNode holder(String image) {
+        ObjectNode holder = Json.newObject()
+                .put("name", Names.HOLDER)
+                .put("image", image)
+                .put("imagePullPolicy", options.pullPolicy());
+        String directory = PodDirectory.DEFAULT.root().toString();
+        holder.putArray("command")
+                .add(PodDirectory.DEFAULT.launcher().toString())
+                .add("--hold")
+                .add(directory);
+        holder.putArray("volumeMounts")
+                .addObject()
+                .put("name", PodFactory.SHARED_VOLUME)
+                .put("mountPath", directory);
+        for (String kind : List.of("requests", "limits")) {
+            Json.object(holder, "resources").putObject(kind).put("cpu", "50m").put("memory", "16Mi");
+        }
+        setSecurityContext(holder.putObject("securityContext"));
+        return holder;
+    }
+
     private void environment(ArrayNode env, Ports ports) {
         Map<String, String> variables =
                 new LinkedHashMap<>(sidecarSettings(ports).toEnvironment());
         JobPlan.TransportPlan transport = plan.transport();
         if (!transport.devices().isEmpty()) {
-            // UCX connects over TCP before it adds other lanes, so it must keep that interface too.
-            String connectOn = transport.settings().networkInterface();
-            variables.put(
-                    "UCX_NET_DEVICES",
-                    Stream.concat(transport.devices().stream(), Stream.of(connectOn.isEmpty() ? "eth0" : connectOn))
-                            .distinct()
-                            .collect(Collectors.joining(",")));
+            variables.put("COMMJOB_DEVICES", String.join(",", transport.devices()));
+        }
+        if (podPlan.role().usesEntrypoint()) {
+            variables.put(SidecarSettings.ENTRYPOINT, "true");
         }
         variables.putAll(transport.env());
         variables.forEach((name, value) -> env.addObject().put("name", name).put("value", value.replace("$", "$$")));

@@ -1,13 +1,18 @@
 package io.commjob.controller.build;
 
+import static io.commjob.controller.build.Amounts.CPU;
+import static io.commjob.controller.build.Amounts.MEMORY;
+import static io.commjob.controller.build.Amounts.text;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.commjob.control.settings.SidecarSettings;
 import io.commjob.controller.model.Json;
-import io.commjob.controller.model.Settings;
+import io.commjob.crds.CommJobStatus.SidecarOptions;
+import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.RolePlan;
 import io.commjob.lifecycle.plan.Units;
 import java.math.BigDecimal;
-import java.math.RoundingMode;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -17,8 +22,14 @@ import java.util.stream.Stream;
  * a CPU limit if the app has one, since a quota may require that.
  */
 final class SidecarResources {
-    private static final String CPU = "cpu";
-    private static final String MEMORY = "memory";
+    /** The chart's memory covers this many ranks. Each further one adds to the engine's MemoryBudget. */
+    private static final int INCLUDED_RANKS = 4;
+
+    private static final long BYTES_PER_RANK = 5 * Units.MIB;
+    private static final long BYTES_PER_RDMA_PORT = 40 * Units.MIB;
+
+    /** The sidecar opens at most this many, unless the job names more. */
+    private static final int DEFAULT_RDMA_PORTS = 2;
 
     private static final BigDecimal HALF = new BigDecimal("0.5");
 
@@ -27,32 +38,38 @@ final class SidecarResources {
     private SidecarResources() {}
 
     /** Call it before the sidecar is added to the pod's spec. */
-    static void add(Settings settings, RolePlan role, ObjectNode spec, ObjectNode sidecar) {
+    static void add(
+            SidecarOptions options,
+            JobPlan.TransportPlan transport,
+            RolePlan role,
+            ObjectNode spec,
+            ObjectNode sidecar) {
         Map<String, String> requested = role.sidecarResources();
         ObjectNode requests = Json.object(Json.object(sidecar, "resources"), "requests");
         ObjectNode limits = Json.object(Json.object(sidecar, "resources"), "limits");
         requested.forEach(requests::put);
         requested.forEach(limits::put);
 
-        BigDecimal sidecarMemory = Units.quantity(requested.getOrDefault(MEMORY, settings.sidecarMemory()))
-                .orElseThrow();
-        String memory = text(MEMORY, sidecarMemory.add(BigDecimal.valueOf(role.volumeBytes())));
+        BigDecimal sidecarMemory =
+                Units.quantity(requested.getOrDefault(MEMORY, options.memory())).orElseThrow();
+        String memory = text(
+                MEMORY,
+                sidecarMemory.add(BigDecimal.valueOf(
+                        role.volumeBytes() + (requested.containsKey(MEMORY) ? 0 : extraBytes(transport, role)))));
         requests.put(MEMORY, memory);
         limits.put(MEMORY, memory);
 
         BigDecimal fitting = fittingCpu(role);
         if (!requested.containsKey(CPU) && isGuaranteed(spec)) {
-            String cpu = atLeast(fitting, reservedCpu(settings, spec));
+            String cpu = shared(atLeast(fitting, reservedCpu(options, spec)));
             requests.put(CPU, cpu);
             limits.put(CPU, cpu);
         } else if (!requested.containsKey(CPU)) {
-            requests.put(CPU, atLeast(fitting, settings.sidecarCpuRequest()));
+            requests.put(CPU, atLeast(fitting, options.cpuRequest()));
             if (role.app().at("/resources/limits").has(CPU)) {
-                limits.put(CPU, atLeast(fitting.multiply(BigDecimal.TWO), settings.sidecarCpuLimit()));
+                limits.put(CPU, atLeast(fitting.multiply(BigDecimal.TWO), options.cpuLimit()));
             }
         }
-        addToPodLevel(spec.at("/resources/requests"), requests, requests);
-        addToPodLevel(spec.at("/resources/limits"), limits, requests);
     }
 
     static String bytes(long count) {
@@ -65,11 +82,29 @@ final class SidecarResources {
      */
     private static BigDecimal fittingCpu(RolePlan role) {
         JsonNode resources = role.app().path("resources");
-        return amount(resources.path("requests"), CPU)
-                .or(() -> amount(resources.path("limits"), CPU))
+        return Amounts.of(resources.path("requests"), CPU)
+                .or(() -> Amounts.of(resources.path("limits"), CPU))
                 .orElse(BigDecimal.ZERO)
                 .multiply(SHARE_OF_APP)
                 .min(HALF.multiply(BigDecimal.valueOf(role.ranksPerPod())));
+    }
+
+    private static long extraBytes(JobPlan.TransportPlan transport, RolePlan role) {
+        boolean hasDevices = !transport.claims().isEmpty()
+                || !transport.devices().isEmpty()
+                || role.sidecarResources().keySet().stream().anyMatch(name -> name.contains("/"));
+        int ports = hasDevices && transport.settings().rdma() != SidecarSettings.Rdma.DISABLED
+                ? Math.max(DEFAULT_RDMA_PORTS, transport.devices().size())
+                : 0;
+        return Math.max(0, role.ranksPerPod() - INCLUDED_RANKS) * BYTES_PER_RANK + ports * BYTES_PER_RDMA_PORT;
+    }
+
+    /** Whole CPUs would be exclusive, and a node with full-pcpus-only rejects an odd number of those. */
+    private static String shared(String cpu) {
+        BigDecimal cores = Units.quantity(cpu).orElseThrow();
+        return cores.remainder(BigDecimal.TWO).compareTo(BigDecimal.ONE) == 0
+                ? text(CPU, cores.subtract(new BigDecimal("0.001")))
+                : cpu;
     }
 
     private static String atLeast(BigDecimal cores, String quantity) {
@@ -77,15 +112,15 @@ final class SidecarResources {
     }
 
     /** In a Guaranteed pod the request equals the limit, so scale it to the app's CPU to keep a small pod small. */
-    private static String reservedCpu(Settings settings, JsonNode spec) {
-        BigDecimal app = amount(spec.at("/resources/limits"), CPU)
-                .or(() -> amount(spec.at("/containers/0/resources/limits"), CPU))
+    private static String reservedCpu(SidecarOptions options, JsonNode spec) {
+        BigDecimal app = Amounts.of(spec.at("/resources/limits"), CPU)
+                .or(() -> Amounts.of(spec.at("/containers/0/resources/limits"), CPU))
                 .orElseThrow();
         return text(
                 CPU,
                 app.multiply(HALF)
                         .max(HALF)
-                        .min(Units.quantity(settings.sidecarCpuLimit()).orElseThrow()));
+                        .min(Units.quantity(options.cpuLimit()).orElseThrow()));
     }
 
     private static boolean isGuaranteed(JsonNode spec) {
@@ -100,33 +135,28 @@ final class SidecarResources {
 
     private static boolean requestsEqualLimits(JsonNode owner) {
         return Stream.of(CPU, MEMORY).allMatch(name -> {
-            Optional<BigDecimal> limit = amount(owner.at("/resources/limits"), name);
+            Optional<BigDecimal> limit = Amounts.of(owner.at("/resources/limits"), name);
             Optional<BigDecimal> request =
-                    amount(owner.at("/resources/requests"), name).or(() -> limit);
+                    Amounts.of(owner.at("/resources/requests"), name).or(() -> limit);
             return limit.isPresent() && request.orElseThrow().compareTo(limit.get()) == 0;
         });
     }
 
-    /** Adds the sidecar's share to each pod-level amount that the template sets. */
-    private static void addToPodLevel(JsonNode podLevel, ObjectNode share, ObjectNode fallback) {
+    /** Makes room in a pod's own requests and limits, if it has any, for a container that the operator adds. */
+    static void addToPodLevel(JsonNode spec, JsonNode container) {
+        JsonNode requests = container.at("/resources/requests");
+        addToPodLevel(spec.at("/resources/requests"), requests, requests);
+        addToPodLevel(spec.at("/resources/limits"), container.at("/resources/limits"), requests);
+    }
+
+    private static void addToPodLevel(JsonNode podLevel, JsonNode share, JsonNode fallback) {
         if (podLevel instanceof ObjectNode amounts) {
             for (String name : amounts.propertyStream().map(Map.Entry::getKey).toList()) {
-                Optional<BigDecimal> extra = amount(share, name).or(() -> amount(fallback, name));
-                amount(amounts, name)
+                Optional<BigDecimal> extra = Amounts.of(share, name).or(() -> Amounts.of(fallback, name));
+                Amounts.of(amounts, name)
                         .flatMap(old -> extra.map(old::add))
                         .ifPresent(sum -> amounts.put(name, text(name, sum)));
             }
         }
-    }
-
-    private static Optional<BigDecimal> amount(JsonNode amounts, String name) {
-        return Units.quantity(amounts.path(name).asText());
-    }
-
-    private static String text(String name, BigDecimal amount) {
-        return name.equals(CPU)
-                ? amount.movePointRight(3).setScale(0, RoundingMode.CEILING).toPlainString() + "m"
-                : amount.divide(BigDecimal.valueOf(Units.MIB), 0, RoundingMode.CEILING)
-                                .toPlainString() + "Mi";
     }
 }

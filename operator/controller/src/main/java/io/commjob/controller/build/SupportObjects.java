@@ -1,10 +1,12 @@
 package io.commjob.controller.build;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.commjob.control.settings.Ports;
 import io.commjob.controller.model.Json;
 import io.commjob.controller.model.Names;
+import io.commjob.controller.model.Settings;
 import io.commjob.controller.model.StoredJob;
 import java.util.HexFormat;
 
@@ -34,9 +36,9 @@ public final class SupportObjects {
     }
 
     /**
-     * Allows all traffic among the job's pods, since UCX and NCCL pick any port, and anyone to the read-only HTTP port.
+     * Allows all traffic among the job's pods, since UCX and NCCL pick any port, and the chart's clients to the HTTP port.
      */
-    public static ObjectNode networkPolicy(StoredJob job) {
+    public static ObjectNode networkPolicy(StoredJob job, Settings settings) {
         ObjectNode selector = Json.newObject();
         selector.putObject("matchLabels").put(Names.JOB_UID, job.uid());
         ObjectNode policy = Json.resource("networking.k8s.io/v1", "NetworkPolicy");
@@ -45,7 +47,16 @@ public final class SupportObjects {
         spec.putArray("policyTypes").add("Ingress");
         ArrayNode ingress = spec.putArray("ingress");
         ingress.addObject().putArray("from").addObject().set("podSelector", selector);
-        ingress.addObject().putArray("ports").addObject().put("protocol", "TCP").put("port", Ports.DEFAULT.http());
+        JsonNode clients = Json.parse(settings.httpClients());
+        // An empty list would allow everyone.
+        if (!clients.isEmpty()) {
+            ingress.addObject()
+                    .<ObjectNode>set("from", clients)
+                    .putArray("ports")
+                    .addObject()
+                    .put("protocol", "TCP")
+                    .put("port", Ports.DEFAULT.http());
+        }
         return policy;
     }
 }

@@ -3,7 +3,6 @@ package io.commjob.controller.kube;
 import static java.net.HttpURLConnection.HTTP_CONFLICT;
 import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.commjob.control.support.Text;
 import io.commjob.controller.model.Json;
@@ -22,6 +21,7 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
@@ -72,21 +72,9 @@ public final class ApiWriter {
         }
     }
 
-    /** Whether the job owns the stored object that has the given object's name. */
-    public boolean isOwned(String plural, ObjectNode object, StoredJob job) {
-        String stored = client.raw(
-                collection(plural, object) + "/" + object.at("/metadata/name").asText());
-        return stored != null
-                && client.getKubernetesSerialization()
-                        .unmarshal(stored, JsonNode.class)
-                        .at("/metadata/ownerReferences")
-                        .valueStream()
-                        .anyMatch(owner -> owner.path("uid").asText().equals(job.uid()));
-    }
-
-    public void annotate(Pod pod, String key, String value) {
+    public void annotate(Pod pod, Map<String, String> annotations) {
         ObjectNode patch = Json.newObject();
-        patch.putObject("metadata").putObject("annotations").put(key, value);
+        annotations.forEach(patch.putObject("metadata").putObject("annotations")::put);
         patch(pod, patch);
     }
 
@@ -104,6 +92,12 @@ public final class ApiWriter {
         String path = collection(object.getApiVersion(), metadata.getNamespace(), object.getPlural()) + "/"
                 + metadata.getName();
         ignoringDeleted(() -> client.raw(path, "DELETE", options.toString()));
+    }
+
+    /** For an object whose name no other job can have. */
+    public void deleteByName(String plural, ObjectNode object) {
+        ignoringDeleted(() -> client.raw(
+                collection(plural, object) + "/" + object.at("/metadata/name").asText(), "DELETE", "{}"));
     }
 
     /** Events are best effort, so a failure to write one is only logged. */
@@ -187,7 +181,7 @@ public final class ApiWriter {
                 plural);
     }
 
-    private static String collection(String apiVersion, String namespace, String plural) {
+    static String collection(String apiVersion, String namespace, String plural) {
         return (apiVersion.contains("/") ? "/apis/" : "/api/") + apiVersion + "/namespaces/" + namespace + "/" + plural;
     }
 }

@@ -41,6 +41,11 @@ public final class JobMetrics {
                     conditionGauge("commjob.job.running", "Running", "1 while the job's ranks run", tags),
                     conditionGauge("commjob.job.stalled", "Stalled", "1 while a call has waited too long", tags),
                     conditionGauge("commjob.job.degraded", "Degraded", "1 if the job prefers RDMA and uses TCP", tags),
+                    conditionGauge("commjob.job.failed", "Failed", "1 if the job has failed", tags),
+                    Gauge.builder("commjob.job.pending", this, series -> series.isPending() ? 1 : 0)
+                            .description("1 while the job waits to start or restart, other than in a queue")
+                            .tags(tags)
+                            .register(registry),
                     FunctionCounter.builder("commjob.job.restarts", this, series -> series.status.restarts())
                             .description("The job's restarts that count against backoffLimit")
                             .tags(tags)
@@ -52,6 +57,12 @@ public final class JobMetrics {
                     .description(description)
                     .tags(tags)
                     .register(registry);
+        }
+
+        private boolean isPending() {
+            CommJobStatus now = status;
+            return (now.phase() == Phase.PENDING || now.phase() == Phase.STARTING || now.phase() == Phase.RESTARTING)
+                    && !Reason.SCHEDULING_GATED.text().equals(now.reason());
         }
 
         private boolean holds(String type) {

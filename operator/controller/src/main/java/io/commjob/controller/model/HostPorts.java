@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * that the scheduler keeps apart any two that would clash.
  */
 public final class HostPorts {
-    /** Each pod on a node needs its own ports, and Kueue allows only eight distinct pod specs in a group. */
+    /** Each pod on a node needs its own ports, and a block has room for this many. */
     private static final int MAX_PODS_PER_NODE = 4;
 
     private HostPorts() {}

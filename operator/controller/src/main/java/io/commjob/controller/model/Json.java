@@ -1,6 +1,8 @@
 package io.commjob.controller.model;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -9,7 +11,17 @@ import java.util.Optional;
 
 /** Helpers for editing JSON that a user wrote, where any field may have the wrong type. */
 public final class Json {
+    static final ObjectMapper MAPPER = new ObjectMapper();
+
     private Json() {}
+
+    public static JsonNode parse(String text) {
+        try {
+            return MAPPER.readTree(text);
+        } catch (JsonProcessingException e) {
+            throw new IllegalArgumentException(e);
+        }
+    }
 
     public static ObjectNode newObject() {
         return JsonNodeFactory.instance.objectNode();

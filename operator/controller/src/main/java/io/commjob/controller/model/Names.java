@@ -2,7 +2,6 @@ package io.commjob.controller.model;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.commjob.crds.CommJob;
-import io.commjob.lifecycle.plan.RolePlan;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -20,6 +19,12 @@ public final class Names {
     public static final String CREATED_FOR_ATTEMPT = "commjob.io/created-for-attempt";
     public static final String APP_CONTAINER = "commjob.io/app-container";
     public static final String TEMPLATE_HASH = "commjob.io/template-hash";
+    public static final String KUEUE_PREFIX = "kueue.x-k8s.io/";
+
+    public static final String SETTINGS_HASH = "commjob.io/settings-hash";
+
+    /** The container that keeps a pod alive after an app without a launcher has exited. */
+    public static final String HOLDER = "commjob-hold";
 
     public static final String SIDECAR = "commjob";
     public static final String HTTP_PORT = "commjob-http";
@@ -49,12 +54,7 @@ public final class Names {
                 .put("blockOwnerDeletion", true);
     }
 
-    /** Covers every field of a role that may change while its job is suspended. */
-    public static String templateHash(RolePlan role) {
-        return hash(role.template().toString() + role.launch() + role.arenaBytes() + role.sidecarResources());
-    }
-
-    private static String hash(String text) {
+    static String hash(String text) {
         try {
             return HexFormat.of()
                     .formatHex(

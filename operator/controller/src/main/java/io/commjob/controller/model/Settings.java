@@ -30,6 +30,10 @@ public interface Settings {
     @WithDefault("true")
     boolean networkPolicies();
 
+    /** Who may reach the sidecars' HTTP port from outside the job: NetworkPolicy peers, as a JSON list. */
+    @WithDefault("[]")
+    String httpClients();
+
     @WithDefault("100")
     int writesPerSecond();
 

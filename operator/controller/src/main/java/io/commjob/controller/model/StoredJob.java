@@ -90,19 +90,33 @@ public final class StoredJob implements HasMetadata, Namespaced {
         return JobReader.readStored(name(), spec);
     }
 
+    /** Whether the spec lacks parts that only the building of pods needs. */
+    public boolean isSummary() {
+        return spec.has(SpecSummary.DIGEST);
+    }
+
+    public SpecDigest digest() {
+        return isSummary()
+                ? Json.MAPPER.convertValue(spec.get(SpecSummary.DIGEST), SpecDigest.class)
+                : SpecDigest.of(plan());
+    }
+
     /** Reads any document that the API server can store. A spec that is nested too deeply becomes an error message. */
     public static final class Reader extends JsonDeserializer<StoredJob> {
         @Override
         public StoredJob deserialize(JsonParser parser, DeserializationContext context) throws IOException {
             JsonNode document = context.readTree(parser);
-            ObjectNode metadata =
-                    document.withObjectProperty("metadata").remove(List.of("managedFields", "annotations"));
+            ObjectNode metadata = document.withObjectProperty("metadata")
+                    .remove(List.of("managedFields", "annotations", "ownerReferences", "finalizers"));
+            if (metadata.get("labels") instanceof ObjectNode labels) {
+                labels.retain(Names.KUEUE_PREFIX + "queue-name", Names.KUEUE_PREFIX + "priority-class");
+            }
             JsonNode spec = document.has("spec") ? document.get("spec") : JsonNodeFactory.instance.objectNode();
             return new StoredJob(
                     context.readTreeAsValue(metadata, ObjectMeta.class),
                     deeperThan(MAX_SPEC_DEPTH, spec)
                             ? new TextNode("spec is nested more than " + MAX_SPEC_DEPTH + " levels deep")
-                            : spec,
+                            : SpecSummary.of(metadata.path("name").asText(), spec),
                     status(document, context));
         }
 

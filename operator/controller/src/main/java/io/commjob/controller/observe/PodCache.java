@@ -1,8 +1,11 @@
 package io.commjob.controller.observe;
 
+import io.commjob.control.settings.Order;
+import io.commjob.control.support.Text;
 import io.commjob.controller.model.Names;
 import io.commjob.controller.model.StoredJob;
 import io.commjob.crds.CommJob;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
@@ -12,11 +15,23 @@ import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.javaoperatorsdk.operator.processing.event.source.informer.InformerEventSource;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The pods of all jobs. A pod that is missing here counts as lost, so a lookup must never miss one. */
 public final class PodCache {
+    private static final int MAX_ANNOTATION_CHARS = 8192;
+    private static final Set<String> ANNOTATIONS = Set.of(
+            Order.ANNOTATION,
+            Names.CREATED_FOR_ATTEMPT,
+            Names.APP_CONTAINER,
+            Names.TEMPLATE_HASH,
+            Names.SETTINGS_HASH,
+            Names.KUEUE_PREFIX + "retriable-in-group");
+    private static final Set<String> LABELS =
+            Set.of(Names.JOB_UID, Names.ROLE, Names.POD_INDEX, Names.KUEUE_PREFIX + "pod-group-name");
+
     public final InformerEventSource<Pod, StoredJob> source;
 
     public PodCache(EventSourceContext<StoredJob> context) {
@@ -24,7 +39,7 @@ public final class PodCache {
                 InformerEventSourceConfiguration.from(Pod.class, StoredJob.class)
                         .withLabelSelector(Names.JOB_UID)
                         .withNamespacesInheritedFromController()
-                        .withInformerListLimit(500L)
+                        .withInformerListLimit(100L)
                         .withSecondaryToPrimaryMapper(pod -> owners(pod)
                                 .map(owner -> new ResourceID(
                                         owner.getName(), pod.getMetadata().getNamespace()))
@@ -44,14 +59,32 @@ public final class PodCache {
                 .toList();
     }
 
-    /** Drops a pod's spec and managed fields, which are most of its size and never read. It indexes nothing. */
+    /** The pods that are being deleted with their job, given the UIDs of the jobs that remain. */
+    public Stream<Pod> orphans(Set<String> jobUids) {
+        return source.list(
+                pod -> pod.isMarkedForDeletion() && owners(pod).noneMatch(owner -> jobUids.contains(owner.getUid())));
+    }
+
+    /** Drops all that is never read, since a tenant decides how large that is. It indexes nothing. */
     private static List<String> trim(Pod pod) {
         PodSpec spec = new PodSpec();
         spec.setNodeName(pod.getSpec().getNodeName());
         spec.setActiveDeadlineSeconds(pod.getSpec().getActiveDeadlineSeconds());
         pod.setSpec(spec);
-        pod.getMetadata().setManagedFields(List.of());
+        ObjectMeta metadata = pod.getMetadata();
+        metadata.setManagedFields(List.of());
+        metadata.setFinalizers(List.of());
+        metadata.setOwnerReferences(owners(pod).toList());
+        metadata.setLabels(only(LABELS, metadata.getLabels()));
+        metadata.setAnnotations(only(ANNOTATIONS, metadata.getAnnotations()));
         return List.of();
+    }
+
+    private static Map<String, String> only(Set<String> keys, Map<String, String> all) {
+        return keys.stream()
+                .filter(all::containsKey)
+                .collect(Collectors.toMap(
+                        key -> key, key -> Text.clip(all.getOrDefault(key, ""), MAX_ANNOTATION_CHARS)));
     }
 
     private static Stream<OwnerReference> owners(Pod pod) {

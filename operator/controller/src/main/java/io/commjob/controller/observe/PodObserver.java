@@ -15,8 +15,6 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import java.time.Instant;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -39,8 +37,8 @@ public final class PodObserver {
         this.appName = metadata.getAnnotations().getOrDefault(Names.APP_CONTAINER, "");
     }
 
-    /** The state of the pod, given the hash of each role's current template. */
-    PodState state(Map<String, String> templateHashes) {
+    /** An outdated pod was built from settings that have changed since. */
+    PodState state(boolean outdated) {
         // By name, since webhooks reorder containers.
         ContainerState app = status.getContainerStatuses().stream()
                 .filter(container -> container.getName().equals(appName))
@@ -52,9 +50,7 @@ public final class PodObserver {
                 metadata.getDeletionTimestamp() == null ? null : Instant.parse(metadata.getDeletionTimestamp());
         // The condition alone is not enough: the eviction that set it may have been cancelled.
         String disruption = deletionTimestamp != null || end != null ? disruption() : null;
-        if (!Objects.equals(
-                metadata.getAnnotations().get(Names.TEMPLATE_HASH),
-                templateHashes.get(metadata.getLabels().get(Names.ROLE)))) {
+        if (outdated) {
             disruption = "was created from an earlier template";
         }
         return new PodState(
@@ -70,8 +66,12 @@ public final class PodObserver {
                 !finished()
                         && status.getContainerStatuses().stream()
                                 .anyMatch(c -> !c.getName().equals(appName)
+                                        && !c.getName().equals(Names.HOLDER)
                                         && stateOf(c).getTerminated() == null),
-                obstacle());
+                obstacle(),
+                status.getInitContainerStatuses().stream()
+                        .anyMatch(c ->
+                                c.getName().equals(Names.SIDECAR) && stateOf(c).getRunning() != null));
     }
 
     /** Since when the pod has been scheduled but lacks its volumes or network. Only its Events say why. */

@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The event source that reconciles a job whenever its sidecars' report changes. */
@@ -86,7 +87,8 @@ public final class AttemptEventSource extends AbstractEventSource<Report, Stored
                             status.attempt(),
                             coordinator.name(),
                             address.apply(coordinator),
-                            backup.map(address).orElse(null));
+                            backup.map(address).orElse(null),
+                            reachable.stream().collect(Collectors.toMap(PodState::name, address)));
                 });
     }
 

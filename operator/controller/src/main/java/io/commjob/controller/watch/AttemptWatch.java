@@ -1,12 +1,17 @@
 package io.commjob.controller.watch;
 
 import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.Cause;
 import io.commjob.control.status.HttpApi;
 import io.commjob.control.support.ApiVersion;
 import io.commjob.control.support.ControlException;
 import io.commjob.lifecycle.Report;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.NoRouteToHostException;
+import java.net.Proxy;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -15,6 +20,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -29,6 +35,7 @@ public final class AttemptWatch implements AutoCloseable {
     private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(3);
     private static final Duration LONG_POLL_TIMEOUT = HttpApi.LONG_POLL.plusSeconds(5);
     private static final Duration SILENCE_TIMEOUT = Duration.ofSeconds(10);
+    private static final Duration NODE_PROBE_TIMEOUT = Duration.ofMillis(1500);
     private static final Duration RETRY_DELAY = Duration.ofMillis(500);
     /** Limits how often a large rendezvous, or a sidecar that answers at once, makes us write the job's status. */
     private static final Duration MIN_POLL_INTERVAL = Duration.ofMillis(200);
@@ -38,7 +45,8 @@ public final class AttemptWatch implements AutoCloseable {
             int attempt,
             String coordinatorPod,
             InetSocketAddress coordinator,
-            @Nullable InetSocketAddress backup) {}
+            @Nullable InetSocketAddress backup,
+            Map<String, InetSocketAddress> podsByName) {}
 
     private final HttpClient http;
     private final Target target;
@@ -89,7 +97,7 @@ public final class AttemptWatch implements AutoCloseable {
                 lastAnswer = Instant.now();
                 publish(
                         status.attempt() == target.attempt()
-                                ? Report.of(status, lastAnswer)
+                                ? withNodeState(Report.of(status, lastAnswer))
                                 : Report.of(target.attempt(), Report.State.JOINING, lastAnswer, ""));
                 Thread.sleep(MIN_POLL_INTERVAL);
             } catch (IOException e) {
@@ -113,13 +121,34 @@ public final class AttemptWatch implements AutoCloseable {
                 if (status.attempt() == target.attempt()
                         && status.state() == AttemptStatus.State.FAILED
                         && !coordinatorAnswers()) {
-                    publish(Report.of(status, Instant.now()));
+                    publish(withNodeState(Report.of(status, Instant.now())));
                 }
                 Thread.sleep(MIN_POLL_INTERVAL);
             } catch (IOException e) {
                 revision = -1;
                 Thread.sleep(REQUEST_TIMEOUT);
             }
+        }
+    }
+
+    /** Kubernetes takes most of a minute to notice a dead node. A live one accepts or refuses a connection, even for a frozen sidecar. */
+    private Report withNodeState(Report next) {
+        Cause cause = next.cause();
+        InetSocketAddress blamed =
+                cause != null && (cause.kind() == Cause.Kind.POD_UNREACHABLE || cause.kind() == Cause.Kind.LINK_FAILED)
+                        ? target.podsByName().get(cause.podName())
+                        : null;
+        if (blamed == null) {
+            return next;
+        }
+        try (Socket socket = new Socket(Proxy.NO_PROXY)) {
+            socket.connect(new InetSocketAddress(blamed.getHostString(), blamed.getPort()), (int)
+                    NODE_PROBE_TIMEOUT.toMillis());
+            return next;
+        } catch (SocketTimeoutException | NoRouteToHostException silent) {
+            return next.withSilentNode();
+        } catch (IOException refused) {
+            return next;
         }
     }
 

@@ -2,10 +2,13 @@ package io.commjob.controller.apply;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.commjob.control.settings.Order;
 import io.commjob.control.settings.Ports;
+import io.commjob.control.settings.Relay;
 import io.commjob.controller.TestOperator;
 import io.commjob.controller.build.PodFactory;
+import io.commjob.controller.build.Surroundings;
 import io.commjob.controller.kube.ApiWriter;
 import io.commjob.controller.model.Settings;
 import io.commjob.controller.model.StoredJob;
@@ -53,10 +56,14 @@ class PodActionsTest {
 
         reconcile(Report.of(0, Report.State.SUCCEEDED, Instant.now(), ""));
         assertThat(orders()).containsExactly("finish", "finish");
+        assertThat(pods())
+                .map(pod -> pod.getMetadata().getAnnotations().get(Relay.ANNOTATION))
+                .containsExactlyInAnyOrder("finish", null);
     }
 
     private void startPod(int index) {
-        var pod = new PodFactory(settings, job, job.plan(), status)
+        var pod = new PodFactory(
+                        settings, job, status, new Surroundings(List.of(), _ -> JsonNodeFactory.instance.missingNode()))
                 .build(job.plan().pod(index));
         pod.putObject("status")
                 .put("podIP", "10.0.0." + (index + 1))
@@ -69,7 +76,7 @@ class PodActionsTest {
     }
 
     private void reconcile(Report report) {
-        ObservedJob observed = ObservedJob.of(job, job.plan(), pods());
+        ObservedJob observed = ObservedJob.of(job, job.plan(), status == null ? null : status.assigned(), pods());
         Decision decision =
                 Lifecycle.decide(new Snapshot(job.plan(), 1, status, observed.states(), report, null), Instant.now());
         status = decision.status();

@@ -44,7 +44,7 @@ class PodCacheTest {
 
         try {
             for (int update = 1; update <= UPDATES; update++) {
-                pod.getMetadata().getLabels().put("update", String.valueOf(update));
+                pod.getMetadata().getLabels().put("commjob.io/role", String.valueOf(update));
                 pod = operator.client.resource(pod).update();
             }
             waitUntil(() -> owner.cache.of(job).stream()
@@ -70,6 +70,8 @@ class PodCacheTest {
                 assertThat(pod.getMetadata().getNamespace()).isEqualTo(job.namespace());
                 assertThat(pod.getSpec().getNodeName()).isEqualTo("node1");
                 assertThat(pod.getSpec().getContainers()).isEmpty();
+                assertThat(pod.getMetadata().getAnnotations()).containsOnlyKeys("commjob.io/order");
+                assertThat(pod.getMetadata().getLabels()).containsOnlyKeys("commjob.io/job-uid");
             });
         }
     }
@@ -79,7 +81,8 @@ class PodCacheTest {
                 metadata:
                   name: j-w-0
                   namespace: %1$s
-                  labels: {commjob.io/job-uid: "%2$s"}
+                  labels: {commjob.io/job-uid: "%2$s", team: a}
+                  annotations: {commjob.io/order: finish, notes: many}
                   ownerReferences: [{apiVersion: commjob.io/v1alpha1, kind: CommJob, name: j, uid: "%2$s", controller: true}]
                 spec: {nodeName: node1, containers: [{name: app}]}
                 """.formatted(job.namespace(), job.uid()));

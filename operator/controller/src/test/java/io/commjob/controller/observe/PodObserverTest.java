@@ -7,7 +7,6 @@ import io.commjob.lifecycle.PodState;
 import io.commjob.lifecycle.Reason;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Statuses that the test cluster cannot be made to give. */
@@ -22,7 +21,7 @@ class PodObserverTest {
                   annotations: {commjob.io/app-container: app, commjob.io/template-hash: h, commjob.io/created-for-attempt: "0"}
                 status: {%s}
                 """.formatted(status), Pod.class);
-        return new PodObserver(pod).state(Map.of("w", "h"));
+        return new PodObserver(pod).state(false);
     }
 
     @Test

@@ -75,5 +75,7 @@ public record JobPlan(
             @Nullable Duration startupDeadline,
             @Nullable Duration timeToLive,
             KeepPods keepPods,
-            boolean suspend) {}
+            boolean suspend,
+            int disruptionLimit,
+            @Nullable Duration resetAfter) {}
 }

@@ -33,6 +33,11 @@ public record RolePlan(
         return template.at("/spec/containers/0");
     }
 
+    /** Whether the app has no command to wrap. It then runs without a launcher, in a new pod for each attempt. */
+    public boolean usesEntrypoint() {
+        return app().path("command").isEmpty();
+    }
+
     /** How long ranks have between SIGTERM and SIGKILL. */
     public Duration gracePeriod() {
         return Duration.ofSeconds(

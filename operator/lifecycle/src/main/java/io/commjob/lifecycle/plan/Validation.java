@@ -17,6 +17,7 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +32,9 @@ final class Validation {
     private static final BigDecimal MIN_ARENA_BYTES = BigDecimal.valueOf(Units.MIB);
     private static final BigDecimal MAX_ARENA_BYTES = BigDecimal.valueOf(1L << 40);
 
+    /** With less, healthy sidecars would miss their heartbeats. */
+    private static final Duration MIN_PEER_TIMEOUT = Duration.ofSeconds(1);
+
     private Validation() {}
 
     static JobPlan plan(String name, CommJobSpec spec) {
@@ -44,7 +48,9 @@ final class Validation {
                 roles(name, spec, transport),
                 transport(transport),
                 duration("spec.collectiveTimeout", spec.collectiveTimeout(), Limits.DEFAULT_COLLECTIVE_TIMEOUT),
-                duration("spec.peerTimeout", spec.peerTimeout(), Limits.DEFAULT_PEER_TIMEOUT),
+                Collections.max(List.of(
+                        MIN_PEER_TIMEOUT,
+                        duration("spec.peerTimeout", spec.peerTimeout(), Limits.DEFAULT_PEER_TIMEOUT))),
                 spec.stallWarning() == null ? null : duration("spec.stallWarning", spec.stallWarning(), ""),
                 scheduling(spec.scheduling()),
                 policy(requireNonNullElse(spec.runPolicy(), new RunPolicy(null, null, null, null, null, null, null))));
@@ -90,6 +96,9 @@ final class Validation {
                     role.sharedMemory() == null ? jobArena : arena(path + ".sharedMemory", role.sharedMemory()),
                     ownResources == null ? jobResources : resources(path + ".transport.resources", ownResources),
                     template(path + ".template", role.template())));
+            require(
+                    !plans.getLast().usesEntrypoint() || ranksPerPod == 1 || role.launch() == Role.Launch.PER_POD,
+                    path + ".template.spec.containers[0] " + Limits.COMMAND_MESSAGE);
             firstPod += pods;
             firstRank += pods * ranksPerPod;
         }
@@ -107,11 +116,6 @@ final class Validation {
         JsonNode app = template.at("/spec/containers").path(0);
         require(app.isObject(), path + ".spec.containers needs at least one container, the app");
         require(app.path("name").isTextual(), path + ".spec.containers[0] needs a name");
-        JsonNode command = app.path("command");
-        require(
-                command.isArray() && !command.isEmpty(),
-                path
-                        + ".spec.containers[0] needs a command, as a list: the launcher cannot see the image's ENTRYPOINT, so repeat it there");
         for (String field : List.of("command", "args")) {
             JsonNode words = app.path(field);
             require(
@@ -176,7 +180,13 @@ final class Validation {
                         0,
                         Integer.MAX_VALUE),
                 requireNonNullElse(policy.keepPods(), KeepPods.ALWAYS),
-                requireNonNullElse(policy.suspend(), false));
+                requireNonNullElse(policy.suspend(), false),
+                inRange(
+                        "spec.runPolicy.disruptionLimit",
+                        requireNonNullElse(policy.disruptionLimit(), Integer.MAX_VALUE),
+                        0,
+                        Integer.MAX_VALUE),
+                seconds("spec.runPolicy.resetAfterSeconds", policy.resetAfterSeconds(), 1, Limits.MAX_SECONDS));
     }
 
     private static long arena(String path, Quantity size) {

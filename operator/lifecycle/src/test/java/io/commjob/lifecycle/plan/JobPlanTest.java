@@ -24,7 +24,8 @@ class JobPlanTest {
         assertThat(job.peerTimeout()).hasSeconds(10);
         assertThat(job.transport().settings().rdma()).isEqualTo(SidecarSettings.Rdma.PREFERRED);
         assertThat(job.policy())
-                .isEqualTo(new JobPlan.Policy(3, Set.of(), null, null, null, RunPolicy.KeepPods.ALWAYS, false));
+                .isEqualTo(new JobPlan.Policy(
+                        3, Set.of(), null, null, null, RunPolicy.KeepPods.ALWAYS, false, Integer.MAX_VALUE, null));
         assertThat(job.roles().getFirst().volumeBytes()).isEqualTo((256 + 8 + 48) * Units.MIB);
     }
 
@@ -77,7 +78,7 @@ class JobPlanTest {
             j   | roles: [{name: w, pods: 1, replicas: 2, T}]                | unknown field spec.roles[0].replicas
             j   | roles: [{name: W, pods: 1, T}]                             | spec.roles[0].name must be
             j   | roles: [{name: w, pods: 1}]                                | needs at least one container
-            j   | roles: [{name: w, pods: 1, template: {spec: {containers: [{name: a, args: [x]}]}}}]          | needs a command
+            j   | roles: [{name: w, pods: 1, ranksPerPod: 2, template: {spec: {containers: [{name: a}]}}}]     | needs a command
             j   | roles: [{name: w, pods: 1, template: {spec: {containers: [{name: a, command: [sleep, 5]}]}}}] | command must be a list of strings
             a.b | roles: [{name: w, pods: 1, T}]                             | metadata.name must start with a letter
             j   | roles: [{name: wwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwww, pods: 11, T}] | at most 63 characters

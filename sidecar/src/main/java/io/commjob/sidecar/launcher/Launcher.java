@@ -1,0 +1,24 @@
+package io.commjob.sidecar.launcher;
+
+import java.time.Duration;
+import java.util.function.Consumer;
+
+/** What starts and stops the pod's ranks. */
+public interface Launcher {
+    /** Passes each event to the consumer, from any thread. */
+    void listen(Consumer<LauncherEvent> consumer);
+
+    void run(int attempt, String masterAddress, Duration grace);
+
+    /** The ranks get SIGTERM after the delay, and SIGKILL after their grace period. */
+    void stop(Duration delay);
+
+    /** Lets the pod end. */
+    void finish();
+
+    /** Asks for a {@link LauncherEvent.State#ALIVE}. */
+    void ping();
+
+    /** Drops a launcher that does not answer. If it resumes, it stops its ranks and connects again. */
+    void disconnect();
+}
