@@ -11,18 +11,12 @@ import torch.distributed as dist
 from torch import nn
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--backend", default="commjob")
-    parser.add_argument("--steps", type=int, default=50)
-    arguments = parser.parse_args()
-
-    dist.init_process_group(arguments.backend)
+def train(steps: int) -> None:
     torch.manual_seed(dist.get_rank())
     model = nn.parallel.DistributedDataParallel(nn.Sequential(nn.Linear(16, 128), nn.Tanh(), nn.Linear(128, 1)))
     optimizer = torch.optim.SGD(model.parameters(), lr=0.02)
 
-    for step in range(1, arguments.steps + 1):
+    for step in range(1, steps + 1):
         samples = torch.randn(64, 16)
         optimizer.zero_grad()
         loss = nn.functional.mse_loss(model(samples), samples.sum(1, keepdim=True))
@@ -33,6 +27,17 @@ def main() -> None:
             dist.all_reduce(total)
             if dist.get_rank() == 0:
                 print(f"step {step}: loss {total / dist.get_world_size():.4f} over {dist.get_world_size()} ranks")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--backend", default="commjob")
+    parser.add_argument("--steps", type=int, default=50)
+    arguments = parser.parse_args()
+
+    dist.init_process_group(arguments.backend)
+    # The model must be freed first. If it held the last reference to a Gloo group, it could deadlock on the GIL.
+    train(arguments.steps)
     dist.destroy_process_group()
 
 

@@ -11,6 +11,7 @@ DDP = ROOT / "examples/python/ddp.py"
 PROGRAMS = TESTS / "programs"
 TORCHRUN = Path(PYTHON).with_name("torchrun")
 PER_POD = "--launch per-pod --pods 2"
+SIGNAL_SELF = "import signal; signal.raise_signal(signal.SIGUSR1)"
 
 
 def test_the_numpy_example(job: SharedJob) -> None:
@@ -28,6 +29,24 @@ def test_torchrun_with_another_world_size() -> None:
     assert "WORLD_SIZE is 1 but the job has 2 ranks: set ranksPerPod" in output
 
 
+@pytest.mark.parametrize(
+    ("action", "status"), [("exit 42", 42), (f"exec {PYTHON} -c '{SIGNAL_SELF}'", 138)], ids=["code", "signal"]
+)
+def test_torchrun_exits_with_its_failed_ranks_code(action: str, status: int) -> None:
+    rank = f'test "$LOCAL_RANK" = 0 && exec sleep 900; {action}'
+    output = run("--launch per-pod --ranks-per-pod 2", TORCHRUN, "--no-python", "sh", "-c", rank, status=status)
+    assert "ChildFailedError" in output
+
+
+def test_mp_spawn_exits_with_its_failed_ranks_code() -> None:
+    program = "import sys, torch.multiprocessing as mp; mp.start_processes(lambda _: sys.exit(42), start_method='fork')"
+    assert "ProcessExitedException" in run("--launch per-pod", PYTHON, "-c", program, status=42)
+
+
+def test_an_explicit_timeout_that_equals_pytorchs_default_replaces_the_jobs() -> None:
+    assert run("--timeout 300ms", PYTHON, PROGRAMS / "default_timeout.py").count("only the default timed out") == 1
+
+
 def test_spawned_and_forked_children_are_the_pods_ranks() -> None:
     output = run(f"{PER_POD} --ranks-per-pod 2", PYTHON, PROGRAMS / "spawn.py")
     assert sorted(re.findall(r"rank (\d) has 1111", output)) == list("0123")
@@ -37,6 +56,11 @@ def test_ranks_add_up_ordinary_memory_to_the_sidecars_bits() -> None:
     rules = "allreduce bytes<200Ki doubling; allreduce bytes<400Ki ring"
     output = run("--pods 2 --ranks-per-pod 3", PYTHON, PROGRAMS / "ordinary_sums.py", COMMJOB_ALGORITHMS=rules)
     assert output.count("the same bits") == 6
+
+
+def test_a_sidecar_stays_within_its_default_memory_limit() -> None:
+    output = run("--pods 2", PYTHON, PROGRAMS / "many_calls.py")
+    assert [int(kib) < 192 << 10 for kib in re.findall(r"RssAnon:\s+(\d+) kB", output)] == [True, True], output
 
 
 def test_a_forked_worker_does_not_hide_its_ranks_death() -> None:

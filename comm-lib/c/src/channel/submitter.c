@@ -7,8 +7,6 @@
 #include "base/error.h"
 #include "channel/fields.h"
 
-// The remaining request numbers are reserved for the calls that free resources.
-#define MAX_CALLS 16000
 #define MAX_YIELDS 200
 #define PAUSE_NS 100000
 
@@ -105,8 +103,9 @@ static bool is_cleanup(int type) {
 }
 
 static int submit_locked(struct submitter *submitter, struct call *call) {
-    if (submitter->next_number - submitter->free_count >= (is_cleanup(call->type) ? LIMITS_MAX_REQUESTS : MAX_CALLS)) {
-        return FAIL(COMMJOB_LIMIT, "This session has reached its limit of %d calls in flight.", MAX_CALLS);
+    if (submitter->next_number - submitter->free_count >=
+        (is_cleanup(call->type) ? LIMITS_MAX_REQUESTS : LIMITS_MAX_CALLS)) {
+        return FAIL(COMMJOB_LIMIT, "This session has reached its limit of %d calls in flight.", LIMITS_MAX_CALLS);
     }
     send_fragments(submitter, call->payload[0]);
     send_fragments(submitter, call->payload[1]);

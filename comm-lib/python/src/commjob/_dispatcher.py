@@ -36,14 +36,22 @@ class Dispatcher:
                 self.library.commjob_request_free(result.request)
         return result
 
-    def start(self, operation: bytes, buffers: object, finish: Callable[[], None] | None) -> Request:
-        """Starts an operation packed with a wait of 0. On success, finish runs before the request completes."""
+    def start(
+        self,
+        operation: bytes,
+        buffers: object,
+        finish: Callable[[], None] | None,
+        message: _native.Message | None = None,
+    ) -> Request:
+        """Starts an operation packed with a wait of 0. On success, message is filled in and finish runs first."""
         if len(self._in_flight) >= self._reap_threshold:
             self._reap()
         result = Result()
         try:
             _native.check(self._run(operation, result))
             request = Request(result.request, buffers, finish, self._in_flight, self.completer)
+            if message is not None:
+                request._message = message
             self._in_flight[result.request] = request
         except BaseException:
             if result.request:

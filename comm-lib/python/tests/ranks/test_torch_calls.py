@@ -178,6 +178,23 @@ def test_messages() -> None:
         assert {(dist.recv(tensor, tag=5), tensor.item()) for _ in range(2)} == {(1, 1), (2, 2)}
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.complex64])
+@pytest.mark.parametrize(("sent", "expected"), [(0, 1), (4, 8), (70_000, 70_001)])
+def test_a_message_shorter_than_its_tensor_is_an_error(dtype: torch.dtype, sent: int, expected: int) -> None:
+    before, after = (RANK - 1) % 3, (RANK + 1) % 3
+    sends = [dist.isend(torch.ones(count, dtype=dtype), after) for count in (sent, sent, expected)]
+    lengths = f"Rank {before} .* sent {sent} elements .* has {expected}"
+    tensor = torch.zeros(expected, dtype=dtype)
+    with fails("MISMATCH", lengths):
+        dist.recv(tensor, before)
+    with pytest.raises(RuntimeError, match=lengths):
+        dist.irecv(tensor, before).get_future().wait()
+    dist.recv(tensor, before)
+    same(tensor, torch.ones(expected, dtype=dtype))
+    for work in sends:
+        work.wait()
+
+
 def test_objects() -> None:
     dist.all_gather_object(gathered := [None] * 3, {"rank": "x" * RANK})
     assert gathered == [{"rank": "x" * rank} for rank in RANKS]

@@ -1,5 +1,6 @@
 """The DDP example and the examples of the manual. They run here, where PyTorch is already imported."""
 
+import gc
 import re
 import runpy
 import sys
@@ -7,25 +8,29 @@ from pathlib import Path
 
 import pytest
 import torch.distributed as dist
+from torch.nn.parallel import DistributedDataParallel
 
 import commjob
 
 ROOT = Path(__file__).parents[4]
 
 
+def models() -> set[int]:
+    return {id(found) for found in gc.get_objects() if type(found) is DistributedDataParallel}
+
+
 def test_the_ddp_example_matches_gloo(capsys: pytest.CaptureFixture[str], monkeypatch: pytest.MonkeyPatch) -> None:
     """Gloo must be the process's first backend: it would find an earlier group's keys in the store at MASTER_PORT."""
     losses = {}
-    # Gloo's destructor joins its threads while it holds the GIL, and one may still need the GIL to free the last call's
-    # tensor. So the groups are kept until the test ends.
-    groups = []
     destroy = dist.destroy_process_group
 
-    def keep_and_destroy() -> None:
-        groups.append(dist.group.WORLD)
+    def destroy_once_the_model_is_freed() -> None:
+        # Otherwise the model frees Gloo's group with the GIL held, and joins threads that may need the GIL.
+        assert models() <= earlier_models
         destroy()
 
-    monkeypatch.setattr(dist, "destroy_process_group", keep_and_destroy)
+    earlier_models = models()
+    monkeypatch.setattr(dist, "destroy_process_group", destroy_once_the_model_is_freed)
     for backend in ("gloo", "commjob"):
         monkeypatch.setattr(sys, "argv", ["ddp.py", "--backend", backend])
         runpy.run_path(str(ROOT / "examples/python/ddp.py"), run_name="__main__")

@@ -7,6 +7,8 @@ from typing import Any
 
 import torch.distributed as dist
 
+from commjob.torch import _exit_code
+
 __all__: list[str] = []
 
 
@@ -26,6 +28,7 @@ class _Plugins(dict[str, Any]):
         return [name for name in self if name != "COMMJOB"]
 
 
+_exit_code.install()
 if dist.is_available():
     dist.Backend._plugins = _Plugins(dist.Backend._plugins)
     dist.Backend.register_backend("commjob", _create, extended_api=True, devices=["cpu"])

@@ -9,7 +9,7 @@ from typing import Any
 from commjob import _operations
 from commjob._communicator import Communicator, timeout_ms
 from commjob._errors import Error, Reason, int32, invalid
-from commjob._native import SIGNAL_CHECK_MS
+from commjob._native import SIGNAL_CHECK_MS, Message
 from commjob._operations import COLLECTIVE, RECEIVE, SEND, Kind, side, transfer
 from commjob._request import Request, status_of
 from commjob.torch._tensors import Packed, element_of, op_code
@@ -76,10 +76,11 @@ class TensorCalls:
 
     def receive(self, target: Packed, peer: int, tag: int) -> Request:
         element = element_of(target.dtype)
+        received = Message()
 
         def finish() -> None:
             # PyTorch has no way to tell its caller the count, so a shorter message would pass unseen.
-            message = status_of(request._message, element)
+            message = status_of(received, element)
             if message.size != target.memory.numel():
                 raise Error(
                     Reason.MISMATCH,
@@ -88,9 +89,8 @@ class TensorCalls:
                 )
             target.copy_back()
 
-        request = self._dispatcher.start(self._message(RECEIVE, target, peer, tag), target, None)
+        request = self._dispatcher.start(self._message(RECEIVE, target, peer, tag), target, finish, received)
         request._received = element
-        request._finish = finish
         return request
 
     def pending_collectives(self) -> list[Request]:

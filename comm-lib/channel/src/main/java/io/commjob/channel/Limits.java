@@ -2,7 +2,10 @@ package io.commjob.channel;
 
 /** The limits that the client and the sidecar share. */
 public final class Limits {
-    /** Requests that one session may have in flight; their numbers are below this. */
+    /** The calls that an app may have in flight in one session. */
+    public static final int MAX_CALLS = 16_000;
+
+    /** Request numbers are below this. Those beyond {@link #MAX_CALLS} are kept for requests that free resources. */
     public static final int MAX_REQUESTS = 16_384;
 
     /** The payload of one submission: enough for two tables for 65,536 ranks. */

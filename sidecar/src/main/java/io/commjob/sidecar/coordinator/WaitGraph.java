@@ -25,6 +25,9 @@ final class WaitGraph {
     private static final int MAX_NAMED_RANKS = 16;
     private static final int MAX_CYCLE_STEPS = 8;
 
+    /** A rank whose call moved within this time, or within half the threshold if that is less, is making progress. */
+    private static final long RECENT_PROGRESS_MS = 1000;
+
     private record Node(Rank rank, Pod pod) {
         int number() {
             return rank.rank();
@@ -58,7 +61,8 @@ final class WaitGraph {
         return nodes.values().stream()
                 .filter(node -> !node.call().isEmpty() && node.rank().waitedMs() >= threshold.toMillis())
                 .max(Comparator.comparingLong(node -> node.rank().waitedMs()))
-                .map(node -> new Finding(explain(node), node.call(), node.rank().waitedMs()));
+                .map(node -> new Finding(
+                        explain(node, threshold), node.call(), node.rank().waitedMs()));
     }
 
     /** The first rank that blocks this one, or the rank itself if there is none. */
@@ -73,7 +77,7 @@ final class WaitGraph {
                         .number();
     }
 
-    private Stall explain(Node waiter) {
+    private Stall explain(Node waiter, Duration threshold) {
         String opening = waiter.call() + " has waited "
                 + MessageFormat.time(Duration.ofMillis(waiter.rank().waitedMs()));
         List<Node> reached = reachedFrom(waiter);
@@ -89,6 +93,13 @@ final class WaitGraph {
             return stall(opening + end + " for a message from any rank", List.of(last));
         }
         List<Node> cycle = path.subList(path.indexOf(next.get()), path.size());
+        long recentMs = Math.min(RECENT_PROGRESS_MS, threshold.toMillis() / 2);
+        for (Node member : cycle) {
+            if (member.rank().waitedMs() < recentMs) {
+                String state = "; it is making progress, and is now in " + member.call();
+                return stall(opening + " for " + member.name() + state, List.of(member));
+            }
+        }
         boolean oneCollective = Boolean.TRUE.equals(waiter.rank().inCollective())
                 && reached.stream().allMatch(node -> node.call().equals(waiter.call()));
         return stall(opening + (oneCollective ? describeBlockedPath(cycle) : describeCycle(cycle)), cycle);

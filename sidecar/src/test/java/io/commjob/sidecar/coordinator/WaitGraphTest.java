@@ -9,6 +9,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class WaitGraphTest {
     private static final String CALL = "allreduce #4182 on world";
@@ -42,6 +44,22 @@ class WaitGraphTest {
         assertThat(stall.message())
                 .endsWith("wait for each other: rank 1 (receive from 2) -> rank 2 (send to 1) -> rank 1");
         assertThat(stall.ranks()).containsExactly(1, 2);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"60000,999,false", "60000,1000,true", "400,199,false", "400,200,true"})
+    void aCycleStandsOnlyIfNoneOfItsRanksHasJustMoved(long thresholdMs, long waitedMs, boolean stands) {
+        Rank receiver = new Rank(1, true, "", "receive from 0", false, waitedMs, List.of(0), "", 0, List.of());
+        Stall stall = graph(waiting(0, CALL, 1), receiver)
+                .longestWait(Duration.ofMillis(thresholdMs))
+                .orElseThrow()
+                .stall();
+        assertThat(stall.message())
+                .endsWith(
+                        stands
+                                ? "-> rank 1 (receive from 0) -> rank 0"
+                                : "for rank 1 (pod p1, node n1); it is making progress, and is now in receive from 0");
+        assertThat(stall.ranks()).isEqualTo(stands ? List.of(0, 1) : List.of(1));
     }
 
     @Test

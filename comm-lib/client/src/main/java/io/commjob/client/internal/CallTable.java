@@ -12,8 +12,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** A session's pool of calls, by request number, and its bounce space. */
 final class CallTable {
-    private static final int MAX_APP_CALLS = 16_000;
-
     /**
      * Counts the collectives in flight, which a call in the mailboxes must not overtake. A call in quarantine counts for
      * good, since only the sidecar knows which buffers may be used again.
@@ -26,9 +24,9 @@ final class CallTable {
 
     /** The last few request numbers are reserved for cleanup, so that a full session can still be closed. */
     synchronized Call acquire(short type, boolean cleanup) throws ChannelException {
-        if (calls.size() - idle.size() >= (cleanup ? Limits.MAX_REQUESTS : MAX_APP_CALLS)) {
+        if (calls.size() - idle.size() >= (cleanup ? Limits.MAX_REQUESTS : Limits.MAX_CALLS)) {
             throw new ChannelException(
-                    Errors.LIMIT, "This session has reached its limit of " + MAX_APP_CALLS + " calls under way.");
+                    Errors.LIMIT, "This session has reached its limit of " + Limits.MAX_CALLS + " calls under way.");
         }
         Call call = idle.pollLast();
         if (call == null) {

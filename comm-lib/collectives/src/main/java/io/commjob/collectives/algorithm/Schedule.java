@@ -181,11 +181,9 @@ public final class Schedule {
             convert(slot, Space.INPUT);
         }
         int added = stepCount - plannedSteps;
-        for (int i = 0; i < added; i++) {
-            Step lastStep = steps[stepCount - 1];
-            System.arraycopy(steps, 0, steps, 1, stepCount - 1);
-            steps[0] = lastStep;
-        }
+        // The two reversals move the new steps to the front, in place.
+        reverseSteps(0, stepCount);
+        reverseSteps(added, stepCount);
         for (int step = added; step < stepCount; step++) {
             steps[step].first += steps[step].action == Action.AWAIT ? added : 0;
         }
@@ -242,12 +240,20 @@ public final class Schedule {
         return (long) (slotOf(reference) + slots) << 32;
     }
 
+    private void reverseSteps(int from, int to) {
+        for (int low = from, high = to - 1; low < high; low++, high--) {
+            Step step = steps[low];
+            steps[low] = steps[high];
+            steps[high] = step;
+        }
+    }
+
     private void convert(int index, Space space) {
         Slot slot = slots[index];
         if (slot.space == space) {
             slot.space = Space.SCRATCH;
             long bytes = slot.bytes / Widened.FACTOR;
-            long narrow = declare(space, slot.member, slot.offset / Widened.FACTOR, bytes);
+            long narrow = append(space, slot.member, slot.offset / Widened.FACTOR, bytes);
             long wide = (long) index << 32;
             if (space == Space.INPUT) {
                 add(Action.WIDEN, wide, narrow, bytes, 0, 0);
@@ -265,6 +271,10 @@ public final class Schedule {
                 return ((long) (slotCount - 1) << 32) + last.bytes - bytes;
             }
         }
+        return append(space, member, offset, bytes);
+    }
+
+    private long append(Space space, int member, long offset, long bytes) {
         if (slotCount == slots.length) {
             slots = Arrays.copyOf(slots, Math.max(8, slotCount * 2));
             Arrays.setAll(slots, i -> i < slotCount ? slots[i] : new Slot());

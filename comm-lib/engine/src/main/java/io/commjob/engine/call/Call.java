@@ -130,8 +130,13 @@ public final class Call extends IntrusiveQueue.Node<Call> {
         if (pipeline != null) {
             return table.clock.elapsedNs(pipeline.progressNs());
         }
-        boolean sends = operation == Operation.SEND;
-        return table.clock.elapsedNs(sends || unmatched ? member.queueMovedNs(peer, sends, submittedNs) : submittedNs);
+        Member.Queue queue;
+        if (operation == Operation.SEND) {
+            queue = Member.Queue.SENDS;
+        } else {
+            queue = unmatched ? Member.Queue.RECEIVES : Member.Queue.ONE_SIDED;
+        }
+        return table.clock.elapsedNs(member.queueMovedNs(peer, queue, submittedNs));
     }
 
     /** Never true for a collective, whose monitor agrees on the deadline with the other pods. */

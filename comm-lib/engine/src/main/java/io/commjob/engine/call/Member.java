@@ -9,6 +9,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A rank of this pod as a member of one communicator, with its calls that are not matched yet. */
 public final class Member {
+    /** The kinds of calls that wait behind each other, for one peer. */
+    public enum Queue {
+        SENDS,
+        RECEIVES,
+        ONE_SIDED
+    }
+
     public final Communicator communicator;
     public final LocalRank local;
 
@@ -29,10 +36,13 @@ public final class Member {
     /** The senders whose queued messages it has taken since they were last told so. */
     public final BitSet sendersToTell = new BitSet(0);
 
+    /** Whether a receive from any rank has taken one meanwhile, which moves all senders' messages forward. */
+    public boolean tookFromAnySender;
+
     /** How many of its {@link #messages} are offers, whose senders still wait. */
     public int queuedOffers;
 
-    /** By rank in the group: when the queue of sends to it, or of receives from it, last moved. */
+    /** By peer and kind: when that queue last moved. */
     private final Long2LongHashMap queueMovedNs = new Long2LongHashMap(Long.MIN_VALUE);
 
     public long collectivesSubmitted;
@@ -54,17 +64,17 @@ public final class Member {
         return collectivesSubmitted + mailboxCalls;
     }
 
-    public void noteQueueMoved(int peer, boolean sends, long nowNs) {
-        queueMovedNs.put(queueKey(peer, sends), nowNs);
+    public void noteQueueMoved(int peer, Queue queue, long nowNs) {
+        queueMovedNs.put(queueKey(peer, queue), nowNs);
     }
 
     /** The later of that time and a call's own. */
-    long queueMovedNs(int peer, boolean sends, long ownNs) {
-        long movedNs = queueMovedNs.get(queueKey(peer, sends));
+    long queueMovedNs(int peer, Queue queue, long ownNs) {
+        long movedNs = queueMovedNs.get(queueKey(peer, queue));
         return movedNs != queueMovedNs.missingValue() && movedNs - ownNs > 0 ? movedNs : ownNs;
     }
 
-    private static long queueKey(int peer, boolean sends) {
-        return 2L * peer + (sends ? 1 : 0);
+    private static long queueKey(int peer, Queue queue) {
+        return (long) peer << Byte.SIZE | queue.ordinal();
     }
 }

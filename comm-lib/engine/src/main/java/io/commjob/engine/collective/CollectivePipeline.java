@@ -43,8 +43,9 @@ final class CollectivePipeline extends Pipeline implements Collective {
     }
 
     void start() {
-        combinesInputs = kind() == Kind.ALLREDUCE && calls.size() > 1 && allCanCombine() && !Widened.isNeeded(this);
-        planned = Widened.isNeeded(this) ? widened : this;
+        boolean widens = Widened.isNeeded(this);
+        combinesInputs = !widens && kind() == Kind.ALLREDUCE && calls.size() > 1 && allCanCombine();
+        planned = widens ? widened : this;
         algorithm = algorithms.choose(planned);
         begin(communicator.collectiveSequence, algorithm.slices(planned));
     }

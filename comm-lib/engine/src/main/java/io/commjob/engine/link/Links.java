@@ -25,7 +25,6 @@ public final class Links {
     private static final long FRAME_TAG = 0;
     private static final int RECEIVE_BUFFERS = 8;
     private static final int FRAME_BYTES = Frame.HEADER_BYTES + Frame.EAGER_BYTES;
-
     private static final int MAX_WINDOW_BYTES = 1 << 20;
 
     /** The state of one pod's link. */

@@ -70,6 +70,14 @@ public final class MessageMonitor {
 
     private void tellSenders(Member receiver) {
         BitSet senders = receiver.sendersToTell;
+        if (receiver.tookFromAnySender) {
+            receiver.tookFromAnySender = false;
+            for (Frame message = receiver.messages.first(); message != null; message = message.next) {
+                if (message.type == FrameType.OFFER) {
+                    senders.set(message.source);
+                }
+            }
+        }
         for (int sender = senders.nextSetBit(0); sender >= 0; sender = senders.nextSetBit(sender + 1)) {
             Frame frame = communicator.compose(FrameType.PROGRESS, 0);
             frame.source = sender;

@@ -51,7 +51,9 @@ final class MessagePipeline extends Pipeline {
 
     @Override
     protected void addPods(BitSet pods) {
-        pods.set(otherPod);
+        if (eager == null) {
+            pods.set(otherPod);
+        }
     }
 
     @Override

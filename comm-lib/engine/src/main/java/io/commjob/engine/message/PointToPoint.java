@@ -82,6 +82,7 @@ public final class PointToPoint {
                     dequeue(member, message);
                     if (member.queuedOffers > 0) {
                         member.sendersToTell.set(message.source);
+                        member.tookFromAnySender |= call.peer == Submission.ANY_SOURCE;
                     }
                     match(call, message);
                     links.release(message);
@@ -109,7 +110,7 @@ public final class PointToPoint {
     }
 
     void onProgress(Member sender, int receiver) {
-        sender.noteQueueMoved(receiver, true, clock.nowNs());
+        sender.noteQueueMoved(receiver, Member.Queue.SENDS, clock.nowNs());
     }
 
     /** Fails those of the unmatched calls whose peer is gone. */
@@ -176,7 +177,7 @@ public final class PointToPoint {
                 member.receives.remove(call);
                 call.unmatched = false;
                 if (!member.receives.isEmpty()) {
-                    member.noteQueueMoved(call.peer, false, clock.nowNs());
+                    member.noteQueueMoved(call.peer, Member.Queue.RECEIVES, clock.nowNs());
                 }
                 if (call.operation == Operation.RECEIVE) {
                     match(call, message);

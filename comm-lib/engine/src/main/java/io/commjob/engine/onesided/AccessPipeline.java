@@ -3,6 +3,7 @@ package io.commjob.engine.onesided;
 import io.commjob.collectives.algorithm.Schedule;
 import io.commjob.engine.base.Operation;
 import io.commjob.engine.call.Call;
+import io.commjob.engine.call.Member;
 import io.commjob.engine.link.Frame;
 import io.commjob.engine.link.FrameType;
 import io.commjob.engine.pipeline.Pipeline;
@@ -70,6 +71,10 @@ final class AccessPipeline extends Pipeline {
     protected void plan(long slice, Schedule schedule) {
         pieces.next();
         boolean atTarget = attachment == null;
+        if (attachment != null) {
+            // Later transfers and flushes wait for this one.
+            attachment.member.noteQueueMoved(attachment.owner, Member.Queue.ONE_SIDED, progressNs());
+        }
         if (local) {
             planCopies(schedule);
         } else if (put != atTarget) {

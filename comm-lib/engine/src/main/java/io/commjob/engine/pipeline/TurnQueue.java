@@ -112,10 +112,10 @@ public final class TurnQueue {
             return 0;
         }
         retryDue = false;
-        int retries = 0;
-        for (Pipeline pipeline : queue) {
+        // Copied first, since a slice that starts may fail its communicator, and so change the queue.
+        for (Pipeline pipeline : queue.stream().limit(MAX_RETRIES).toList()) {
             pipeline.startSlices();
-            if (pipeline.isStarved() || ++retries == MAX_RETRIES) {
+            if (pipeline.isStarved()) {
                 break;
             }
         }

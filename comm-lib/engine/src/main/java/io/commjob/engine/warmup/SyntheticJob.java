@@ -26,6 +26,9 @@ final class SyntheticJob implements AutoCloseable, EngineListener {
     private static final int SPARE_BYTES = 4096;
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
+    /** A cancellation waits this long for the calls in flight. UCX can crash if it closes while a peer is connecting. */
+    private static final Duration CANCEL_DELAY = Duration.ofSeconds(1);
+
     final List<SyntheticRank> ranks = new ArrayList<>();
 
     private final WarmUp.Shape shape;
@@ -74,17 +77,20 @@ final class SyntheticJob implements AutoCloseable, EngineListener {
 
     /** Waits until every rank's requests have been answered. */
     void await() throws IOException {
-        long deadlineNs = System.nanoTime() + TIMEOUT.toNanos();
+        long startNs = System.nanoTime();
         while (true) {
-            checkGoingOn();
             boolean answered = true;
             for (int i = 0; i < ranks.size(); i++) {
                 answered &= ranks.get(i).poll();
             }
+            long waitedNs = System.nanoTime() - startNs;
+            if (answered || failure != null || waitedNs > CANCEL_DELAY.toNanos()) {
+                checkGoingOn();
+            }
             if (answered) {
                 return;
             }
-            if (System.nanoTime() - deadlineNs > 0) {
+            if (waitedNs > TIMEOUT.toNanos()) {
                 throw new IOException("A call got no answer.");
             }
             // Polling would take the core from the compiler.
