@@ -1,8 +1,10 @@
 package io.commjob.cli.doctor;
 
 import io.commjob.cli.common.UserError;
+import io.commjob.control.settings.SidecarSettings.Backend;
 import io.commjob.crds.Limits;
 import io.commjob.lifecycle.plan.Units;
+import io.commjob.transport.PortSelection;
 import io.commjob.transport.RdmaPort;
 import io.commjob.transport.RdmaPreflight;
 import java.math.BigDecimal;
@@ -47,9 +49,12 @@ public final class DoctorCommand implements Callable<Integer> {
                 .longValue();
 
         RdmaPort.all().forEach(port -> System.out.println("Port " + port.description()));
-        RdmaPreflight preflight = RdmaPreflight.check(ranks, arenaBytes);
+        boolean libfabric = Backend.LIBFABRIC.name().equalsIgnoreCase(System.getenv("COMMJOB_BACKEND"));
+        PortSelection selection = libfabric ? PortSelection.ANY_ONE : PortSelection.forUcx(System.getenv());
+        RdmaPreflight preflight = RdmaPreflight.check(selection, ranks, arenaBytes);
         if (preflight.problem().isEmpty()) {
-            System.out.println("RDMA can be used, through " + String.join(", ", preflight.ports()) + ".");
+            String ports = libfabric ? "the device that libfabric picks" : String.join(", ", preflight.ports());
+            System.out.println("RDMA can be used, through " + ports + ".");
             return 0;
         }
         RdmaPreflight.Problem problem = preflight.problem().get();

@@ -53,8 +53,16 @@ public abstract class TransportConformance {
 
     protected final Testbed bed;
 
+    private final int hugeBytes;
+
     protected TransportConformance(Class<? extends Transport> type, TransportOptions options) {
+        this(type, options, Integer.MAX_VALUE);
+    }
+
+    /** For a device that limits the length of a message. */
+    protected TransportConformance(Class<? extends Transport> type, TransportOptions options, int maxMessageBytes) {
         bed = new Testbed(type, options);
+        hugeBytes = Math.min(BEYOND_SOCKET_BUFFERS, maxMessageBytes);
     }
 
     @AfterEach
@@ -65,7 +73,9 @@ public abstract class TransportConformance {
     @Test
     void deliversEverySizeInBothDirections() {
         Pod[] pods = bed.attempt(2);
-        for (int bytes : new int[] {0, 1, 127, 8192, FRAME, (256 << 10) - 1, 256 << 10, LARGE + 3, 9 << 20}) {
+        for (int bytes :
+                new int[] {0, 1, 127, 8192, FRAME, (256 << 10) - 1, 256 << 10, LARGE + 3, Math.min(9 << 20, hugeBytes)
+                }) {
             bed.assertDelivered(pods[0], pods[1], 1, 0, bytes);
             bed.assertDelivered(pods[1], pods[0], 0, (1L << 48) - 1, bytes);
         }
@@ -244,9 +254,10 @@ public abstract class TransportConformance {
     void keepsServingAfterAStrayHttpRequest() throws IOException {
         int port = freePort();
         Pod[] pods = {bed.open(), bed.open(port)};
-        bed.start(pods);
         try (Socket socket = new Socket(bed.options().listenAt().getAddress(), port)) {
             socket.getOutputStream().write(("GET / HTTP/1.1\r\nX: " + "x".repeat(3000) + "\r\n\r\n").getBytes(UTF_8));
+            // Only now, since a transport that settles on RDMA may stop listening.
+            bed.start(pods);
             letPendingMessagesArrive();
         }
         bed.assertDelivered(pods[0], pods[1], 1, 0, 64);
@@ -274,7 +285,7 @@ public abstract class TransportConformance {
         Pod pod = bed.open();
         EchoProcess peer = bed.connectToProcess(pod, Map.of());
         peer.signal("STOP");
-        MemorySegment data = bed.zeros(BEYOND_SOCKET_BUFFERS);
+        MemorySegment data = bed.zeros(hugeBytes);
         List<Outcome> sends = new ArrayList<>(List.of(pod.send(1, 1, data), pod.send(1, 2, data)));
         bed.progress();
         peer.close();
@@ -382,7 +393,7 @@ public abstract class TransportConformance {
     void closesInBoundedTimeWithAFrozenPeerAndCallsNoCompletion() throws Exception {
         Pod pod = bed.open();
         bed.connectToProcess(pod, Map.of()).signal("STOP");
-        Outcome send = pod.send(1, 1, bed.zeros(BEYOND_SOCKET_BUFFERS));
+        Outcome send = pod.send(1, 1, bed.zeros(hugeBytes));
         Outcome receive = pod.receive(2, bed.zeros(LARGE));
         bed.progress();
         assertTimeoutPreemptively(TIMEOUT, pod.transport::close);
@@ -395,15 +406,15 @@ public abstract class TransportConformance {
     @Test
     void leavesItsBuffersAloneAfterClosingInTheMiddleOfAReceive() {
         Pod[] pods = bed.attempt(2);
-        MemorySegment buffer = bed.zeros(BEYOND_SOCKET_BUFFERS);
+        MemorySegment buffer = bed.zeros(hugeBytes);
         Outcome received = pods[1].receive(1, buffer);
-        pods[0].send(1, 1, bed.zeros(BEYOND_SOCKET_BUFFERS).fill((byte) 1));
+        pods[0].send(1, 1, bed.zeros(hugeBytes).fill((byte) 1));
         bed.await(() -> buffer.get(JAVA_LONG, 0) != 0);
         int calls = received.calls();
         pods[1].transport.close();
         buffer.fill((byte) 0);
         letPendingMessagesArrive();
-        assertThat(buffer.mismatch(bed.zeros(BEYOND_SOCKET_BUFFERS))).isEqualTo(-1);
+        assertThat(buffer.mismatch(bed.zeros(hugeBytes))).isEqualTo(-1);
         assertThat(received.calls()).isEqualTo(calls);
     }
 

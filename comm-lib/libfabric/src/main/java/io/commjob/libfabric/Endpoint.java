@@ -11,7 +11,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 
-/** One provider's reliable-datagram endpoint, with its fabric, domain, address vector and completion queue. */
+/** One provider's reliable-datagram endpoint, with its fabric, domain, address vector and queues. */
 final class Endpoint implements AutoCloseable {
     private static final int MAX_NAME_BYTES = 256;
     private static final int FI_GETWAIT = 5;
@@ -26,10 +26,10 @@ final class Endpoint implements AutoCloseable {
 
     final String provider;
     final String device;
-    final long injectBytes;
     final long maxMessageBytes;
     final long handle;
     final long queue;
+    final EventQueue events;
     final Registrations registrations;
     final byte[] name;
 
@@ -45,17 +45,18 @@ final class Endpoint implements AutoCloseable {
     private final long addresses;
 
     /** Takes ownership of the info. Errors read "libfabric cannot " and then the purpose. */
-    Endpoint(ProviderInfo info, String purpose) {
+    Endpoint(ProviderInfo info, String purpose, boolean polled) {
         this.purpose = purpose;
         teardown.push(info::close);
         provider = info.provider();
         device = info.device();
-        injectBytes = info.injectBytes();
         maxMessageBytes = info.maxMessageBytes();
         try (Arena arena = Arena.ofConfined()) {
             long fabric =
                     opened(Fi.exported("fi_fabric", info.fabricAttributes()).call(result.address(), 0, 0));
             tryWait = Method.TRYWAIT.on(fabric);
+            MemorySegment defaults = arena.allocate(ATTRIBUTE_BYTES, Long.BYTES);
+            events = new EventQueue(opened(Method.EQ_OPEN.on(fabric).call(defaults.address(), result.address(), 0)));
             long domain = opened(Method.DOMAIN.on(fabric).call(info.info(), result.address(), 0));
             registrations = new Registrations(domain, info.needsLocalRegistration());
             teardown.push(registrations::close);
@@ -63,11 +64,12 @@ final class Endpoint implements AutoCloseable {
             MemorySegment table = arena.allocate(ATTRIBUTE_BYTES, Long.BYTES);
             table.set(JAVA_INT, AV_ATTR_TYPE, Fi.FI_AV_TABLE);
             addresses = opened(Method.AV_OPEN.on(domain).call(table.address(), result.address(), 0));
-            boolean sleeps = openQueue(domain, FI_WAIT_FD, arena) == 0;
+            boolean sleeps = !polled && openQueue(domain, FI_WAIT_FD, arena) == 0;
             queue = opened(sleeps ? 0 : openQueue(domain, FI_WAIT_NONE, arena));
 
             handle = opened(Method.ENDPOINT.on(domain).call(info.info(), result.address(), 0));
             check(Method.BIND.on(handle).call(addresses, 0, 0));
+            check(Method.BIND.on(handle).call(events.handle, 0, 0));
             check(Method.BIND.on(handle).call(queue, Fi.FI_SEND | Fi.FI_RECV, 0));
             check(Method.CONTROL.on(handle).call(FI_ENABLE, 0, 0));
 
@@ -87,7 +89,8 @@ final class Endpoint implements AutoCloseable {
     /** Adds a peer to the address vector, and returns its {@code fi_addr_t}. It makes no connection. */
     long insertAddress(int peer, byte[] peerName) {
         try (Arena arena = Arena.ofConfined()) {
-            long copy = arena.allocateFrom(JAVA_BYTE, peerName).address();
+            long copy = arena.allocateFrom(JAVA_BYTE, Ipv6Scopes.localize(peerName, name))
+                    .address();
             if (peerName.length != name.length
                     || Method.AV_INSERT.on(addresses).call(copy, 1, result.address(), 0, 0, 0, 0) != 1) {
                 throw new TransportException(

@@ -26,6 +26,7 @@ final class Fi {
         BIND(16, 16),
         CONTROL(16, 24),
         DOMAIN(24, 8),
+        EQ_OPEN(24, 24),
         TRYWAIT(24, 40),
         AV_OPEN(24, 8),
         CQ_OPEN(24, 16),
@@ -34,10 +35,10 @@ final class Fi {
         AV_INSERT(24, 8),
         CQ_READ(24, 8),
         CQ_READERR(24, 24),
+        EQ_READERR(24, 16),
         GETNAME(32, 16),
         TRECV(56, 8),
-        TSEND(56, 32),
-        TINJECT(56, 56);
+        TSEND(56, 32);
 
         private final int table;
         private final int entry;
@@ -66,9 +67,18 @@ final class Fi {
             return call(a, b, c, 0, 0, 0, 0);
         }
 
+        /** Calls a method without arguments on another object of the same kind. */
+        void callOn(long sibling) {
+            invokeOn(sibling, 0, 0, 0, 0, 0, 0, 0);
+        }
+
         long invoke(long a, long b, long c, long d, long e, long f, long g) {
+            return invokeOn(object, a, b, c, d, e, f, g);
+        }
+
+        private long invokeOn(long target, long a, long b, long c, long d, long e, long f, long g) {
             try {
-                return (long) CALL.invokeExact(function, object, a, b, c, d, e, f, g);
+                return (long) CALL.invokeExact(function, target, a, b, c, d, e, f, g);
             } catch (Throwable thrown) {
                 throw Native.unexpected(thrown);
             }

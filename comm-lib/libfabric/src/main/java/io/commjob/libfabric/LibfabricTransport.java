@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,19 +23,31 @@ import org.jspecify.annotations.Nullable;
 public final class LibfabricTransport implements Transport {
     private static final String TCP = "tcp";
     private static final String EFA = "efa";
-    private static final String VERBS = "verbs;ofi_rxm";
+    static final String VERBS = "verbs;ofi_rxm";
     private static final int POLL_INTERVAL_MS = 1;
 
+    /** Without a descriptor, this many sleeps after the last event are shorter still, since more is likely to follow. */
+    private static final int SHORT_SLEEPS = 1000;
+
+    private static final long SHORT_SLEEP_NS = 50_000;
+
     /** The best first. */
-    private final List<Endpoint> endpoints = new ArrayList<>();
+    final List<Endpoint> endpoints = new ArrayList<>();
 
     private final Poller poller;
     private final byte[] address;
     private @Nullable Traffic traffic;
+    private int shortSleepsLeft;
     private boolean closed;
 
     /** Starts to listen, or throws a {@link TransportException} that says why it cannot. */
     public LibfabricTransport(TransportOptions options) {
+        // EFA's descriptor stays readable after its first event, since only a blocking read clears it, and not
+        // fi_trywait (efa_rdm_cq_wait_try). So no sleep on it would last.
+        this(options, EFA);
+    }
+
+    LibfabricTransport(TransportOptions options, String polledProvider) {
         InetSocketAddress listenAt = options.listenAt();
         String networkInterface = Interfaces.nameOf(listenAt);
         FabricLibrary.load();
@@ -43,10 +56,10 @@ public final class LibfabricTransport implements Transport {
                 ProviderInfo.find(EFA, null)
                         .or(() -> ProviderInfo.find(VERBS, new InetSocketAddress(listenAt.getAddress(), 0)))
                         .or(() -> ProviderInfo.find(VERBS, null))
-                        .ifPresent(info -> endpoints.add(new Endpoint(info, "open " + info.device())));
+                        .ifPresent(info -> open(info, "open " + info.device(), polledProvider));
             }
             String listen = "listen on " + listenAt.getAddress().getHostAddress() + " port " + listenAt.getPort();
-            ProviderInfo.find(TCP, listenAt).ifPresent(info -> endpoints.add(new Endpoint(info, listen)));
+            ProviderInfo.find(TCP, listenAt).ifPresent(info -> open(info, listen, polledProvider));
             if (endpoints.isEmpty()) {
                 throw new TransportException(
                         "libfabric has no provider for " + networkInterface + ": check the FI_* variables.");
@@ -100,7 +113,8 @@ public final class LibfabricTransport implements Transport {
 
     @Override
     public boolean send(int peer, long tag, long start, long bytes, Completion completion) {
-        return running().send(peer, tag, start, bytes, completion);
+        running().send(peer, tag, start, bytes, completion);
+        return false;
     }
 
     @Override
@@ -110,7 +124,11 @@ public final class LibfabricTransport implements Transport {
 
     @Override
     public int progress() {
-        return traffic == null || closed ? 0 : traffic.progress();
+        int events = traffic == null || closed ? 0 : traffic.progress();
+        if (events > 0) {
+            shortSleepsLeft = SHORT_SLEEPS;
+        }
+        return events;
     }
 
     @Override
@@ -125,8 +143,17 @@ public final class LibfabricTransport implements Transport {
         }
         if (traffic == null) {
             poller.sleep(Poller.NO_DESCRIPTOR, timeoutMs);
-        } else if (!traffic.anythingToReport() && traffic.endpoint.arm()) {
-            int descriptor = traffic.endpoint.descriptor;
+            return;
+        }
+        traffic.checkEvents();
+        if (traffic.anythingToReport() || !traffic.endpoint.arm()) {
+            return;
+        }
+        int descriptor = traffic.endpoint.descriptor;
+        if (descriptor == Poller.NO_DESCRIPTOR && shortSleepsLeft > 0 && timeoutMs > 0) {
+            shortSleepsLeft--;
+            LockSupport.parkNanos(SHORT_SLEEP_NS);
+        } else {
             boolean mustPoll = descriptor == Poller.NO_DESCRIPTOR || traffic.anythingToRetry();
             poller.sleep(descriptor, mustPoll ? Math.min(timeoutMs, POLL_INTERVAL_MS) : timeoutMs);
         }
@@ -158,6 +185,10 @@ public final class LibfabricTransport implements Transport {
         if (traffic != null) {
             traffic.dropReports();
         }
+    }
+
+    private void open(ProviderInfo info, String purpose, String polledProvider) {
+        endpoints.add(new Endpoint(info, purpose, info.provider().equals(polledProvider)));
     }
 
     private Traffic running() {

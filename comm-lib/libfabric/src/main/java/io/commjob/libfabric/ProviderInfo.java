@@ -26,13 +26,11 @@ record ProviderInfo(long info) implements AutoCloseable {
     // fi_info
     private static final int CAPABILITIES = 8;
     private static final int MODE = 16;
-    private static final int TRANSMIT = 72;
     private static final int ENDPOINT = 88;
     private static final int DOMAIN = 96;
     private static final int FABRIC = 104;
 
-    // fi_tx_attr, fi_ep_attr, fi_domain_attr and fi_fabric_attr
-    private static final int TRANSMIT_INJECT_SIZE = 40;
+    // fi_ep_attr, fi_domain_attr and fi_fabric_attr
     private static final int ENDPOINT_TYPE = 0;
     private static final int ENDPOINT_MAX_MESSAGE = 16;
     private static final int ENDPOINT_TAG_FORMAT = 56;
@@ -53,7 +51,7 @@ record ProviderInfo(long info) implements AutoCloseable {
             long node = 0;
             long service = 0;
             if (source != null) {
-                node = arena.allocateFrom(source.getAddress().getHostAddress()).address();
+                node = arena.allocateFrom(Ipv6Scopes.literal(source)).address();
                 service = arena.allocateFrom(Integer.toString(source.getPort())).address();
             }
             long flags = source == null ? 0 : FI_SOURCE;
@@ -89,11 +87,6 @@ record ProviderInfo(long info) implements AutoCloseable {
     /** Whether every buffer must be registered before it is sent from or received into. */
     boolean needsLocalRegistration() {
         return (MEMORY.get(JAVA_INT, Fi.pointer(info + DOMAIN) + DOMAIN_MR_MODE) & FI_MR_LOCAL) != 0;
-    }
-
-    /** The longest message that the provider copies at once, with no completion. */
-    long injectBytes() {
-        return MEMORY.get(JAVA_LONG, Fi.pointer(info + TRANSMIT) + TRANSMIT_INJECT_SIZE);
     }
 
     long maxMessageBytes() {

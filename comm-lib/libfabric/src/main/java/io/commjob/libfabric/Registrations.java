@@ -8,9 +8,8 @@ import io.commjob.transport.Operation;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A domain's registered memory. If the provider requires it, other memory is registered for each operation. */
 final class Registrations implements AutoCloseable {
@@ -30,9 +29,10 @@ final class Registrations implements AutoCloseable {
 
     private final MemorySegment request = Arena.ofAuto().allocate(RESULT + Long.BYTES, Long.BYTES);
     private final List<Region> regions = new ArrayList<>();
-    private final Set<Long> temporary = new HashSet<>();
+    private final List<Operation> temporary = new ArrayList<>();
     private final Fi.Bound register;
     private final boolean required;
+    private Fi.@Nullable Bound deregister;
     private long nextKey;
 
     Registrations(long domain, boolean required) {
@@ -63,22 +63,25 @@ final class Registrations implements AutoCloseable {
             operation.request = operation.bytes == 0
                     ? open(request.address(), Long.BYTES)
                     : open(operation.address, operation.bytes);
-            temporary.add(operation.request);
+            temporary.add(operation);
         }
         return Fi.pointer(operation.request + DESCRIPTOR);
     }
 
     void release(Operation operation) {
         if (operation.request != 0) {
-            temporary.remove(operation.request);
-            Fi.close(operation.request);
+            if (deregister == null) {
+                deregister = Method.CLOSE.on(operation.request);
+            }
+            temporary.remove(operation);
+            deregister.callOn(operation.request);
             operation.request = 0;
         }
     }
 
     @Override
     public void close() {
-        temporary.forEach(Fi::close);
+        temporary.forEach(operation -> Fi.close(operation.request));
         regions.forEach(region -> Fi.close(region.handle));
     }
 

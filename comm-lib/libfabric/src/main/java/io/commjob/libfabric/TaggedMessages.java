@@ -22,6 +22,9 @@ final class TaggedMessages {
     /** Providers may use this much of an operation's context. Its id follows. */
     private static final int CONTEXT_BYTES = 64;
 
+    /** In place of the id, once the operation has been ended without the provider. */
+    private static final int ABANDONED = -1;
+
     // fi_cq_msg_entry, with which fi_cq_err_entry also begins
     private static final int ENTRY_BYTES = 24;
     private static final int ENTRY_CONTEXT = 0;
@@ -37,7 +40,6 @@ final class TaggedMessages {
     private final Operations operations;
     private final Registrations registrations;
     private final ObjIntConsumer<Operation> listener;
-    private final Fi.Bound inject;
     private final Fi.Bound send;
     private final Fi.Bound receive;
     private final Fi.Bound read;
@@ -48,18 +50,13 @@ final class TaggedMessages {
         this.operations = operations;
         this.listener = listener;
         registrations = endpoint.registrations;
-        inject = Method.TINJECT.on(endpoint.handle);
         send = Method.TSEND.on(endpoint.handle);
         receive = Method.TRECV.on(endpoint.handle);
         read = Method.CQ_READ.on(endpoint.queue);
         readError = Method.CQ_READERR.on(endpoint.queue);
     }
 
-    /** Sends a short message that completes at once. Like the next two, it returns 0 or a negative error number. */
-    int inject(long to, long tag, long address, long bytes) {
-        return inject.call(address, bytes, to, tag, 0, 0, 0);
-    }
-
+    /** Like {@link #receive}, it returns 0 or a negative error number. */
     int send(long to, Operation operation) {
         long descriptor = registrations.descriptor(operation);
         return send.call(operation.address, operation.bytes, descriptor, to, operation.tag, context(operation), 0);
@@ -78,6 +75,11 @@ final class TaggedMessages {
                 context(operation));
     }
 
+    /** Ignores whatever the provider may still report of this operation. Its id gets a new context. */
+    void abandon(Operation operation) {
+        contexts.set(operation.id, newContext(operation.id)).set(JAVA_INT, CONTEXT_BYTES, ABANDONED);
+    }
+
     /** Drives the provider, and returns how many operations completed. */
     int poll() {
         int count = read.call(entries.address(), BATCH, 0);
@@ -89,7 +91,11 @@ final class TaggedMessages {
             throw new TransportException("libfabric failed while making progress (" + Fi.describe(count) + ").");
         }
         for (long i = 0; i < count; i++) {
-            Operation operation = owner(entries.get(JAVA_LONG, i * ENTRY_BYTES + ENTRY_CONTEXT));
+            int id = id(entries.get(JAVA_LONG, i * ENTRY_BYTES + ENTRY_CONTEXT));
+            if (id == ABANDONED) {
+                continue;
+            }
+            Operation operation = operations.get(id);
             if (operation.isReceive()) {
                 operation.bytes = entries.get(JAVA_LONG, i * ENTRY_BYTES + ENTRY_LENGTH);
             }
@@ -103,23 +109,27 @@ final class TaggedMessages {
         if (readError.call(errorEntry.address(), 0, 0) != 1) {
             return;
         }
-        // An injected send has no context, and the provider's own messages have one that is not ours.
+        // The provider's own messages have a context that is not ours.
         long context = errorEntry.get(JAVA_LONG, ENTRY_CONTEXT);
         if (contexts.stream().anyMatch(ours -> ours.address() == context)) {
-            listener.accept(owner(context), errorEntry.get(JAVA_INT, ENTRY_ERROR));
+            listener.accept(operations.get(id(context)), errorEntry.get(JAVA_INT, ENTRY_ERROR));
         }
     }
 
     private long context(Operation operation) {
         while (contexts.size() <= operation.id) {
-            MemorySegment context = arena.allocate(CONTEXT_BYTES + Integer.BYTES, Long.BYTES);
-            context.set(JAVA_INT, CONTEXT_BYTES, contexts.size());
-            contexts.add(context);
+            contexts.add(newContext(contexts.size()));
         }
         return contexts.get(operation.id).address();
     }
 
-    private Operation owner(long context) {
-        return operations.get(MEMORY.get(JAVA_INT, context + CONTEXT_BYTES));
+    private MemorySegment newContext(int id) {
+        MemorySegment context = arena.allocate(CONTEXT_BYTES + Integer.BYTES, Long.BYTES);
+        context.set(JAVA_INT, CONTEXT_BYTES, id);
+        return context;
+    }
+
+    private static int id(long context) {
+        return MEMORY.get(JAVA_INT, context + CONTEXT_BYTES);
     }
 }

@@ -7,6 +7,7 @@ import io.commjob.transport.Operation;
 import io.commjob.transport.Operations;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 
@@ -21,6 +22,9 @@ final class Traffic {
     private static final Duration CONNECT_TIMEOUT =
             Duration.ofSeconds(Long.getLong("commjob.libfabric.connectTimeoutSeconds", 30));
 
+    /** Reading the event queue takes a lock, and on TCP a system call. */
+    private static final int POLLS_PER_EVENT_CHECK = 64;
+
     private final Operations operations = new Operations();
     private final ArrayDeque<Operation> waitingReceives = new ArrayDeque<>();
     private final ArrayDeque<Peer> backlogged = new ArrayDeque<>();
@@ -29,6 +33,7 @@ final class Traffic {
     private final AttemptKey key;
     private final PeerListener listener;
     private final int self;
+    private int pollsSinceEventCheck;
     final Endpoint endpoint;
     final List<Peer> peers;
 
@@ -38,36 +43,28 @@ final class Traffic {
         this.peers = peers;
         this.key = key;
         this.listener = listener;
-        messages = new TaggedMessages(endpoint, operations, this::completed);
+        messages = new TaggedMessages(endpoint, operations, this::reported);
     }
 
-    boolean send(int index, long tag, long address, long bytes, Completion completion) {
+    /** Even the shortest send gets a completion, since the error of an injected one would name no peer or be lost. */
+    void send(int index, long tag, long address, long bytes, Completion completion) {
         if (index == self) {
             throw new IllegalArgumentException("Pod " + index + " cannot send to itself through the transport.");
         }
         Peer peer = peers.get(index);
-        long wireTag = key.wireTag(tag);
-        boolean open = peer.failure == null && peer.waiting.isEmpty();
-        if (open
-                && bytes <= endpoint.injectBytes
-                && messages.inject(peer.fabricAddress, wireTag, address, bytes) == 0) {
-            peer.reached = true;
-            return true;
-        }
-        Operation send = operations.begin(index, wireTag, address, bytes, completion);
+        Operation send = operations.begin(index, key.wireTag(tag), address, bytes, completion);
         if (peer.failure != null) {
             operations.fail(send, peer.failure);
         } else if (bytes > endpoint.maxMessageBytes) {
             operations.fail(
                     send, endpoint.provider + " carries at most " + endpoint.maxMessageBytes + " bytes at once");
-        } else if (!open) {
+        } else if (!peer.waiting.isEmpty()) {
             peer.waiting.addLast(send);
         } else if (!trySend(peer, send)) {
             peer.waiting.addLast(send);
             peer.lastProgressNs = System.nanoTime();
             backlogged.addLast(peer);
         }
-        return false;
     }
 
     void receive(long tag, long address, long capacity, Completion completion) {
@@ -79,6 +76,9 @@ final class Traffic {
 
     int progress() {
         int events = messages.poll();
+        if (++pollsSinceEventCheck == POLLS_PER_EVENT_CHECK) {
+            checkEvents();
+        }
         while (!waitingReceives.isEmpty() && tryReceive(waitingReceives.getFirst())) {
             waitingReceives.removeFirst();
             events++;
@@ -96,6 +96,21 @@ final class Traffic {
             listener.peerFailed(peer.index, Objects.requireNonNull(peer.failure));
         }
         return events;
+    }
+
+    /** An error there names no peer and leaves some transfer unfinished for ever, so every link has failed. */
+    void checkEvents() {
+        pollsSinceEventCheck = 0;
+        int error = endpoint.events.nextError();
+        if (error != 0) {
+            String reason = "an error that may concern any pod: " + Fi.describe(error);
+            // The engine reports the first, so the likeliest comes first.
+            peers.stream()
+                    .filter(peer -> peer.index != self)
+                    .sorted(Comparator.comparing((Peer peer) -> peer.inFlight == 0)
+                            .thenComparing(peer -> !peer.reached))
+                    .forEach(peer -> fail(peer, reason));
+        }
     }
 
     boolean anythingToReport() {
@@ -149,6 +164,22 @@ final class Traffic {
             completed(receive, -status);
         }
         return status != -Fi.FI_EAGAIN;
+    }
+
+    /**
+     * On verbs, a send that fails has broken its connection, so the peer can read none of our buffers any more. But rxm
+     * never ends the sends that were waiting to be read.
+     */
+    private void reported(Operation operation, int error) {
+        completed(operation, error);
+        if (error != 0 && !operation.isReceive() && endpoint.provider.equals(LibfabricTransport.VERBS)) {
+            for (Operation send : operations.unfinished()) {
+                if (send.peer == operation.peer) {
+                    messages.abandon(send);
+                    completed(send, error);
+                }
+            }
+        }
     }
 
     private void completed(Operation operation, int error) {

@@ -5,11 +5,14 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
+import java.util.Set;
+import java.util.stream.Collectors;
 
-/** Finds the network interface that has the address on which a transport listens. */
+/** The network interfaces of this network namespace. */
 public final class Interfaces {
     private Interfaces() {}
 
+    /** The interface that has the address on which a transport listens. */
     public static String nameOf(InetSocketAddress listenAt) {
         InetAddress address = listenAt.getAddress();
         if (address == null || address.isAnyLocalAddress()) {
@@ -28,6 +31,17 @@ public final class Interfaces {
             return device.isVirtual() ? device.getParent().getName() : device.getName();
         } catch (SocketException e) {
             throw new TransportException("The network interfaces cannot be listed: " + e.getMessage() + ".", e);
+        }
+    }
+
+    public static Set<InetAddress> addresses() {
+        try {
+            return NetworkInterface.networkInterfaces()
+                    .flatMap(NetworkInterface::inetAddresses)
+                    .collect(Collectors.toSet());
+        } catch (SocketException e) {
+            // Java also throws this if no interface has an address.
+            return Set.of();
         }
     }
 }

@@ -1,15 +1,17 @@
 package io.commjob.transport;
 
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** One port of an RDMA device, as sysfs describes it. */
 public record RdmaPort(String device, String number, Path folder) {
     /** Every port under this file system root, in a stable order. */
-    static List<RdmaPort> all(Path root) {
+    public static List<RdmaPort> all(Path root) {
         return children(root.resolve("sys/class/infiniband")).stream()
                 .flatMap(device -> children(device.resolve("ports")).stream()
                         .map(port -> new RdmaPort(
@@ -26,15 +28,24 @@ public record RdmaPort(String device, String number, Path folder) {
 
     /** The ports of this machine that can carry traffic for this process. */
     public static List<RdmaPort> usable() {
-        Path root = Path.of("/");
+        return usable(Path.of("/"), Interfaces.addresses());
+    }
+
+    /** The ports that can carry traffic for a process whose network interfaces have these addresses. */
+    public static List<RdmaPort> usable(Path root, Set<InetAddress> own) {
         return all(root).stream()
-                .filter(port -> port.mayOpen(root) && port.isActive() && port.hasGid())
+                .filter(port -> port.mayOpen(root) && port.isActive() && port.hasGid(own))
                 .toList();
     }
 
     /** The name that UCX and the verbs tools use, such as {@code mlx5_0:1}. */
     public String name() {
         return device + ":" + number;
+    }
+
+    /** Whether this is the name of the port or of its device. */
+    boolean isCalled(String name) {
+        return name.equals(name()) || name.equals(device);
     }
 
     /** Such as {@code mlx5_0:1 ACTIVE, InfiniBand, 200 Gb/sec (4X HDR)}. */
@@ -51,10 +62,36 @@ public record RdmaPort(String device, String number, Path folder) {
         return state().equals("ACTIVE");
     }
 
-    /** Entries that belong to another network namespace read as zeros, or not at all. */
-    boolean hasGid() {
+    /** 0 if unknown. */
+    double gigabitsPerSecond() {
+        String number = read(folder.resolve("rate")).replaceFirst(" .*", "");
+        return number.matches("\\d+(\\.\\d+)?") ? Double.parseDouble(number) : 0;
+    }
+
+    boolean hasGid(Set<InetAddress> own) {
+        return isRoce() ? !roceGids(own).isEmpty() : gids().findAny().isPresent();
+    }
+
+    /**
+     * The GIDs that are among our own addresses, or none if this is no RoCE port. A RoCE GID is an IP address, and a
+     * shared port lists those of the node and of other pods too.
+     */
+    public List<InetAddress> roceGids(Set<InetAddress> own) {
+        return isRoce() ? gids().filter(own::contains).distinct().toList() : List.of();
+    }
+
+    /** The other kind of Ethernet port is iWARP's, whose GID is a MAC address. */
+    boolean isRoce() {
+        return read(folder.resolve("link_layer")).equals("Ethernet")
+                && !read(folder.resolve("../../node_type").normalize()).endsWith("RNIC");
+    }
+
+    /** An unused entry reads as zeros, or not at all. */
+    private Stream<InetAddress> gids() {
         return children(folder.resolve("gids")).stream()
-                .anyMatch(gid -> !read(gid).matches("[0:]*"));
+                .map(RdmaPort::read)
+                .filter(gid -> !gid.matches("[0:]*"))
+                .map(InetAddress::ofLiteral);
     }
 
     /** The character device through which verbs reach this port. Sysfs also lists devices that a pod was not given. */

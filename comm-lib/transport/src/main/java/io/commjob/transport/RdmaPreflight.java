@@ -2,49 +2,69 @@ package io.commjob.transport;
 
 import static java.util.stream.Collectors.joining;
 
+import io.commjob.engine.api.MemoryBudget;
 import io.commjob.engine.system.Libc;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
  * Whether this process can use RDMA and, if not, why not and what to do. It reads sysfs and opens no device.
  *
- * @param ports the ports that can carry traffic, such as {@code mlx5_0:1}
+ * @param ports the ports that the selection comes to, such as {@code mlx5_0:1}
  * @param problem the first check that failed, if any did
  */
 public record RdmaPreflight(List<String> ports, Optional<Problem> problem) {
     /** What a transport locks for each port besides the engine's memory: its queues and their buffers. */
-    private static final long QUEUE_BYTES_PER_PORT = 64L << 20;
+    private static final long QUEUE_BYTES_PER_PORT = 40L << 20;
 
     private static final long STAGING_BYTES_PER_RANK = 4L << 20;
-    private static final long ENGINE_BYTES = 8L << 20;
     private static final int CAP_IPC_LOCK = 14;
 
     /** The finding and the remedy are clauses, with no capital and no full stop. */
     public record Problem(String finding, String remedy) {}
 
     /** Checks for a sidecar that serves this many ranks, each with an arena of this size. */
-    public static RdmaPreflight check(int ranks, long arenaBytes) {
-        long registeredBytes = ranks * (arenaBytes + STAGING_BYTES_PER_RANK) + ENGINE_BYTES;
-        return check(Path.of("/"), registeredBytes, Libc.lockedMemoryLimit());
+    public static RdmaPreflight check(PortSelection selection, int ranks, long arenaBytes) {
+        return check(
+                Path.of("/"),
+                Interfaces.addresses(),
+                selection,
+                registeredBytes(ranks, arenaBytes),
+                Libc.lockedMemoryLimit());
     }
 
-    static RdmaPreflight check(Path root, long registeredBytes, long lockedMemoryLimit) {
+    /** The most that an engine registers with each device. */
+    public static long registeredBytes(int ranks, long arenaBytes) {
+        return ranks * (arenaBytes + STAGING_BYTES_PER_RANK) + MemoryBudget.totalBytes(ranks);
+    }
+
+    static RdmaPreflight check(
+            Path root, Set<InetAddress> own, PortSelection selection, long registeredBytes, long lockedMemoryLimit) {
         List<RdmaPort> all = RdmaPort.all(root);
         if (all.isEmpty()) {
             return failed(
                     "there is no RDMA device",
                     "run on a node that has one, with its driver loaded, and request it in transport.resources");
         }
-        List<RdmaPort> given =
-                all.stream().filter(port -> Files.exists(port.deviceFile(root))).toList();
+        List<RdmaPort> allowed = all.stream().filter(selection::allows).toList();
+        if (allowed.isEmpty()) {
+            return failed(
+                    "the job names the devices " + String.join(", ", selection.names()) + ", and the RDMA ports are "
+                            + list(all, RdmaPort::name),
+                    "name one of those in transport.devices, or in UCX_NET_DEVICES if that is set");
+        }
+        List<RdmaPort> given = allowed.stream()
+                .filter(port -> Files.exists(port.deviceFile(root)))
+                .toList();
         if (given.isEmpty()) {
             return failed(
-                    "the node has " + list(all, RdmaPort::device) + ", but /dev/infiniband here holds none of them",
+                    "the node has " + list(allowed, RdmaPort::device) + ", but /dev/infiniband here holds none of them",
                     "request the device plugin's resource in transport.resources");
         }
         List<RdmaPort> permitted =
@@ -60,16 +80,17 @@ public record RdmaPreflight(List<String> ports, Optional<Problem> problem) {
                     list(permitted, port -> "port " + port.name() + " is " + port.state()),
                     "check the cable, then the subnet manager for InfiniBand or the interface's link for RoCE");
         }
-        List<RdmaPort> usable = active.stream().filter(RdmaPort::hasGid).toList();
+        List<RdmaPort> usable = active.stream().filter(port -> port.hasGid(own)).toList();
         if (usable.isEmpty()) {
             return failed(
                     "there is no GID in this network namespace for " + list(active, RdmaPort::name),
                     "give the pod an interface of that device with an IP address, through Multus or hostNetwork");
         }
-        List<String> names = usable.stream().map(RdmaPort::name).toList();
+        List<RdmaPort> opened = selection.choose(usable, own);
+        List<String> names = opened.stream().map(RdmaPort::name).toList();
         // Each device pins the memory separately, and each pin counts against the limit.
-        long devices = usable.stream().map(RdmaPort::device).distinct().count();
-        long needed = devices * registeredBytes + usable.size() * QUEUE_BYTES_PER_PORT;
+        long devices = opened.stream().map(RdmaPort::device).distinct().count();
+        long needed = devices * registeredBytes + opened.size() * QUEUE_BYTES_PER_PORT;
         if (needed > lockedMemoryLimit && !mayLockWithoutLimit(root)) {
             Problem problem = new Problem(
                     "it needs " + Math.ceilDiv(needed, 1 << 20) + " MiB of locked memory and the limit is "

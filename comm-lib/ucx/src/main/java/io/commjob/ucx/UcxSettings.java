@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** Our defaults for UCX, named without the {@code UCX_} prefix. The user's variables override them. */
 final class UcxSettings {
@@ -27,16 +28,15 @@ final class UcxSettings {
 
     /** The configuration of one UCP context. */
     static Map<String, String> forContext(
-            TransportOptions options,
-            String networkInterface,
-            List<String> rdmaPorts,
-            Map<String, String> environment) {
+            TransportOptions options, UcxDevices devices, Map<String, String> environment) {
         Map<String, String> settings = new LinkedHashMap<>();
         List<String> transports = new ArrayList<>(List.of("tcp"));
-        List<String> devices = new ArrayList<>(rdmaPorts);
-        devices.add(networkInterface);
-        if (!rdmaPorts.isEmpty()) {
+        List<String> names = new ArrayList<>(devices.rdmaPorts());
+        names.addAll(devices.interfaces());
+        if (!devices.rdmaPorts().isEmpty()) {
             transports.add("ib");
+            useEveryPort(settings, devices, environment);
+            sendFromOwnGids(settings, devices, environment);
         } else {
             // With nothing to register, UCX needs no registration cache, which would hook the JVM's mmap.
             settings.put("RCACHE_ENABLE", "n");
@@ -47,11 +47,11 @@ final class UcxSettings {
             settings.put("CMA_MEMORY_INVALIDATE", "y");
         }
         if (transports.size() == 1) {
-            String named = environment.getOrDefault("UCX_NET_DEVICES", networkInterface);
+            String named = environment.getOrDefault("UCX_NET_DEVICES", String.join(",", names));
             tuneForTcpAlone(settings, named.contains(",") || named.equals("all"));
         }
         settings.put("TLS", String.join(",", transports));
-        settings.put("NET_DEVICES", String.join(",", devices));
+        settings.put("NET_DEVICES", String.join(",", names));
         connectOverTcp(settings, options.listenAt().getAddress() instanceof Inet6Address);
 
         // UCX refuses a send segment longer than the receive segment, so a user's value for one sets both.
@@ -62,6 +62,30 @@ final class UcxSettings {
 
         settings.keySet().removeIf(name -> environment.containsKey("UCX_" + name));
         return settings;
+    }
+
+    /** A port beyond the rails would be open, and listed as a lane, but carry nothing. */
+    private static void useEveryPort(
+            Map<String, String> settings, UcxDevices devices, Map<String, String> environment) {
+        int ports = devices.rdmaPorts().size();
+        if (ports > 1 && !environment.containsKey("UCX_MAX_RNDV_LANES")) {
+            settings.put("MAX_RNDV_RAILS", Integer.toString(ports));
+        }
+    }
+
+    /** UCX would take the first GID of a port, which on a shared one is the node's or another pod's. */
+    private static void sendFromOwnGids(
+            Map<String, String> settings, UcxDevices devices, Map<String, String> environment) {
+        // UCX refuses subnets together with an index. Its variables may have a transport's prefix, or none.
+        boolean chosenByUser =
+                environment.keySet().stream().anyMatch(name -> name.matches("UCX_(\\w+_)?(GID_INDEX|ROCE_SUBNETS)"));
+        if (!chosenByUser && !devices.roceGids().isEmpty()) {
+            settings.put(
+                    "IB_ROCE_SUBNETS",
+                    devices.roceGids().stream()
+                            .map(gid -> gid.getHostAddress() + "/" + gid.getAddress().length * Byte.SIZE)
+                            .collect(Collectors.joining(",")));
+        }
     }
 
     private static void connectOverTcp(Map<String, String> settings, boolean ipv6) {

@@ -8,9 +8,9 @@ import io.commjob.transport.AttemptKey;
 import io.commjob.transport.Interfaces;
 import io.commjob.transport.Operations;
 import io.commjob.transport.Poller;
-import io.commjob.transport.RdmaPort;
 import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -61,19 +61,17 @@ public final class UcxTransport implements Transport {
         this(options, System.getenv());
     }
 
-    /** Only the {@code UCX_*} variables in {@code environment} override the settings that follow from the options. */
+    /** Takes {@code COMMJOB_DEVICES}, and the {@code UCX_*} variables that override our settings, from this environment. */
     @SuppressWarnings("MustBeClosedChecker") // The teardown closes the arena.
     public UcxTransport(TransportOptions options, Map<String, String> environment) {
         InetSocketAddress listenAt = options.listenAt();
         String networkInterface = Interfaces.nameOf(listenAt);
-        List<String> rdmaPorts =
-                options.rdma() ? RdmaPort.usable().stream().map(RdmaPort::name).toList() : List.of();
-        rdma = !rdmaPorts.isEmpty();
+        UcxDevices devices = UcxDevices.choose(options, environment, Path.of("/"), Interfaces.addresses());
+        rdma = !devices.rdmaPorts().isEmpty();
         UcxLibrary.load(options.rdma());
         long id = new SecureRandom().nextLong();
         UcpParams features = new UcpParams().requestTagFeature().requestWakeupFeature();
-        UcxSettings.forContext(options, networkInterface, rdmaPorts, environment)
-                .forEach(features::setConfig);
+        UcxSettings.forContext(options, devices, environment).forEach(features::setConfig);
         try {
             poller = new Poller();
             teardown.push(poller::close);

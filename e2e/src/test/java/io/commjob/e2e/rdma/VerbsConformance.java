@@ -30,8 +30,11 @@ public final class VerbsConformance {
     }
 
     static class Libfabric extends TransportConformance {
+        /** Soft-RoCE's limit. UCX divides a longer message, and libfabric refuses it. */
+        private static final int MAX_MESSAGE_BYTES = 8 << 20;
+
         Libfabric() {
-            super(LibfabricTransport.class, new TransportOptions(LOOPBACK.listenAt(), true, false));
+            super(LibfabricTransport.class, new TransportOptions(LOOPBACK.listenAt(), true, false), MAX_MESSAGE_BYTES);
         }
     }
 

@@ -16,15 +16,20 @@ import org.junit.jupiter.api.Test;
 class VerbsTest {
     private static final int PACKET_BYTES = 4096;
     private static final long PAYLOAD_PACKETS = PAYLOAD_BYTES / PACKET_BYTES;
+    private static final long LOCKED_BYTES_PER_DEVICE = 121L << 20;
     private static final List<String> STEPS =
             List.of("allreduce", "broadcast", "alltoall", "messages", "sessions", "put", "get");
 
+    /** There are three devices, and the first GID of rxe0 is another pod's. */
     @Test
     void ucxReportsAKilledPeerAndThenStripesEveryKindOfCallOverTwoDevices(Guest guest) {
-        Result result = runJob(guest, "ucx", "rxe0", "rxe1");
+        Result result = guest.run(3, "e2e/guest/share-device || exit\n" + job("ucx", "rxe0", "rxe1"))
+                .succeeded();
 
         assertKilledPeerWasReported(result);
-        assertThat(result.err()).containsPattern("transport: .*rc_verbs/rxe0:1.*rc_verbs/rxe1:1");
+        assertThat(result.err())
+                .containsPattern("transport: .*rc_verbs/rxe0:1.*rc_verbs/rxe1:1")
+                .doesNotContain("rxe2");
         for (String step : STEPS) {
             long first = packets(result, step, "rxe0");
             long second = packets(result, step, "rxe1");
@@ -37,7 +42,7 @@ class VerbsTest {
 
     @Test
     void libfabricReportsAKilledPeerAndThenCarriesEveryKindOfCall(Guest guest) {
-        Result result = runJob(guest, "libfabric", "rxe0");
+        Result result = guest.run(1, job("libfabric", "rxe0")).succeeded();
 
         assertKilledPeerWasReported(result);
         assertThat(result.err()).contains("transport: verbs;ofi_rxm/rxe0");
@@ -54,6 +59,7 @@ class VerbsTest {
                         say healthy commjob doctor
                         say locked limited commjob doctor --ranks-per-pod 2 --shared-memory 16Mi
                         say job limited commjob run --pods 1 --transport rdma --shared-memory 16Mi --peer-timeout 5m -- echo started
+                        say foreign unshare --net commjob doctor
                         chmod 0 /dev/infiniband/uverbs0
                         say forbidden setpriv --bounding-set -dac_override,-dac_read_search commjob doctor
                         ip link set net0 down
@@ -61,22 +67,29 @@ class VerbsTest {
                         """).succeeded();
 
         assertThat(said(result, "healthy 0")).contains("rxe0:1 ACTIVE, Ethernet", "RDMA can be used, through rxe0:1");
-        assertThat(said(result, "locked 1")).contains("needs 112 MiB of locked memory and the limit is 8 MiB");
+        assertThat(said(result, "locked 1")).contains("needs 146 MiB of locked memory and the limit is 8 MiB");
         assertThat(said(result, "job 1"))
                 .contains("local-worker-0", "the limit is 8 MiB", "LimitMEMLOCK")
                 .doesNotContain("Input/output error", "started");
+        assertThat(said(result, "foreign 1")).contains("no GID in this network namespace for rxe0:1");
         assertThat(said(result, "forbidden 1")).contains("may not open /dev/infiniband/uverbs0", "mode 0666");
         assertThat(said(result, "down 1")).contains("port rxe0:1 is DOWN", "check the cable");
     }
 
-    /** The peer timeout is long, because heartbeats come late in the emulated machine. */
-    private static Result runJob(Guest guest, String backend, String... devices) {
-        String script = """
-                commjob run --pods 2 --transport rdma --backend %s \
+    /**
+     * It may lock just what the preflight asks for. The peer timeout is long, because heartbeats come late in the
+     * emulated machine.
+     */
+    private static String job(String backend, String... devices) {
+        return """
+                prlimit --memlock=%d setpriv --bounding-set -ipc_lock commjob run --pods 2 --transport rdma --backend %s \
                   --shared-memory 16Mi --peer-timeout 5m --backoff-limit 1 -- dist/runtime/bin/java -XX:+UseSerialGC \
                   -cp dist/inject/java/commjob-client.jar:e2e/target/test-classes %s %s
-                """.formatted(backend, VerbsRank.class.getName(), String.join(" ", devices));
-        return guest.run(devices.length, script).succeeded();
+                """.formatted(
+                        devices.length * LOCKED_BYTES_PER_DEVICE,
+                        backend,
+                        VerbsRank.class.getName(),
+                        String.join(" ", devices));
     }
 
     /** Long before the peer timeout, so the death itself was noticed. */

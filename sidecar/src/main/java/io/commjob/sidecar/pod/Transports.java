@@ -5,6 +5,7 @@ import io.commjob.engine.api.Transport;
 import io.commjob.engine.api.TransportException;
 import io.commjob.engine.api.TransportOptions;
 import io.commjob.libfabric.LibfabricTransport;
+import io.commjob.transport.PortSelection;
 import io.commjob.transport.RdmaPreflight;
 import io.commjob.ucx.UcxTransport;
 import java.net.Inet4Address;
@@ -23,7 +24,11 @@ final class Transports {
 
     /** Why this pod cannot use RDMA, with the remedy, or null if it can. */
     static @Nullable String rdmaProblem(SidecarSettings settings) {
-        return RdmaPreflight.check(settings.shape().ranks(), settings.arenaBytes())
+        PortSelection ports = switch (settings.transport().backend()) {
+            case UCX -> PortSelection.forUcx(System.getenv());
+            case LIBFABRIC -> PortSelection.ANY_ONE;
+        };
+        return RdmaPreflight.check(ports, settings.shape().ranks(), settings.arenaBytes())
                 .problem()
                 .map(problem -> problem.finding() + "; " + problem.remedy())
                 .orElse(null);
