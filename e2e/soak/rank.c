@@ -10,7 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { STOP, PROBE, FIRST_VALUE, MAX_VALUES = 1 << 16, TIMEOUT_MS = 8000, PAUSE_MS = 20 };
+enum { STOP, PROBE, FIRST_VALUE };
+enum { MAX_VALUES = 1 << 16, TIMEOUT_MS = 8000, PAUSE_MS = 20 };
 
 static long rank;
 static long attempt;
@@ -51,7 +52,7 @@ static void sum(commjob_comm world, int64_t *values, long count, long step) {
     for (long i = FIRST_VALUE; i < count; i++) {
         values[i] = (rank + 1) * (step + i);
     }
-    check(commjob_allreduce(world, values, values, (size_t)count, COMMJOB_INT64, COMMJOB_SUM, NULL));
+    check(commjob_allreduce(world, values, values, count, COMMJOB_INT64, COMMJOB_SUM, NULL));
     for (long i = FIRST_VALUE; i < count; i++) {
         if (values[i] != ranks * (ranks + 1) / 2 * (step + i)) {
             dprintf(STDERR_FILENO, "WRONG RESULT at element %ld of step %ld\n", i, step);

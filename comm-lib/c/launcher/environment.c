@@ -51,6 +51,7 @@ static void name_host_interface(void) {
         if (has_address(interface->ifa_addr, address)) {
             setenv("GLOO_SOCKET_IFNAME", interface->ifa_name, 0);
             setenv("TP_SOCKET_IFNAME", interface->ifa_name, 0);
+            break;
         }
     }
     freeifaddrs(interfaces);

@@ -53,7 +53,7 @@ public final class Assignments {
                 renew ? settings.sidecarImage() : old.sidecarImage(),
                 old.firstHostPort(),
                 options,
-                neverRan && options != null ? Boolean.TRUE : null,
+                (neverRan && options != null) ? Boolean.TRUE : null,
                 old.minPodAttempt()));
     }
 

@@ -1,6 +1,5 @@
 package io.commjob.controller.model;
 
-import io.commjob.crds.CommJobStatus.Assignment;
 import io.commjob.control.settings.SidecarSettings;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Scheduling;

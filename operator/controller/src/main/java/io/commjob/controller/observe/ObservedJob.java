@@ -1,6 +1,5 @@
 package io.commjob.controller.observe;
 
-import io.commjob.crds.CommJobStatus.Assignment;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
