@@ -33,6 +33,7 @@ class MemoryBudgetTest {
     private static final int CALLS = (int) (MemoryBudget.sliceBytes(1) >> 20) + 12;
 
     /** A call to start, and what its array then holds. */
+    @SuppressWarnings("ArrayRecordComponent") // Pending calls are never compared.
     private record Pending(Supplier<Request> start, int[] array, int expected) {}
 
     @Test

@@ -47,7 +47,7 @@ record FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
     // The sidecars tell the first failure from those that follow, so they get time to hear of an app's exit.
     private boolean isLost(PodState pod, Instant now) {
         PodState.End end = pod.end();
-        return end != null && pod.hasExitToReport(job.pod(pod.index()).role())
+        return (end != null && pod.hasExitToReport(job.pod(pod.index()).role()))
                 ? !Objects.equals(end.exitCode(), 0) && !now.isBefore(end.time().plus(POD_STATUS_TIMEOUT))
                 : !pod.usable();
     }

@@ -51,6 +51,7 @@ final class ScheduleRules {
                         checkRange(schedule, schedule.operandAt(step.first + operand), step.bytes, false);
                     }
                 }
+                case WIDEN, NARROW -> require(false, "an algorithm converts types, which only the engine may add");
                 case PUT_SIZE -> checkRange(schedule, step.target, Long.BYTES, true);
                 case EXPECT_SIZE -> checkRange(schedule, step.source, Long.BYTES, false);
             }

@@ -125,6 +125,7 @@ final class SimulatedSlice {
                 reducer().reduce(range(step.target, step.bytes).address(), sources, sources.length, step.bytes);
             }
             case DIVIDE -> reducer().divide(range(step.target, step.bytes).address(), step.bytes, step.first);
+            case WIDEN, NARROW -> throw new AssertionError("ScheduleRules allows no " + step.action);
             case PUT_SIZE -> range(step.target, Long.BYTES).set(JAVA_LONG_UNALIGNED, 0, step.bytes);
             case EXPECT_SIZE -> {
                 require(schedule.isFence(), "sizes are compared outside a fence");

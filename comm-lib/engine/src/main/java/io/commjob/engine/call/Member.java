@@ -74,6 +74,7 @@ public final class Member {
         return movedNs != queueMovedNs.missingValue() && movedNs - ownNs > 0 ? movedNs : ownNs;
     }
 
+    @SuppressWarnings("EnumOrdinal") // The key never leaves this class.
     private static long queueKey(int peer, Queue queue) {
         return (long) peer << Byte.SIZE | queue.ordinal();
     }

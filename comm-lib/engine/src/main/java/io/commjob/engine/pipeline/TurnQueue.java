@@ -75,6 +75,7 @@ public final class TurnQueue {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // A pipeline is one call's state, and has no value.
     boolean isFirst(Pipeline pipeline) {
         return !queue.isEmpty() && queue.getFirst() == pipeline;
     }
