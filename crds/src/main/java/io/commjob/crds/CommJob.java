@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(
         value = "self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",
         message = "the job's name must start with a letter and hold no dot, because it names a Service")
+// Optional fields are compared inside lists, since the API server takes the cost of comparing two of them as unbounded.
 @ValidationRule(
         value =
                 "self.spec.runPolicy.suspend || oldSelf.spec.runPolicy.suspend"
@@ -43,7 +44,7 @@ import org.jspecify.annotations.Nullable;
                         + " && self.spec.roles.map(r, r.?transport) == oldSelf.spec.roles.map(r, r.?transport)"
                         + " && self.spec.transport == oldSelf.spec.transport && self.spec.sharedMemory == oldSelf.spec.sharedMemory"
                         + " && self.spec.collectiveTimeout == oldSelf.spec.collectiveTimeout && self.spec.peerTimeout == oldSelf.spec.peerTimeout"
-                        + " && self.spec.?stallWarning == oldSelf.spec.?stallWarning && self.spec.?scheduling == oldSelf.spec.?scheduling",
+                        + " && [self.spec.?stallWarning] == [oldSelf.spec.?stallWarning] && [self.spec.?scheduling] == [oldSelf.spec.?scheduling]",
         message =
                 "only runPolicy can change while ranks run or once the job has ended: set runPolicy.suspend, in this edit or before it, or create a new job")
 public final class CommJob implements HasMetadata, Namespaced {
