@@ -1,0 +1,4 @@
+# The MPI libraries that the tests run programs with. e2e's class Mpi finds them.
+.PHONY: mpi-tools
+mpi-tools: tools-build tools-openmpi tools-mpich tools-fortran debian-mpi
+E2E_NEEDS += mpi-tools
