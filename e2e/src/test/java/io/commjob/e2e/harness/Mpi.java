@@ -70,6 +70,8 @@ public enum Mpi {
                 ? Command.of(tool("mpicc"), "-std=gnu11", "-Wall", "-Werror", "-pthread")
                 : Command.of(tool("mpifort"));
         compiler.with("-O1", "-o", program.toString(), source(file), "-lm")
+                // The compilers link with an older glibc than some of the library's own dependencies need.
+                .with("-Wl,--allow-shlib-undefined")
                 .env("OMPI_CC", cCompiler)
                 .env("MPICH_CC", cCompiler)
                 .env("OMPI_FC", fortranCompiler)
