@@ -71,7 +71,7 @@ public enum Mpi {
                 : Command.of(tool("mpifort"));
         compiler.with("-O1", "-o", program.toString(), source(file), "-lm")
                 // The compilers link with an older glibc than some of the library's own dependencies need.
-                .with("-Wl,--allow-shlib-undefined")
+                .with("-Wl,--allow-shlib-undefined", "-Wl,-rpath," + prefix.resolve("lib"))
                 .env("OMPI_CC", cCompiler)
                 .env("MPICH_CC", cCompiler)
                 .env("OMPI_FC", fortranCompiler)
