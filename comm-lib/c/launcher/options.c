@@ -28,13 +28,24 @@ static bool take_switch(const char *word, const char *flag, bool *value) {
     return true;
 }
 
+static bool take_once(const char *word, struct options *options) {
+    const char *which = NULL;
+    if (!take_text(word, "--once=", &which)) {
+        return false;
+    }
+    options->once = true;
+    options->first_pod = strcmp(which, "first") == 0;
+    return true;
+}
+
 static bool take(const char *word, struct options *options) {
     const char *applied = NULL;
     return take_text(word, DEFAULT_FLAG, &applied) || take_text(word, "--dir=", &options->directory) ||
            take_text(word, "--master-name=", &options->master_name) ||
            take_text(word, "--termination-log=", &options->termination_log) ||
            take_count(word, "--first-rank=", &options->first_rank) || take_count(word, "--ranks=", &options->ranks) ||
-           take_switch(word, "--per-pod", &options->per_pod) || take_switch(word, "--local", &options->local);
+           take_switch(word, "--per-pod", &options->per_pod) || take_switch(word, "--local", &options->local) ||
+           take_switch(word, "--mpi-collectives", &options->mpi_collectives) || take_once(word, options);
 }
 
 struct options options_parse(int argc, char **argv) {

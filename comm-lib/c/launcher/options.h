@@ -9,13 +9,16 @@ enum { MAX_RANKS = 256 };
 // The command line, which LauncherConfig.java writes.
 struct options {
     const char *directory;
-    const char *master_name;     // pod 0's host name
+    const char *master_name;     // the host name of rank 0's pod
     const char *termination_log; // or NULL
     int first_rank;
     int ranks;
-    bool per_pod; // one process, which starts the ranks itself
-    bool local;   // under commjob run
-    bool prefix;  // from COMMJOB_PREFIX_OUTPUT
+    bool per_pod;         // one process, which starts the ranks itself
+    bool once;            // launch Once, which implies per_pod: only the first pod runs the command
+    bool first_pod;       // with launch Once
+    bool mpi_collectives; // an MPI program's collectives go through the sidecar
+    bool local;           // under commjob run
+    bool prefix;          // from COMMJOB_PREFIX_OUTPUT
     char **command;
 };
 

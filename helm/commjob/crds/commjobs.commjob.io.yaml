@@ -28,6 +28,16 @@ spec:
                   x-kubernetes-validations:
                     - message: "must be a positive duration such as 30s, 10m or 1h30m"
                       rule: "self.matches('^([0-9]{1,5}(ms|s|m|h)){1,4}$') && duration(self) > duration('0s')"
+                mpi:
+                  description: Settings for MPI programs.
+                  properties:
+                    collectives:
+                      description: "CommJob sends the program's collectives through the sidecar. Native, the default, leaves them to the image's MPI."
+                      enum:
+                        - CommJob
+                        - Native
+                      type: string
+                  type: object
                 peerTimeout:
                   default: 10s
                   description: "The time within which a frozen sidecar, a lost node or a broken link ends the attempt. Less than 1s counts as 1s."
@@ -41,8 +51,9 @@ spec:
                   items:
                     properties:
                       launch:
-                        description: "PerRank, the default, runs the command once for each rank. PerPod runs it once, and it starts the ranks (torchrun, mp.spawn)."
+                        description: "PerRank, the default, runs the command once for each rank. PerPod runs it once in each pod, and it starts the ranks (torchrun, mp.spawn). Once, on the first role, runs it in the job's first pod only, and it starts the ranks in all pods (mpirun, deepspeed)."
                         enum:
+                          - Once
                           - PerPod
                           - PerRank
                         type: string
@@ -57,9 +68,9 @@ spec:
                         minimum: 1
                         type: integer
                       ranksPerPod:
-                        description: How many ranks each pod holds. By default one.
+                        description: "How many ranks each pod holds. By default one. With launch Once these are its slots, and a first role that only runs mpirun has 0."
                         maximum: 256
-                        minimum: 1
+                        minimum: 0
                         type: integer
                       sharedMemory:
                         description: Replaces the job's sharedMemory for this role.
@@ -135,7 +146,13 @@ spec:
                     - message: "the roles' order, name, pods and ranksPerPod cannot change: create a new job"
                       rule: "self.map(r, r.name) == oldSelf.map(r, r.name) && self.map(r, r.pods) == oldSelf.map(r, r.pods) && self.map(r, r.?ranksPerPod.orValue(1)) == oldSelf.map(r, r.?ranksPerPod.orValue(1))"
                     - message: "the first container needs a command to start several ranks: the launcher cannot see the image's ENTRYPOINT, so repeat it there"
-                      rule: "self.all(r, size(r.template.spec.containers) == 0 || size(r.template.spec.containers[0].?command.orValue([])) > 0 || r.?ranksPerPod.orValue(1) == 1 || r.?launch.orValue('PerRank') == 'PerPod')"
+                      rule: "self.all(r, size(r.template.spec.containers) == 0 || size(r.template.spec.containers[0].?command.orValue([])) > 0 || r.?ranksPerPod.orValue(1) == 1 || r.?launch.orValue('PerRank') == 'PerPod' || self[0].?launch.orValue('PerRank') == 'Once')"
+                    - message: "launch Once is for the whole job: set it on the first role, and give the others Once or no launch"
+                      rule: "self.all(r, !has(r.launch) || (r.launch == 'Once') == (self[0].?launch.orValue('PerRank') == 'Once'))"
+                    - message: "the first container needs a command with launch Once: the launcher cannot see the image's ENTRYPOINT, so repeat it there"
+                      rule: "size(self) == 0 || self[0].?launch.orValue('PerRank') != 'Once' || size(self[0].template.spec.containers) == 0 || size(self[0].template.spec.containers[0].?command.orValue([])) > 0"
+                    - message: "ranksPerPod can be 0 only in a first role of one pod with launch Once, which other roles follow"
+                      rule: "self.all(r, r.?ranksPerPod.orValue(1) > 0 || (r.name == self[0].name && size(self) > 1 && r.pods == 1 && r.?launch.orValue('PerRank') == 'Once'))"
                 runPolicy:
                   default: {}
                   description: "Restarts, deadlines, suspension and clean-up."
@@ -498,7 +515,7 @@ spec:
             - message: "the job's name must start with a letter and hold no dot, because it names a Service"
               rule: "self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')"
             - message: "only runPolicy can change while ranks run or once the job has ended: set runPolicy.suspend, in this edit or before it, or create a new job"
-              rule: "self.spec.runPolicy.suspend || oldSelf.spec.runPolicy.suspend || oldSelf.?status.?phase.orValue('Pending') in ['Pending', 'Suspended', 'Restarting'] || self.spec.roles.map(r, r.template) == oldSelf.spec.roles.map(r, r.template) && self.spec.roles.map(r, r.?launch.orValue('PerRank')) == oldSelf.spec.roles.map(r, r.?launch.orValue('PerRank')) && self.spec.roles.map(r, r.?sharedMemory) == oldSelf.spec.roles.map(r, r.?sharedMemory) && self.spec.roles.map(r, r.?transport) == oldSelf.spec.roles.map(r, r.?transport) && self.spec.transport == oldSelf.spec.transport && self.spec.sharedMemory == oldSelf.spec.sharedMemory && self.spec.collectiveTimeout == oldSelf.spec.collectiveTimeout && self.spec.peerTimeout == oldSelf.spec.peerTimeout && [self.spec.?stallWarning] == [oldSelf.spec.?stallWarning] && [self.spec.?scheduling] == [oldSelf.spec.?scheduling]"
+              rule: "self.spec.runPolicy.suspend || oldSelf.spec.runPolicy.suspend || oldSelf.?status.?phase.orValue('Pending') in ['Pending', 'Suspended', 'Restarting'] || self.spec.roles.map(r, r.template) == oldSelf.spec.roles.map(r, r.template) && self.spec.roles.map(r, r.?launch.orValue('PerRank')) == oldSelf.spec.roles.map(r, r.?launch.orValue('PerRank')) && self.spec.roles.map(r, r.?sharedMemory) == oldSelf.spec.roles.map(r, r.?sharedMemory) && self.spec.roles.map(r, r.?transport) == oldSelf.spec.roles.map(r, r.?transport) && self.spec.transport == oldSelf.spec.transport && self.spec.sharedMemory == oldSelf.spec.sharedMemory && self.spec.collectiveTimeout == oldSelf.spec.collectiveTimeout && self.spec.peerTimeout == oldSelf.spec.peerTimeout && [self.spec.?stallWarning] == [oldSelf.spec.?stallWarning] && [self.spec.?scheduling] == [oldSelf.spec.?scheduling] && [self.spec.?mpi] == [oldSelf.spec.?mpi]"
           description: A set of pods whose processes call collectives through a sidecar.
       served: true
       storage: true

@@ -44,7 +44,8 @@ import org.jspecify.annotations.Nullable;
                         + " && self.spec.roles.map(r, r.?transport) == oldSelf.spec.roles.map(r, r.?transport)"
                         + " && self.spec.transport == oldSelf.spec.transport && self.spec.sharedMemory == oldSelf.spec.sharedMemory"
                         + " && self.spec.collectiveTimeout == oldSelf.spec.collectiveTimeout && self.spec.peerTimeout == oldSelf.spec.peerTimeout"
-                        + " && [self.spec.?stallWarning] == [oldSelf.spec.?stallWarning] && [self.spec.?scheduling] == [oldSelf.spec.?scheduling]",
+                        + " && [self.spec.?stallWarning] == [oldSelf.spec.?stallWarning] && [self.spec.?scheduling] == [oldSelf.spec.?scheduling]"
+                        + " && [self.spec.?mpi] == [oldSelf.spec.?mpi]",
         message =
                 "only runPolicy can change while ranks run or once the job has ended: set runPolicy.suspend, in this edit or before it, or create a new job")
 public final class CommJob implements HasMetadata, Namespaced {

@@ -31,8 +31,23 @@ public record CommJobSpec(
         @ValidationRule(
                 value =
                         "self.all(r, size(r.template.spec.containers) == 0 || size(r.template.spec.containers[0].?command.orValue([])) > 0"
-                                + " || r.?ranksPerPod.orValue(1) == 1 || r.?launch.orValue('PerRank') == 'PerPod')",
+                                + " || r.?ranksPerPod.orValue(1) == 1 || r.?launch.orValue('PerRank') == 'PerPod'"
+                                + " || self[0].?launch.orValue('PerRank') == 'Once')",
                 message = "the first container " + Limits.COMMAND_MESSAGE)
+        @ValidationRule(
+                value =
+                        "self.all(r, !has(r.launch) || (r.launch == 'Once') == (self[0].?launch.orValue('PerRank') == 'Once'))",
+                message = Limits.ONCE_MESSAGE)
+        @ValidationRule(
+                value =
+                        "size(self) == 0 || self[0].?launch.orValue('PerRank') != 'Once' || size(self[0].template.spec.containers) == 0"
+                                + " || size(self[0].template.spec.containers[0].?command.orValue([])) > 0",
+                message = "the first container " + Limits.ONCE_COMMAND_MESSAGE)
+        @ValidationRule(
+                value =
+                        "self.all(r, r.?ranksPerPod.orValue(1) > 0 || (r.name == self[0].name && size(self) > 1 && r.pods == 1"
+                                + " && r.?launch.orValue('PerRank') == 'Once'))",
+                message = "ranksPerPod " + Limits.NO_RANKS_MESSAGE)
         @JsonPropertyDescription("The groups of identical pods. Ranks are numbered role by role, pod by pod.")
         @Nullable List<Role> roles,
 
@@ -66,4 +81,6 @@ public record CommJobSpec(
 
         @JsonPropertyDescription("Gang scheduling: all pods are placed, or none.") @Nullable Scheduling scheduling,
 
-        @Default("{}") @JsonPropertyDescription("Restarts, deadlines, suspension and clean-up.") @Nullable RunPolicy runPolicy) {}
+        @Default("{}") @JsonPropertyDescription("Restarts, deadlines, suspension and clean-up.") @Nullable RunPolicy runPolicy,
+
+        @JsonPropertyDescription("Settings for MPI programs.") @Nullable Mpi mpi) {}

@@ -20,6 +20,12 @@ public final class Limits {
     public static final String DURATION_MESSAGE = "must be a positive duration such as 30s, 10m or 1h30m";
     public static final String COMMAND_MESSAGE =
             "needs a command to start several ranks: the launcher cannot see the image's ENTRYPOINT, so repeat it there";
+    public static final String ONCE_MESSAGE =
+            "launch Once is for the whole job: set it on the first role, and give the others Once or no launch";
+    public static final String ONCE_COMMAND_MESSAGE =
+            "needs a command with launch Once: the launcher cannot see the image's ENTRYPOINT, so repeat it there";
+    public static final String NO_RANKS_MESSAGE =
+            "can be 0 only in a first role of one pod with launch Once, which other roles follow";
     public static final String SHARED_MEMORY_MESSAGE = "must be a quantity from 1Mi to 1Ti, such as 256Mi";
 
     static final String DURATION_RULE = "self.matches('" + DURATION_PATTERN + "') && duration(self) > duration('0s')";

@@ -26,11 +26,12 @@ public record Role(
 
         @Required @Min(1) @Max(Limits.MAX_PODS) @JsonPropertyDescription("How many pods the role has.") @Nullable Integer pods,
 
-        @Min(1) @Max(Limits.MAX_RANKS_PER_POD) @JsonPropertyDescription("How many ranks each pod holds. By default one.")
+        @Min(0) @Max(Limits.MAX_RANKS_PER_POD) @JsonPropertyDescription(
+                "How many ranks each pod holds. By default one. With launch Once these are its slots, and a first role that only runs mpirun has 0.")
         @Nullable Integer ranksPerPod,
 
         @JsonPropertyDescription(
-                "PerRank, the default, runs the command once for each rank. PerPod runs it once, and it starts the ranks (torchrun, mp.spawn).")
+                "PerRank, the default, runs the command once for each rank. PerPod runs it once in each pod, and it starts the ranks (torchrun, mp.spawn). Once, on the first role, runs it in the job's first pod only, and it starts the ranks in all pods (mpirun, deepspeed).")
         @Nullable Launch launch,
 
         @ValidationRule(value = Limits.SHARED_MEMORY_RULE, message = Limits.SHARED_MEMORY_MESSAGE)
@@ -49,7 +50,9 @@ public record Role(
         @JsonProperty("PerRank")
         PER_RANK,
         @JsonProperty("PerPod")
-        PER_POD
+        PER_POD,
+        @JsonProperty("Once")
+        ONCE
     }
 
     /** What a role may override of the job's transport. */

@@ -22,10 +22,14 @@ class CompatibilityTest {
             "v1alpha1.spec.roles[].launch changed its default",
             "v1alpha1.spec.roles[].ranksPerPod changed its default",
             // The limit on ranks and the fixed shape, as before. Fewer edits are refused, and fewer missing commands.
-            "v1alpha1 has a new rule fa4f6e71",
+            "v1alpha1 has a new rule 7e5656f6",
             "v1alpha1.spec.roles has a new rule fcf5caf3",
             "v1alpha1.spec.roles has a new rule 5ae822ed",
-            "v1alpha1.spec.roles has a new rule 501264ee");
+            "v1alpha1.spec.roles has a new rule 57759ad8",
+            // These refuse only jobs with launch Once or a role without ranks, which are new.
+            "v1alpha1.spec.roles has a new rule 82f4cc63",
+            "v1alpha1.spec.roles has a new rule aaa45d24",
+            "v1alpha1.spec.roles has a new rule 9a1d8710");
 
     private static JsonNode current;
 

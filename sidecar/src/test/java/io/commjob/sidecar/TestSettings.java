@@ -37,6 +37,7 @@ public final class TestSettings {
                 1 << 20,
                 new Timeouts(NEVER, NEVER, peerTimeout, NEVER),
                 "",
-                false);
+                false,
+                SidecarSettings.MpiSettings.DEFAULT);
     }
 }

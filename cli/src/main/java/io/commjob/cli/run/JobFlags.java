@@ -53,9 +53,16 @@ final class JobFlags {
 
     @Option(
             names = "--launch",
-            paramLabel = "per-rank|per-pod",
-            description = "With per-pod the command runs once in each pod, and starts the ranks itself.")
+            paramLabel = "per-rank|per-pod|once",
+            description =
+                    "With per-pod the command runs once in each pod, and starts the ranks itself. With once it runs in the first pod only, and starts them in all pods, as mpirun does.")
     private @Nullable String launch;
+
+    @Option(
+            names = "--mpi-collectives",
+            paramLabel = "native|commjob",
+            description = "With commjob an MPI program's collectives go through the sidecar (default: native).")
+    private @Nullable String mpiCollectives;
 
     @Option(names = "--transport", paramLabel = "tcp|shm|rdma", description = "Transport between pods (default: tcp).")
     private @Nullable String transport;
@@ -141,14 +148,18 @@ final class JobFlags {
         ObjectNode spec = manifest.putObject("spec");
         spec.putObject("transport").put("rdma", "Disabled");
         int ranks = Objects.requireNonNullElse(ranksPerPod, 1);
-        boolean perPod = launch != null
-                && oneOf("--launch", launch, "per-rank", "per-pod").equals("per-pod");
+        String launchMode = switch (oneOf(
+                "--launch", Objects.requireNonNullElse(launch, "per-rank"), "per-rank", "per-pod", "once")) {
+            case "per-pod" -> "PerPod";
+            case "once" -> "Once";
+            default -> "PerRank";
+        };
         ObjectNode role = spec.putArray("roles")
                 .addObject()
                 .put("name", "worker")
                 .put("pods", inRange("--pods", Objects.requireNonNullElse(pods, 1), 1, MAX_PODS))
                 .put("ranksPerPod", inRange("--ranks-per-pod", ranks, 1, Limits.MAX_RANKS_PER_POD))
-                .put("launch", perPod ? "PerPod" : "PerRank");
+                .put("launch", launchMode);
         ObjectNode app = role.putObject("template")
                 .putObject("spec")
                 .put("terminationGracePeriodSeconds", GRACE_SECONDS)
@@ -188,6 +199,11 @@ final class JobFlags {
         }
         if (peerTimeout != null) {
             spec.put("peerTimeout", duration("--peer-timeout", peerTimeout));
+        }
+        if (mpiCollectives != null) {
+            boolean ours = oneOf("--mpi-collectives", mpiCollectives, "native", "commjob")
+                    .equals("commjob");
+            spec.withObjectProperty("mpi").put("collectives", ours ? "CommJob" : "Native");
         }
         applyPolicyOverrides(spec.withObjectProperty("runPolicy"));
     }

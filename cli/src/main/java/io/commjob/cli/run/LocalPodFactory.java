@@ -8,7 +8,6 @@ import io.commjob.control.settings.PodShape;
 import io.commjob.control.settings.Ports;
 import io.commjob.control.settings.SidecarSettings;
 import io.commjob.control.settings.SidecarSettings.TransportSettings;
-import io.commjob.crds.Role;
 import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.PodPlan;
 import java.io.File;
@@ -58,7 +57,7 @@ final class LocalPodFactory {
         String name = plan.name(attempt);
         PodDirectory directory = jobDirectory.addPod(plan.index(), attempt);
         PodShape shape = job.shape(plan);
-        ProcessBuilder launcher = launcher(plan, name, shape, directory);
+        ProcessBuilder launcher = launcher(plan, name, directory);
         // The order file has its own folder, so that other files do not wake the sidecar's directory watch.
         Path orderFile =
                 Files.createDirectory(directory.root().resolve("order")).resolve("order");
@@ -75,7 +74,8 @@ final class LocalPodFactory {
                 plan.role().arenaBytes(),
                 job.timeouts(plan.role()),
                 launcher.environment().getOrDefault(SidecarSettings.ALGORITHMS, ""),
-                SidecarSettings.wantsWarmUp(launcher.environment()));
+                SidecarSettings.wantsWarmUp(launcher.environment()),
+                job.mpi());
         return new Pod(plan, name, attempt, settings, sidecar(name, settings), launcher);
     }
 
@@ -84,8 +84,9 @@ final class LocalPodFactory {
                 installation.launcher().toString(),
                 "--child",
                 installation.sidecar().toString()));
-        // The settings leave it out when it is true, which the app's own variable may have decided.
-        builder.environment().remove(SidecarSettings.WARM_UP);
+        // The settings leave these out at their defaults, so the caller's values must not be inherited.
+        List.of(SidecarSettings.WARM_UP, SidecarSettings.LAUNCH_ONCE, SidecarSettings.MPI_COLLECTIVES)
+                .forEach(builder.environment()::remove);
         builder.environment().putAll(job.transport().env());
         builder.environment().putAll(settings.toEnvironment());
         builder.environment()
@@ -93,9 +94,8 @@ final class LocalPodFactory {
         return builder.redirectErrorStream(true);
     }
 
-    private ProcessBuilder launcher(PodPlan plan, String name, PodShape shape, PodDirectory directory) {
-        LauncherConfig launch = new LauncherConfig(
-                shape, directory, plan.role().launch() == Role.Launch.PER_POD, SidecarClient.LOOPBACK, masterPort);
+    private ProcessBuilder launcher(PodPlan plan, String name, PodDirectory directory) {
+        LauncherConfig launch = job.launcherConfig(plan, directory, SidecarClient.LOOPBACK, masterPort);
         AppContainer app = new AppContainer(plan, name, launch.environment(), System.getenv());
         List<String> words = new ArrayList<>(launch.commandPrefix("", Map.of()));
         words.add(1, "--local");

@@ -1,5 +1,6 @@
 package io.commjob.control.settings;
 
+import io.commjob.control.settings.SidecarSettings.MpiSettings;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -9,10 +10,17 @@ import java.util.Map;
  * What the app's container is given: the launcher's command line and the pod's variables.
  *
  * @param perPod whether the command runs once and starts the ranks itself
- * @param masterName pod 0's host name, which the launcher replaces with its address
+ * @param masterPod the index of the pod that holds rank 0: 1 if the first pod has no ranks, and otherwise 0
+ * @param masterName that pod's host name, which the launcher replaces with its address
  */
 public record LauncherConfig(
-        PodShape shape, PodDirectory directory, boolean perPod, String masterName, int masterPort) {
+        PodShape shape,
+        PodDirectory directory,
+        boolean perPod,
+        MpiSettings mpi,
+        int masterPod,
+        String masterName,
+        int masterPort) {
     public static final int DEFAULT_MASTER_PORT = 29_500;
 
     /** With hostNetwork, the node's address. The launcher tells Gloo which interface has it. */
@@ -34,6 +42,12 @@ public record LauncherConfig(
         if (perPod) {
             arguments.add("--per-pod");
         }
+        if (mpi.launchOnce()) {
+            arguments.add(shape.index() == 0 ? "--once=first" : "--once=other");
+        }
+        if (mpi.collectives()) {
+            arguments.add("--mpi-collectives");
+        }
         if (!terminationLog.isEmpty()) {
             arguments.add("--termination-log=" + terminationLog);
         }
@@ -44,16 +58,17 @@ public record LauncherConfig(
 
     /** The variables to set before the user's. The launcher adds each rank's own. */
     public Map<String, String> environment() {
+        String node = String.valueOf(Math.max(0, shape.index() - masterPod));
         Map<String, String> out = new LinkedHashMap<>();
         out.put("WORLD_SIZE", String.valueOf(shape.worldSize()));
         out.put("LOCAL_WORLD_SIZE", String.valueOf(shape.ranks()));
-        out.put("NODE_RANK", String.valueOf(shape.index()));
-        out.put("GROUP_RANK", String.valueOf(shape.index()));
+        out.put("NODE_RANK", node);
+        out.put("GROUP_RANK", node);
         out.put("MASTER_ADDR", masterName);
         out.put("MASTER_PORT", String.valueOf(masterPort));
-        out.put("PET_NNODES", String.valueOf(shape.pods()));
+        out.put("PET_NNODES", String.valueOf(shape.pods() - masterPod));
         out.put("PET_NPROC_PER_NODE", String.valueOf(shape.ranks()));
-        out.put("PET_NODE_RANK", String.valueOf(shape.index()));
+        out.put("PET_NODE_RANK", node);
         out.put("PET_MASTER_ADDR", masterName);
         out.put("PET_MASTER_PORT", String.valueOf(masterPort));
         out.put("COMMJOB_ROLE", shape.role());

@@ -10,7 +10,7 @@ import io.commjob.control.support.ControlException;
  */
 public record PodShape(String role, int index, int pods, int firstRank, int ranks, int worldSize) {
     public PodShape {
-        if (index < 0 || index >= pods || firstRank < 0 || ranks < 1 || (long) firstRank + ranks > worldSize) {
+        if (index < 0 || index >= pods || firstRank < 0 || ranks < 0 || (long) firstRank + ranks > worldSize) {
             throw new ControlException("pod %d of %d cannot hold %d ranks from rank %d in a world of %d"
                     .formatted(index, pods, ranks, firstRank, worldSize));
         }

@@ -26,7 +26,8 @@ public record SidecarSettings(
         long arenaBytes,
         Timeouts timeouts,
         String algorithms,
-        boolean warmUp) {
+        boolean warmUp,
+        MpiSettings mpi) {
     /** Users set this on the app; whoever starts the sidecar copies it from there. */
     public static final String ALGORITHMS = "COMMJOB_ALGORITHMS";
 
@@ -35,6 +36,11 @@ public record SidecarSettings(
 
     /** Set to true if the app runs without a launcher, from its image's ENTRYPOINT. */
     public static final String ENTRYPOINT = "COMMJOB_ENTRYPOINT";
+
+    /** These two are left out when they are false. */
+    public static final String LAUNCH_ONCE = "COMMJOB_LAUNCH_ONCE";
+
+    public static final String MPI_COLLECTIVES = "COMMJOB_MPI_COLLECTIVES";
 
     /** The library that carries data between pods. */
     public enum Backend {
@@ -67,6 +73,16 @@ public record SidecarSettings(
      */
     public record Timeouts(Duration collective, Duration stall, Duration peer, Duration grace) {}
 
+    /**
+     * What the job asks for on behalf of MPI programs.
+     *
+     * @param launchOnce whether the command runs in the first pod only, and may start commands in the others
+     * @param collectives whether an MPI program's collectives go through the sidecar
+     */
+    public record MpiSettings(boolean launchOnce, boolean collectives) {
+        public static final MpiSettings DEFAULT = new MpiSettings(false, false);
+    }
+
     /** The variables in a fixed order, so that equal settings give equal pods. */
     public Map<String, String> toEnvironment() {
         Map<String, Object> out = new LinkedHashMap<>();
@@ -94,6 +110,8 @@ public record SidecarSettings(
         out.put("COMMJOB_GRACE_MS", timeouts.grace().toMillis());
         out.put(ALGORITHMS, algorithms);
         out.put(WARM_UP, warmUp ? "" : "false");
+        out.put(LAUNCH_ONCE, mpi.launchOnce() ? "true" : "");
+        out.put(MPI_COLLECTIVES, mpi.collectives() ? "true" : "");
         Map<String, String> values = new LinkedHashMap<>();
         out.forEach((name, value) -> values.put(name, value.toString()));
         values.values().removeIf(String::isEmpty);
@@ -127,7 +145,8 @@ public record SidecarSettings(
                         in.millis("COMMJOB_PEER_TIMEOUT_MS", 1),
                         in.millis("COMMJOB_GRACE_MS", 0)),
                 in.optional(ALGORITHMS),
-                wantsWarmUp(environment));
+                wantsWarmUp(environment),
+                new MpiSettings(in.flag(LAUNCH_ONCE, false), in.flag(MPI_COLLECTIVES, false)));
     }
 
     /** Refuses a value that is neither true nor false. */

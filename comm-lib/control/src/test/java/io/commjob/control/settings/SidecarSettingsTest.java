@@ -30,7 +30,8 @@ class SidecarSettingsTest {
             1L << 33,
             new Timeouts(ofMinutes(10), ofMinutes(1), ofSeconds(10), ofSeconds(0)),
             "slice=64",
-            true);
+            true,
+            new SidecarSettings.MpiSettings(true, true));
 
     @Test
     void theSidecarReadsWhatTheOperatorWrote() {

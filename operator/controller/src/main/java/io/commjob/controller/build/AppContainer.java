@@ -10,7 +10,6 @@ import io.commjob.controller.model.HostPorts;
 import io.commjob.controller.model.Json;
 import io.commjob.controller.model.StoredJob;
 import io.commjob.crds.CommJobStatus;
-import io.commjob.crds.Role;
 import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.PodPlan;
 import io.commjob.lifecycle.plan.RolePlan;
@@ -21,10 +20,9 @@ import java.util.Map;
 record AppContainer(StoredJob job, JobPlan plan, PodPlan podPlan, Surroundings surroundings) {
     void configure(ObjectNode app, int attempt, CommJobStatus.Assignment assigned) {
         RolePlan role = podPlan.role();
-        String master = plan.pod(0).hostName() + "." + job.name() + "." + job.namespace() + ".svc";
+        String master = plan.masterPod().hostName() + "." + job.name() + "." + job.namespace() + ".svc";
         int masterPort = HostPorts.masterPort(plan, assigned);
-        LauncherConfig launch = new LauncherConfig(
-                plan.shape(podPlan), PodDirectory.DEFAULT, role.launch() == Role.Launch.PER_POD, master, masterPort);
+        LauncherConfig launch = plan.launcherConfig(podPlan, PodDirectory.DEFAULT, master, masterPort);
         Map<String, String> defaults = new LinkedHashMap<>(launch.environment());
         defaults.put("JOB_COMPLETION_INDEX", Integer.toString(podPlan.indexInRole()));
         if (role.usesEntrypoint()) {
@@ -94,7 +92,7 @@ record AppContainer(StoredJob job, JobPlan plan, PodPlan podPlan, Surroundings s
         // Declared here, because older schedulers overlook the ports of native sidecars.
         declareHostPort(app, ports.control());
         declareHostPort(app, ports.data());
-        if (podPlan.index() == 0) {
+        if (podPlan.index() == plan.masterPod().index()) {
             declareHostPort(
                     app,
                     surroundings

@@ -125,7 +125,8 @@ record SidecarContainer(CommJobStatus.SidecarOptions options, StoredJob job, Job
                 podPlan.role().arenaBytes(),
                 plan.timeouts(podPlan.role()),
                 "",
-                true);
+                true,
+                plan.mpi());
     }
 
     private void setSecurityContext(ObjectNode security) {

@@ -45,7 +45,7 @@ public record SpecDigest(Map<String, String> roles, String job) {
                 plan.peerTimeout(),
                 plan.stallWarning(),
                 scheduling == null ? null : scheduling.gang() + scheduling.queue());
-        return new SpecDigest(roles, Names.hash(fields.toString()));
+        return new SpecDigest(roles, Names.hash(fields + (plan.mpiCollectives() ? " mpi.collectives" : "")));
     }
 
     /** Also covers the sidecar. It is empty for a job that release 0.1.0 assigned, whose pods have no such hash. */

@@ -1,8 +1,12 @@
 package io.commjob.lifecycle.plan;
 
+import io.commjob.control.settings.LauncherConfig;
+import io.commjob.control.settings.PodDirectory;
 import io.commjob.control.settings.PodShape;
+import io.commjob.control.settings.SidecarSettings.MpiSettings;
 import io.commjob.control.settings.SidecarSettings.Timeouts;
 import io.commjob.control.settings.SidecarSettings.TransportSettings;
+import io.commjob.crds.Role;
 import io.commjob.crds.RunPolicy.KeepPods;
 import io.commjob.crds.Scheduling;
 import java.time.Duration;
@@ -16,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * A valid job, with its defaults filled in and its ranks numbered.
  *
  * @param stallWarning null if the sidecar is to choose
+ * @param mpiCollectives whether an MPI program's collectives go through the sidecar
  */
 public record JobPlan(
         String name,
@@ -25,7 +30,28 @@ public record JobPlan(
         Duration peerTimeout,
         @Nullable Duration stallWarning,
         @Nullable Scheduling scheduling,
-        Policy policy) {
+        Policy policy,
+        boolean mpiCollectives) {
+
+    /** Whether the command runs in the first pod only. All roles agree on that. */
+    public boolean launchesOnce() {
+        return roles.getFirst().launch() == Role.Launch.ONCE;
+    }
+
+    public MpiSettings mpi() {
+        return new MpiSettings(launchesOnce(), mpiCollectives);
+    }
+
+    /** The pod that holds rank 0. */
+    public PodPlan masterPod() {
+        return pod(roles.getFirst().ranksPerPod() == 0 ? 1 : 0);
+    }
+
+    public LauncherConfig launcherConfig(PodPlan pod, PodDirectory directory, String masterName, int masterPort) {
+        boolean perPod = pod.role().launch() != Role.Launch.PER_RANK;
+        return new LauncherConfig(
+                shape(pod), directory, perPod, mpi(), masterPod().index(), masterName, masterPort);
+    }
 
     public int podCount() {
         return roles.getLast().firstPod() + roles.getLast().pods();

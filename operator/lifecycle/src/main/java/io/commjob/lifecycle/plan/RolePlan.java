@@ -35,7 +35,7 @@ public record RolePlan(
 
     /** Whether the app has no command to wrap. It then runs without a launcher, in a new pod for each attempt. */
     public boolean usesEntrypoint() {
-        return app().path("command").isEmpty();
+        return launch != Role.Launch.ONCE && app().path("command").isEmpty();
     }
 
     /** How long ranks have between SIGTERM and SIGKILL. */

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.commjob.control.settings.SidecarSettings;
 import io.commjob.crds.CommJobSpec;
 import io.commjob.crds.Limits;
+import io.commjob.crds.Mpi;
 import io.commjob.crds.Role;
 import io.commjob.crds.RunPolicy;
 import io.commjob.crds.RunPolicy.KeepPods;
@@ -53,7 +54,8 @@ final class Validation {
                         duration("spec.peerTimeout", spec.peerTimeout(), Limits.DEFAULT_PEER_TIMEOUT))),
                 spec.stallWarning() == null ? null : duration("spec.stallWarning", spec.stallWarning(), ""),
                 scheduling(spec.scheduling()),
-                policy(requireNonNullElse(spec.runPolicy(), new RunPolicy(null, null, null, null, null, null, null))));
+                policy(requireNonNullElse(spec.runPolicy(), new RunPolicy(null, null, null, null, null, null, null))),
+                spec.mpi() != null && spec.mpi().collectives() == Mpi.Collectives.COMMJOB);
     }
 
     private static List<RolePlan> roles(String job, CommJobSpec spec, Transport transport) {
@@ -65,6 +67,7 @@ final class Validation {
         Map<String, String> jobResources =
                 resources("spec.transport.resources", requireNonNullElse(transport.resources(), Map.of()));
 
+        boolean once = roles.getFirst().launch() == Role.Launch.ONCE;
         List<RolePlan> plans = new ArrayList<>();
         Set<String> names = new HashSet<>();
         int firstPod = 0;
@@ -77,8 +80,16 @@ final class Validation {
                     path + ".name must be a word of lower-case letters, digits and dashes");
             require(names.add(name), "spec.roles must have different names, but " + name + " is used twice");
             int pods = inRange(path + ".pods", requireNonNullElse(role.pods(), 0), 1, Limits.MAX_PODS);
+            Role.Launch launch = requireNonNullElse(role.launch(), once ? Role.Launch.ONCE : Role.Launch.PER_RANK);
+            require((launch == Role.Launch.ONCE) == once, path + "." + Limits.ONCE_MESSAGE);
             int ranksPerPod = inRange(
-                    path + ".ranksPerPod", requireNonNullElse(role.ranksPerPod(), 1), 1, Limits.MAX_RANKS_PER_POD);
+                    path + ".ranksPerPod",
+                    requireNonNullElse(role.ranksPerPod(), 1),
+                    once ? 0 : 1,
+                    Limits.MAX_RANKS_PER_POD);
+            require(
+                    ranksPerPod > 0 || (plans.isEmpty() && pods == 1 && roles.size() > 1),
+                    path + ".ranksPerPod " + Limits.NO_RANKS_MESSAGE);
             String lastHost = job + "-" + name + "-" + (pods - 1);
             require(
                     lastHost.length() <= MAX_HOST_NAME_CHARS,
@@ -86,11 +97,14 @@ final class Validation {
                             + MAX_HOST_NAME_CHARS + " characters");
             Map<String, Quantity> ownResources =
                     role.transport() == null ? null : role.transport().resources();
+            if (ownResources == null && ranksPerPod == 0) {
+                ownResources = Map.of(); // its sidecar moves no data, so it must not hold a device
+            }
             plans.add(new RolePlan(
                     name,
                     pods,
                     ranksPerPod,
-                    requireNonNullElse(role.launch(), Role.Launch.PER_RANK),
+                    launch,
                     firstPod,
                     firstRank,
                     role.sharedMemory() == null ? jobArena : arena(path + ".sharedMemory", role.sharedMemory()),
@@ -108,6 +122,9 @@ final class Validation {
         require(
                 firstRank <= Limits.MAX_RANKS,
                 "spec.roles has " + firstRank + " ranks, but a job has at most " + Limits.MAX_RANKS);
+        require(
+                !once || !plans.getFirst().app().path("command").isEmpty(),
+                "spec.roles[0].template.spec.containers[0] " + Limits.ONCE_COMMAND_MESSAGE);
         return List.copyOf(plans);
     }
 

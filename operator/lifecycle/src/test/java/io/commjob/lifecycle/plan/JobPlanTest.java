@@ -3,6 +3,7 @@ package io.commjob.lifecycle.plan;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.commjob.control.settings.PodDirectory;
 import io.commjob.control.settings.SidecarSettings;
 import io.commjob.crds.RunPolicy;
 import java.math.BigDecimal;
@@ -50,6 +51,26 @@ class JobPlanTest {
     }
 
     @Test
+    void aLauncherRoleHasNoRankAndNoDevice() {
+        JobPlan job = Jobs.read("j", """
+                transport: {resources: {rdma/hca: 1}}, mpi: {collectives: CommJob},
+                roles: [{name: launcher, pods: 1, ranksPerPod: 0, launch: Once, T},
+                        {name: w, pods: 2, ranksPerPod: 4, template: {spec: {containers: [{name: a}]}}}]""");
+
+        assertThat(job.mpi()).isEqualTo(new SidecarSettings.MpiSettings(true, true));
+        assertThat(job.worldSize()).isEqualTo(8);
+        assertThat(job.masterPod().hostName()).isEqualTo("j-w-0");
+        assertThat(job.roles()).noneMatch(RolePlan::usesEntrypoint);
+        assertThat(job.roles())
+                .extracting(RolePlan::sidecarResources)
+                .containsExactly(Map.of(), Map.of("rdma/hca", "1"));
+        assertThat(job.launcherConfig(job.pod(2), PodDirectory.DEFAULT, "master", 1)
+                        .environment())
+                .containsEntry("NODE_RANK", "1")
+                .containsEntry("PET_NNODES", "2");
+    }
+
+    @Test
     void aRoleReplacesTheJobsArenaAndResources() {
         JobPlan job = Jobs.read("j", """
                 sharedMemory: 4294967296, transport: {resources: {rdma/hca: 1}},
@@ -75,6 +96,14 @@ class JobPlanTest {
             j   | roles: [{name: w, pods: 257, ranksPerPod: 256, T}]         | at most 65536
             j   | roles: [{name: a, pods: 8192, T}, {name: b, pods: 1, T}]   | at most 8192
             j   | roles: [{name: w, pods: 1, launch: perpod, T}]             | launch must be one of PerRank, PerPod
+            j   | roles: [{name: w, pods: 1, ranksPerPod: 0, T}]             | ranksPerPod must be from 1 to 256
+            j   | roles: [{name: a, pods: 1, T}, {name: b, pods: 1, launch: Once, T}] | roles[1].launch Once is for the whole job
+            j   | roles: [{name: a, pods: 1, launch: Once, T}, {name: b, pods: 1, launch: PerPod, T}] | roles[1].launch Once is for the whole job
+            j   | roles: [{name: a, pods: 1, ranksPerPod: 0, launch: Once, T}] | roles[0].ranksPerPod can be 0 only
+            j   | roles: [{name: a, pods: 2, ranksPerPod: 0, launch: Once, T}, {name: b, pods: 1, T}] | roles[0].ranksPerPod can be 0 only
+            j   | roles: [{name: a, pods: 1, launch: Once, T}, {name: b, pods: 1, ranksPerPod: 0, T}] | roles[1].ranksPerPod can be 0 only
+            j   | roles: [{name: w, pods: 1, launch: Once, template: {spec: {containers: [{name: a}]}}}] | needs a command with launch Once
+            j   | mpi: {collectives: true}, roles: [{name: w, pods: 1, T}]   | spec.mpi.collectives must be one of Native, CommJob
             j   | roles: [{name: w, pods: 1, replicas: 2, T}]                | unknown field spec.roles[0].replicas
             j   | roles: [{name: W, pods: 1, T}]                             | spec.roles[0].name must be
             j   | roles: [{name: w, pods: 1}]                                | needs at least one container
