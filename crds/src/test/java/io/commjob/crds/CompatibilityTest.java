@@ -25,9 +25,9 @@ class CompatibilityTest {
             "v1alpha1 has a new rule 7e5656f6",
             "v1alpha1.spec.roles has a new rule fcf5caf3",
             "v1alpha1.spec.roles has a new rule 5ae822ed",
-            "v1alpha1.spec.roles has a new rule 57759ad8",
-            // These refuse only jobs with launch Once or a role without ranks, which are new.
             "v1alpha1.spec.roles has a new rule 82f4cc63",
+            // These refuse only jobs with launch Once or a role without ranks, which are new.
+            "v1alpha1.spec.roles has a new rule 57759ad8",
             "v1alpha1.spec.roles has a new rule aaa45d24",
             "v1alpha1.spec.roles has a new rule 9a1d8710");
 
@@ -70,7 +70,7 @@ class CompatibilityTest {
     @CsvSource(delimiter = '|', textBlock = """
             /properties                               | {priority: {type: integer}}
             /properties/roles                         | {maxItems: 64, x-kubernetes-validations: []}
-            /properties/roles/items/properties/launch | {enum: [PerPod, PerRank, PerNode], description: other words}
+            /properties/roles/items/properties/launch | {enum: [Once, PerPod, PerRank, PerNode], description: other words}
             """)
     void allowsGrowth(String field, String change) throws IOException {
         assertThat(BreakingChanges.between(current, changed(field, change))).isEmpty();
