@@ -90,6 +90,12 @@ static void prepare_for_ucx(void) {
     setenv("RDMAV_DRIVERS", "bnxt_re:cxgb4:efa:erdma:hfi1verbs:hns:ionic:irdma:mana:mlx4:mlx5:qedr:rxe:siw", 0);
 }
 
+// For the PMIx server library, which the sidecar loads when a rank first speaks PMIx.
+static void prepare_for_pmix(const char *home) {
+    setenv("PMIX_MCA_gds", "hash", 1);
+    setenv("PMIX_MCA_mca_base_component_path", join("", home, "/pmix/components"), 1);
+}
+
 // Each attempt has new threads, and glibc would keep the large buffers that they free in an arena for each.
 static void return_freed_memory(void) {
     setenv("MALLOC_MMAP_THRESHOLD_", "131072", 0);
@@ -125,6 +131,7 @@ int main(int argc, char **argv) {
     prefer_utf8();
     if (strcmp(PROGRAM, "sidecar") == 0) {
         prepare_for_ucx();
+        prepare_for_pmix(home);
         return_freed_memory();
     }
 

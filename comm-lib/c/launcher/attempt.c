@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "orphans.h"
+#include "pmi.h"
 #include "support.h"
 
 enum {
@@ -41,6 +42,7 @@ void attempt_start(struct attempt *attempt, const struct run_command *run) {
     }
     attempt->has_run = true;
     attempt->active = true;
+    pmi_begin(attempt->options);
     int wanted = attempt->options->per_pod ? 1 : attempt->options->ranks;
     for (attempt->count = 0; attempt->count < wanted; attempt->count++) {
         int index = attempt->count;
@@ -144,6 +146,7 @@ static void finish(struct attempt *attempt) {
     }
     attempt->count = 0;
     attempt->active = false;
+    pmi_end(attempt->options);
     sidecar_send(attempt->sidecar, "idle", NULL);
 }
 

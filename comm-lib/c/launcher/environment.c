@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "pmi.h"
 #include "support.h"
 
 static void set_owned(const char *name, char *value) {
@@ -74,6 +75,7 @@ void environment_prepare(const struct options *options, const struct run_command
     swap_name_for_address("MASTER_ADDR", options->master_name, run->master_address);
     swap_name_for_address("PET_MASTER_ADDR", options->master_name, run->master_address);
     name_host_interface();
+    pmi_set_variables(options, local_rank);
     // torchrun would kill its ranks 30 s after SIGTERM, whatever the pod's grace period is.
     char *grace_seconds = format("%d", run->grace_ms / 1000);
     setenv("TORCH_ELASTIC_SHUTDOWN_TIMEOUT", grace_seconds, 0);

@@ -1,10 +1,7 @@
 #include "local.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -12,7 +9,7 @@
 
 #include "support.h"
 
-enum { MAX_SWEEP_TRIES = 50, SWEEP_PAUSE_MS = 100, MAX_OPEN_DIRECTORIES = 16 };
+enum { MAX_SWEEP_TRIES = 50, SWEEP_PAUSE_MS = 100 };
 
 void local_detach(int death_signal) {
     // Not setsid: Linux may schedule each session as a group, and a rank's yield would then not reach its sidecar.
@@ -30,13 +27,6 @@ void local_detach(int death_signal) {
     }
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status;
-    (void)type;
-    (void)place;
-    return remove(path) == 0 || errno == ENOENT ? 0 : -1;
-}
-
 int local_sweep(const char *directory) {
     setsid();
     char ignored = 0;
@@ -44,7 +34,7 @@ int local_sweep(const char *directory) {
     }
     // A sidecar that is just being killed may still add a file.
     for (int tries = 0; tries < MAX_SWEEP_TRIES; tries++) {
-        nftw(directory, remove_entry, MAX_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+        remove_tree(directory);
         if (access(directory, F_OK) != 0) {
             return EXIT_SUCCESS;
         }

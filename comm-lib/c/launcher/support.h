@@ -22,3 +22,6 @@ int sooner(int timeout_ms, int other_ms);
 
 // A blocked signal would stay blocked after exec.
 void unblock_signals(void);
+
+// Removes as much as it can, and follows no symbolic link.
+void remove_tree(const char *path);

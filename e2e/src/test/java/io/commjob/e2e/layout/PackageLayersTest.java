@@ -40,7 +40,7 @@ class PackageLayersTest {
             "control",
             List.of("support", "settings status", "protocol"),
             "sidecar",
-            List.of("support metrics", "launcher rendezvous", "coordinator", "pod", "http", "."),
+            List.of("support metrics", "exchange launcher rendezvous", "coordinator pmi pmix", "mpi", "pod", "http", "."),
             "lifecycle",
             List.of("plan", "."),
             "controller",

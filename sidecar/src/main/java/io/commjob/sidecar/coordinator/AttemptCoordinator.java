@@ -12,6 +12,7 @@ import io.commjob.control.status.Cause;
 import io.commjob.control.status.Cause.Kind;
 import io.commjob.control.support.ApiVersion;
 import io.commjob.control.support.MessageFormat;
+import io.commjob.sidecar.exchange.ExchangeServer;
 import io.commjob.sidecar.rendezvous.ControlConnection;
 import io.commjob.sidecar.rendezvous.HeartbeatMonitor;
 import io.commjob.sidecar.rendezvous.JobSecret;
@@ -22,6 +23,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -47,6 +49,7 @@ final class AttemptCoordinator {
     private final ReportCollector reports;
     private final StallDetector stalls;
     private final FirstCause firstCause;
+    private final ExchangeServer exchange;
     private final ControlLoop.Timer ticks;
     private State state = State.JOINING;
     private @Nullable Cause cause;
@@ -65,6 +68,8 @@ final class AttemptCoordinator {
         this.reports = new ReportCollector(loop);
         this.stalls = new StallDetector(reports, settings.timeouts().stall(), this::publish);
         this.firstCause = new FirstCause(this::peers, stalls::blockerOf);
+        this.exchange = new ExchangeServer(
+                settings.timeouts(), this::peers, this::send, failure -> fault(Message.Fault.of(failure)));
         this.ticks = loop.every(HeartbeatMonitor.interval(settings.timeouts().peer()), this::tick);
         publish();
     }
@@ -125,6 +130,7 @@ final class AttemptCoordinator {
             case Message.Fault fault -> fault(fault);
             case Message.FaultReply _ -> resolveFaults();
             case Message.Done _ -> done(pod);
+            case Message.Exchange request -> exchange.received(pod.index(), request);
             case Message.ReportReply reply -> reports.received(pod, reply);
             default -> Log.warn(pod.peer().describe() + " sent an unexpected message: " + message.getClass());
         }
@@ -142,6 +148,9 @@ final class AttemptCoordinator {
 
     private void fault(Message.Fault fault) {
         Kind kind = fault.cause().kind();
+        if (exchange.followsFromAnotherRank(fault.cause())) {
+            return;
+        }
         if (state == State.DRAINING && ENDS_DRAIN.contains(kind)) {
             end(cause);
         } else if (state == State.RUNNING && kind != Kind.TERMINATED) {
@@ -218,8 +227,13 @@ final class AttemptCoordinator {
         anyPodSuspect = pods.values().stream().anyMatch(pod -> !pod.lost && pod.monitor.isSuspect());
         if (state == State.RUNNING) {
             stalls.tick(pods.values());
+            exchange.tick(HeartbeatMonitor.interval(settings.timeouts().peer()));
         }
         publish();
+    }
+
+    private void send(int index, Message message) {
+        Objects.requireNonNull(pods.get(index)).connection.send(message);
     }
 
     private void broadcast(Message message) {
@@ -239,7 +253,7 @@ final class AttemptCoordinator {
                 summary.attached(),
                 summary.lanes(),
                 summary.degraded(),
-                state == State.RUNNING ? stalls.stall() : null,
+                state == State.RUNNING ? exchange.stall().orElse(stalls.stall()) : null,
                 cause));
     }
 

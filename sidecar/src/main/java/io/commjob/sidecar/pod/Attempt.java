@@ -13,9 +13,11 @@ import io.commjob.engine.api.TransportException;
 import io.commjob.sidecar.launcher.Launcher;
 import io.commjob.sidecar.launcher.LauncherEvent;
 import io.commjob.sidecar.launcher.ProcessExit;
+import io.commjob.sidecar.mpi.ProcessManager;
 import io.commjob.sidecar.rendezvous.CoordinatorClient;
 import io.commjob.sidecar.support.ControlLoop;
 import io.commjob.sidecar.support.Log;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -43,6 +45,7 @@ final class Attempt implements CoordinatorClient.Listener {
     private @Nullable EngineSetup setup;
     private @Nullable PodEngine engine;
     private @Nullable CoordinatorClient client;
+    private @Nullable ProcessManager mpi;
     private List<Message.Peer> peers = List.of();
     private State state = State.JOINING;
     private boolean launcherReady;
@@ -196,6 +199,7 @@ final class Attempt implements CoordinatorClient.Listener {
             case Message.End end -> end(end.cause());
             case Message.Relay(String next) -> Order.parse(next).ifPresent(onOrder);
             case Message.Refused(String reason) -> Log.info("waiting: " + reason);
+            case Message.Exchange reply -> Optional.ofNullable(mpi).ifPresent(manager -> manager.received(reply));
             case Message.FaultQuery query -> faults.answer(query, engine != null && engine.isInCall(query.rank()));
             case Message.ReportRequest(long id, int calls) ->
                 report(calls).ifPresent(report -> send(new Message.ReportReply(id, report)));
@@ -218,6 +222,7 @@ final class Attempt implements CoordinatorClient.Listener {
         processesRunning = true;
         PodEngine starting = engine;
         byte[] token = pod.secret().token(number(), roster.salt());
+        startProcessManager(roster);
         Thread.ofPlatform().name("start").daemon().start(() -> {
             try {
                 starting.start(roster.peers(), token, faults);
@@ -229,6 +234,14 @@ final class Attempt implements CoordinatorClient.Listener {
                 });
             }
         });
+    }
+
+    private void startProcessManager(Message.Roster roster) {
+        try {
+            mpi = ProcessManager.start(pod.settings(), number(), roster, pod.secret(), launcher, loop, this::send);
+        } catch (IOException e) {
+            faults.report(Kind.SETUP_FAILED, pod.describe() + " cannot start its MPI process manager: " + e);
+        }
     }
 
     private void launch() {
@@ -245,6 +258,9 @@ final class Attempt implements CoordinatorClient.Listener {
     private void exited(ProcessExit exit) {
         if (exit.failed()) {
             send(heartbeat()); // so that the final status shows the lanes
+        }
+        if (mpi != null) {
+            mpi.exited(exit); // first, since it may know more of a fault
         }
         List<Integer> ranks = faults.exited(exit);
         if (engine != null && processesRunning) {
@@ -303,6 +319,7 @@ final class Attempt implements CoordinatorClient.Listener {
             return;
         }
         releasing = true;
+        Optional.ofNullable(mpi).ifPresent(ProcessManager::close);
         Optional<PodEngine> closing = engine();
         Thread.ofPlatform().name("release").daemon().start(() -> {
             warmUp.stop();

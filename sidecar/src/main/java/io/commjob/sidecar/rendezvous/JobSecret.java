@@ -33,6 +33,11 @@ public final class JobSecret {
         return sign("data", String.valueOf(attempt), salt);
     }
 
+    /** What only the ranks of this attempt are told, so that no other process can speak PMI or PMIx for them. */
+    public String mpiKey(int attempt, String salt) {
+        return HexFormat.of().formatHex(sign("mpi", String.valueOf(attempt), salt));
+    }
+
     String proof(String role, String challenge, String senderNonce) {
         return HexFormat.of().formatHex(sign(role, challenge, senderNonce));
     }

@@ -154,4 +154,47 @@ public sealed interface Message {
 
     /** The text of the operator's next order, which pod 0 has received first. */
     record Relay(String order) implements Message {}
+
+    /** Between a pod's MPI process manager and the coordinator. A job that calls no MPI sends none of these. */
+    sealed interface Exchange extends Message {
+        /** Stores values under their keys. */
+        record Put(List<Entry> entries) implements Exchange {}
+
+        /** Asks for a key's value. With {@code await}, the answer to a missing key comes once it is put. */
+        record Get(String key, boolean await) implements Exchange {}
+
+        /** Answers a {@link Get}. The entries lack the key if it has no value, and may hold other keys too. */
+        record Values(String key, List<Entry> entries) implements Exchange {}
+
+        /**
+         * Some of a pod's ranks enter the barrier with this name and these members.
+         *
+         * @param members the barrier's ranks, such as {@code 0-3,8}
+         * @param ranks those that enter it now
+         * @param init whether it is part of MPI_Init
+         * @param data what they give to all members, or an empty string
+         */
+        record Arrive(long id, String name, String members, String ranks, boolean init, String data)
+                implements Exchange {}
+
+        /**
+         * All members have entered a barrier.
+         *
+         * @param ids those of this pod's arrivals
+         * @param serial is the same for all members, and differs from that of every other barrier
+         */
+        record Release(List<Long> ids, long serial, List<String> data) implements Exchange {}
+
+        /** The job uses MPI, so each pod is to send an {@link Exited} for each rank that has exited or will. */
+        record WatchExits() implements Exchange {}
+
+        /** A rank has exited with code 0. */
+        record Exited(int rank) implements Exchange {}
+
+        /** A rank has aborted, or ended without MPI_Finalize. Its {@link Fault} follows. */
+        record Left(int rank) implements Exchange {}
+
+        /** A key and its value. */
+        record Entry(String key, String value) {}
+    }
 }

@@ -39,7 +39,15 @@ public final class MessageCodec {
             Message.End.class,
             Message.FaultQuery.class,
             Message.FaultReply.class,
-            Message.Relay.class);
+            Message.Relay.class,
+            Message.Exchange.Put.class,
+            Message.Exchange.Get.class,
+            Message.Exchange.Values.class,
+            Message.Exchange.Arrive.class,
+            Message.Exchange.Release.class,
+            Message.Exchange.WatchExits.class,
+            Message.Exchange.Exited.class,
+            Message.Exchange.Left.class);
 
     private MessageCodec() {}
 

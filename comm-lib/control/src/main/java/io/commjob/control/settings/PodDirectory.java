@@ -20,6 +20,19 @@ public record PodDirectory(Path root) {
         return root.resolve("ports.json");
     }
 
+    /**
+     * The {@link PmiAddress} of the current attempt, for the launcher. A line is {@code LOCAL_RANK NAME=VALUE}, or
+     * {@code default NAME=VALUE} for a variable that all ranks get unless it is set.
+     */
+    public Path pmiVariables() {
+        return root.resolve("pmi.env");
+    }
+
+    /** Where an MPI library keeps its own files. The launcher empties it after each attempt. */
+    public Path mpiFiles() {
+        return root.resolve("mpi");
+    }
+
     /** Its creation lets {@code commjob-launch --hold} exit. */
     public Path finished() {
         return root.resolve("finished");

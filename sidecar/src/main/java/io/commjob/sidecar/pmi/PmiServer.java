@@ -1,0 +1,75 @@
+package io.commjob.sidecar.pmi;
+
+import io.commjob.control.protocol.Message.Peer;
+import io.commjob.control.settings.PmiAddress;
+import io.commjob.sidecar.exchange.ExchangeClient;
+import io.commjob.sidecar.exchange.RankListener;
+import io.commjob.sidecar.exchange.World;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.ProtocolException;
+import java.net.Socket;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** Admits a pod's PMI connections in one attempt, and holds what they share. */
+public record PmiServer(World world, Peer pod, PmiAddress address, ExchangeClient exchange, RankListener ranks) {
+    /** Every client's first byte. A PMIx client's is never this. */
+    public static final int FIRST_BYTE = 'c';
+
+    static final String PROCESS_MAPPING = "PMI_process_mapping";
+
+    /** Serves a connection until it closes. One that does not show a rank's id is dropped, and harms no rank. */
+    public void serve(Socket socket, InputStream in) throws IOException {
+        PmiWriter out = new PmiWriter(socket.getOutputStream());
+        PmiCommand greeting = PmiCommand.readVersion1(in);
+        boolean version2 = greeting.name().equals("init") && greeting.number("pmi_version") == 2;
+        if (version2) {
+            out.version1("cmd=response_to_init pmi_version=2 pmi_subversion=0 rc=0");
+            greeting = PmiCommand.readVersion2(in);
+        }
+        long id = (long) greeting.number(version2 ? "pmirank" : "pmiid") - address.firstId();
+        if (id < pod.firstRank() || id >= pod.firstRank() + pod.ranks()) {
+            return;
+        }
+        socket.setSoTimeout(0);
+        int rank = (int) id;
+        PmiRank client = new PmiRank(this, rank, ranks.connected(rank), socket);
+        try {
+            if (version2) {
+                new Pmi2Connection(client, out).serve(greeting, in);
+            } else {
+                new Pmi1Connection(client, out).serve(in);
+            }
+        } catch (ProtocolException e) {
+            ranks.failed(rank, "sent a PMI request that CommJob does not understand: " + e.getMessage());
+        } finally {
+            client.connection.closed();
+        }
+    }
+
+    int applicationNumber() {
+        return world.roles().indexOf(pod.role());
+    }
+
+    CompletableFuture<Optional<String>> get(String key) {
+        return key.equals(PROCESS_MAPPING)
+                ? CompletableFuture.completedFuture(Optional.of(processMapping(world.pods())))
+                : exchange.get(key);
+    }
+
+    /** Which ranks share a node, as runs of equal pods: (first pod, pods, ranks in each). */
+    static String processMapping(List<Peer> pods) {
+        StringBuilder mapping = new StringBuilder("(vector");
+        int first = 0;
+        for (int next = 1; next <= pods.size(); next++) {
+            int ranks = pods.get(first).ranks();
+            if (next == pods.size() || pods.get(next).ranks() != ranks) {
+                mapping.append(",(" + first + "," + (next - first) + "," + ranks + ")");
+                first = next;
+            }
+        }
+        return mapping.append(')').toString();
+    }
+}

@@ -1,0 +1,2 @@
+/** Speaks PMIx, to Open MPI, through the OpenPMIx library. */
+package io.commjob.sidecar.pmix;
