@@ -35,8 +35,8 @@ public final class ExchangeServer {
     private static final int MAX_BARRIER_CHARS = 12 << 20;
 
     private static final int MAX_STALLED_RANKS = 8;
-    private static final String REMEDY = "; all ranks of a job are one MPI world, unless the app sets "
-            + PmiAddress.ENABLED + "=false";
+    private static final String REMEDY =
+            "; all ranks of a job are one MPI world, unless the app sets " + PmiAddress.ENABLED + "=false";
 
     private record BarrierKey(String name, String members) {}
 
@@ -118,7 +118,10 @@ public final class ExchangeServer {
                                         ? world().describe(barrier.missing.nextSetBit(0))
                                         : ranks(barrier.missing))
                                 + REMEDY,
-                        barrier.missing.stream().limit(MAX_STALLED_RANKS).boxed().toList()));
+                        barrier.missing.stream()
+                                .limit(MAX_STALLED_RANKS)
+                                .boxed()
+                                .toList()));
     }
 
     static String ranks(BitSet ranks) {
@@ -192,7 +195,8 @@ public final class ExchangeServer {
 
     private void failOverLimit(int pod, String excess) {
         String message = "the job's MPI ranks " + excess + ", which is the limit";
-        onFault.accept(Cause.ofPod(Kind.SETUP_FAILED, message, pod, world().pods().get(pod).name()));
+        onFault.accept(Cause.ofPod(
+                Kind.SETUP_FAILED, message, pod, world().pods().get(pod).name()));
     }
 
     private Stream<Barrier> open() {

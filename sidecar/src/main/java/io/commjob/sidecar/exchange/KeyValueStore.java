@@ -72,7 +72,9 @@ final class KeyValueStore {
     }
 
     static long charsOf(Entry entry) {
-        return (long) ENTRY_OVERHEAD_CHARS + entry.key().length() + entry.value().length();
+        return (long) ENTRY_OVERHEAD_CHARS
+                + entry.key().length()
+                + entry.value().length();
     }
 
     private void addPage(Reader reader, List<Entry> entries) {

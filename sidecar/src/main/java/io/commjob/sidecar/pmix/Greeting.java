@@ -1,7 +1,5 @@
 package io.commjob.sidecar.pmix;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.BufferUnderflowException;
@@ -49,11 +47,10 @@ record Greeting(int uid, int gid, String namespace, int rank) {
     }
 
     private static String string(ByteBuffer body) {
-        int start = body.position();
-        int length = 0;
-        while (body.get() != 0) {
-            length++;
+        StringBuilder text = new StringBuilder();
+        for (byte next = body.get(); next != 0; next = body.get()) {
+            text.append((char) next);
         }
-        return new String(body.array(), start, length, ISO_8859_1);
+        return text.toString();
     }
 }

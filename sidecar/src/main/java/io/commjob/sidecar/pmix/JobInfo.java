@@ -42,9 +42,11 @@ record JobInfo(World world, String namespace, Path scratch) {
                                 .map(role -> String.valueOf(firstRank(role)))
                                 .collect(joining(" ")));
         for (String role : roles) {
-            job.nested(Pmix.PMIX_APP_INFO_ARRAY, app -> app.count(Pmix.PMIX_APPNUM, roles.indexOf(role))
-                    .count(Pmix.PMIX_APP_SIZE, size(role))
-                    .number(Pmix.PMIX_APPLDR, firstRank(role), Pmix.PMIX_PROC_RANK));
+            job.nested(
+                    Pmix.PMIX_APP_INFO_ARRAY,
+                    app -> app.count(Pmix.PMIX_APPNUM, roles.indexOf(role))
+                            .count(Pmix.PMIX_APP_SIZE, size(role))
+                            .number(Pmix.PMIX_APPLDR, firstRank(role), Pmix.PMIX_PROC_RANK));
         }
         for (int index = 0; index < pods.size(); index++) {
             addRanks(job, index, roles.indexOf(pods.get(index).role()));
@@ -54,14 +56,15 @@ record JobInfo(World world, String namespace, Path scratch) {
     private void addRanks(InfoList job, int index, int application) {
         Peer pod = world.pods().get(index);
         IntStream.range(0, pod.ranks())
-                .forEach(local -> job.nested(Pmix.PMIX_PROC_INFO_ARRAY, rank -> rank.number(
-                                Pmix.PMIX_RANK, pod.firstRank() + local, Pmix.PMIX_PROC_RANK)
-                        .number(Pmix.PMIX_LOCAL_RANK, local, Pmix.PMIX_UINT16)
-                        .number(Pmix.PMIX_NODE_RANK, local, Pmix.PMIX_UINT16)
-                        .count(Pmix.PMIX_NODEID, index)
-                        .text(Pmix.PMIX_HOSTNAME, pod.name())
-                        .count(Pmix.PMIX_APPNUM, application)
-                        .text(Pmix.PMIX_PSET_NAME, processSet(pod.role()))));
+                .forEach(local -> job.nested(
+                        Pmix.PMIX_PROC_INFO_ARRAY,
+                        rank -> rank.number(Pmix.PMIX_RANK, pod.firstRank() + local, Pmix.PMIX_PROC_RANK)
+                                .number(Pmix.PMIX_LOCAL_RANK, local, Pmix.PMIX_UINT16)
+                                .number(Pmix.PMIX_NODE_RANK, local, Pmix.PMIX_UINT16)
+                                .count(Pmix.PMIX_NODEID, index)
+                                .text(Pmix.PMIX_HOSTNAME, pod.name())
+                                .count(Pmix.PMIX_APPNUM, application)
+                                .text(Pmix.PMIX_PSET_NAME, processSet(pod.role()))));
     }
 
     private int size(String role) {

@@ -70,7 +70,10 @@ final class Namespace {
                 data,
                 release -> reply.withInfos(InfoList.build(infos -> {
                     infos.number(Pmix.PMIX_GROUP_CONTEXT_ID, release.serial(), Pmix.PMIX_SIZE)
-                            .procs(Pmix.PMIX_GROUP_MEMBERSHIP, name, members.stream().toArray());
+                            .procs(
+                                    Pmix.PMIX_GROUP_MEMBERSHIP,
+                                    name,
+                                    members.stream().toArray());
                     if (!release.data().isEmpty()) {
                         infos.bytes(Pmix.PMIX_GROUP_ENDPT_DATA, joined(release));
                     }

@@ -182,7 +182,8 @@ public final class PmixServer implements AutoCloseable {
             return;
         }
         Log.warn("cannot serve PMIx", fault);
-        Throwable reason = fault instanceof ExceptionInInitializerError && fault.getCause() != null ? fault.getCause() : fault;
+        Throwable reason =
+                fault instanceof ExceptionInInitializerError && fault.getCause() != null ? fault.getCause() : fault;
         ranks.failed(rank, "cannot start MPI: " + reason.getMessage());
         in.transferTo(OutputStream.nullOutputStream());
     }

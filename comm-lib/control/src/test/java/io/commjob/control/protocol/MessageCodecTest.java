@@ -14,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
@@ -52,7 +53,15 @@ class MessageCodecTest {
             new Message.End(null),
             new Message.FaultQuery(3, true),
             new Message.FaultReply(),
-            new Message.Relay("finish"));
+            new Message.Relay("finish"),
+            new Message.Exchange.Put(List.of(new Message.Exchange.Entry("k", "v"))),
+            new Message.Exchange.Get("k", true),
+            new Message.Exchange.Values("k", List.of()),
+            new Message.Exchange.Arrive(1, "pmi 0", "0-3", "2", true, "AAEC"),
+            new Message.Exchange.Release(List.of(1L), 7, List.of("AAEC")),
+            new Message.Exchange.WatchExits(),
+            new Message.Exchange.Exited(2),
+            new Message.Exchange.Left(2));
 
     @ParameterizedTest
     @FieldSource("SAMPLES")
@@ -63,10 +72,16 @@ class MessageCodecTest {
     @Test
     void everyTypeHasASampleAndKeepsItsNumber() {
         assertThat(SAMPLES.stream().map(Object::getClass).toArray())
-                .containsExactlyInAnyOrder((Object[]) Message.class.getPermittedSubclasses());
+                .containsExactlyInAnyOrder(recordsOf(Message.class).toArray());
         for (int type = 0; type < SAMPLES.size(); type++) {
             assertThat(MessageCodec.encode(SAMPLES.get(type))[4]).isEqualTo((byte) type);
         }
+    }
+
+    private static Stream<Class<?>> recordsOf(Class<?> type) {
+        return type.isRecord()
+                ? Stream.of(type)
+                : Stream.of(type.getPermittedSubclasses()).flatMap(MessageCodecTest::recordsOf);
     }
 
     @ParameterizedTest
