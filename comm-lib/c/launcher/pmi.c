@@ -11,7 +11,8 @@
 #include "lone_ranks.h"
 #include "support.h"
 
-enum { LINE_BYTES = 512 };
+// The text of the sidecar's pmi.env for this attempt, or NULL. PodDirectory.java describes it.
+static char *instructions;
 
 // The folder for the MPI library's own files in this attempt, or NULL.
 static char *files;
@@ -42,47 +43,73 @@ static void make_folder(const struct options *options) {
     free(name);
 }
 
-void pmi_begin(const struct options *options) {
+// Returns whether there are any. They are kept, since a restarted sidecar may replace the file while the ranks still run.
+static bool read_instructions(const struct options *options) {
     char *path = format("%s/pmi.env", options->directory);
-    if (is_wanted() && access(path, R_OK) == 0) {
+    FILE *file = fopen(path, "re");
+    free(path);
+    if (file == NULL) {
+        return false;
+    }
+    size_t capacity = 0;
+    bool found = getdelim(&instructions, &capacity, '\0', file) > 0;
+    (void)fclose(file);
+    return found;
+}
+
+void pmi_begin(const struct options *options) {
+    if (is_wanted() && read_instructions(options)) {
         if (starts_ranks(options)) {
             make_folder(options);
         } else {
             lone_ranks_warn(options);
         }
     }
-    free(path);
+}
+
+// Takes the next line whose first word is this one, and returns the rest of it.
+static char *next_line(char **rest, const char *wanted) {
+    while (*rest != NULL) {
+        char *line = strsep(rest, "\n");
+        const char *word = strsep(&line, " ");
+        if (line != NULL && strcmp(word, wanted) == 0) {
+            return line;
+        }
+    }
+    return NULL;
+}
+
+static void remove_files(const struct options *options) {
+    char *rest = instructions;
+    for (const char *name = NULL; (name = next_line(&rest, "remove")) != NULL;) {
+        char *path = format("/dev/shm/%s", name);
+        unlink(path);
+        free(path);
+    }
+    char *link = format("%s/mpi", options->directory);
+    remove_tree(files);
+    remove_tree(link);
+    free(link);
 }
 
 void pmi_end(const struct options *options) {
     if (files != NULL) {
-        char *name = format("%s/mpi", options->directory);
-        remove_tree(files);
-        remove_tree(name);
-        free(name);
-        free(files);
-        files = NULL;
+        remove_files(options);
     }
+    free(files);
+    free(instructions);
+    files = NULL;
+    instructions = NULL;
 }
 
-// PodDirectory.java describes the file.
-static void read_variables(const char *path, int local_rank) {
-    FILE *file = fopen(path, "re");
-    if (file == NULL) {
-        fail(path);
+static void set_variables(const char *whose, bool overwrite) {
+    char *copy = format("%s", instructions);
+    char *rest = copy;
+    for (char *value = NULL; (value = next_line(&rest, whose)) != NULL;) {
+        const char *name = strsep(&value, "=");
+        setenv(name, value == NULL ? "" : value, overwrite);
     }
-    char line[LINE_BYTES];
-    while (fgets(line, sizeof line, file) != NULL) {
-        char *rest = line;
-        const char *whose = strsep(&rest, " ");
-        const char *name = strsep(&rest, "=");
-        const char *value = strsep(&rest, "\n");
-        int rank = -1;
-        if (value != NULL && (strcmp(whose, "default") == 0 || (parse_count(whose, &rank) && rank == local_rank))) {
-            setenv(name, value, rank >= 0);
-        }
-    }
-    (void)fclose(file);
+    free(copy);
 }
 
 static bool is_oversubscribed(const struct options *options) {
@@ -98,9 +125,10 @@ void pmi_set_variables(const struct options *options, int local_rank) {
     if (files == NULL) {
         return;
     }
-    char *path = format("%s/pmi.env", options->directory);
-    read_variables(path, local_rank);
-    free(path);
+    char *own = format("%d", local_rank);
+    set_variables(own, true);
+    set_variables("default", false);
+    free(own);
     unsetenv("PMI_FD"); // of an srun or mpiexec that started commjob run; MPICH would prefer it
     setenv("OMPI_MCA_btl_vader_backing_directory", files, 0);
     setenv("OMPI_MCA_btl_sm_backing_directory", files, 0);

@@ -14,7 +14,9 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reports a rank that aborts, or ends without MPI_Finalize. The coordinator hears at once that the rank has left, before
@@ -25,11 +27,18 @@ final class MpiRanks implements RankListener {
     /** A library also aborts when it loses a peer. This long is enough for that peer to be reported first. */
     private static final Duration ABORT_DELAY = Duration.ofMillis(200);
 
+    /** Short, since MPICH returns from MPI_Abort, and the program runs on until it is stopped. */
+    private static final Duration EXIT_AFTER_ABORT_TIMEOUT = Duration.ofMillis(300);
+
+    /** A connection closes with its process, unless a child has inherited it. */
+    private static final Duration LAST_REQUEST_TIMEOUT = Duration.ofMillis(250);
+
+    private static final int EXIT_CODE_MASK = 0xff;
+
     private final World world;
     private final ControlLoop loop;
     private final Consumer<Message> coordinator;
     private final Map<Integer, MpiProcess> current = new HashMap<>();
-    private final Map<Integer, Integer> abortCodes = new HashMap<>();
     private final Set<Integer> reported = new HashSet<>();
     private final BitSet exitedCleanly = new BitSet();
     private boolean exitsWatched;
@@ -66,11 +75,15 @@ final class MpiRanks implements RankListener {
 
     void exited(int rank, ProcessExit exit) {
         MpiProcess process = current.get(rank);
-        if (abortCodes.containsKey(rank)) {
-            reportAbort(rank, exit.stderr());
+        boolean unfinalized = process != null && !process.finalized;
+        if (unfinalized && reported.isEmpty()) {
+            process.awaitLastRequest();
+        }
+        if (process != null && process.abortCode != null) {
+            report(rank, process.cause(exit.stderr()));
         } else if (exit.failed()) {
             reported.add(rank); // as any rank's failure is
-        } else if (process != null && !process.finalized) {
+        } else if (unfinalized) {
             String problem = "exited with code 0 without calling MPI_Finalize";
             report(rank, world.cause(Cause.Kind.RANK_FAILED, rank, problem, 0, null, exit.stderr()));
         } else {
@@ -79,28 +92,6 @@ final class MpiRanks implements RankListener {
                 coordinator.accept(new Message.Exchange.Exited(rank));
             }
         }
-    }
-
-    /** The rank's process may be a script that goes on after its MPI program, so the wait for its exit is limited. */
-    private void left(int rank) {
-        if (reported.contains(rank)) {
-            return;
-        }
-        coordinator.accept(new Message.Exchange.Left(rank));
-        loop.after(Message.FaultQuery.EXIT_TIMEOUT, () -> {
-            if (abortCodes.containsKey(rank)) {
-                reportAbort(rank, "");
-            } else {
-                String problem = "ran an MPI program that ended without calling MPI_Finalize";
-                report(rank, world.cause(Cause.Kind.RANK_FAILED, rank, problem));
-            }
-        });
-    }
-
-    private void reportAbort(int rank, String stderr) {
-        int code = abortCodes.getOrDefault(rank, 1);
-        String problem = "called MPI_Abort with code " + code;
-        report(rank, world.cause(Cause.Kind.RANK_FAILED, rank, problem, code & 0xff, null, stderr));
     }
 
     private void report(int rank, Cause cause) {
@@ -112,8 +103,9 @@ final class MpiRanks implements RankListener {
 
     private final class MpiProcess implements Connection {
         private final int rank;
+        private final CompletableFuture<Boolean> lastRequestRead = new CompletableFuture<>();
         private volatile boolean finalized;
-        private volatile boolean aborted;
+        private volatile @Nullable Integer abortCode;
 
         MpiProcess(int rank) {
             this.rank = rank;
@@ -127,11 +119,11 @@ final class MpiRanks implements RankListener {
         @Override
         public CompletableFuture<Void> aborted(int code) {
             CompletableFuture<Void> mayExit = new CompletableFuture<>();
-            aborted = true;
+            abortCode = code;
             anyLeft = true;
-            loop.execute(() -> abortCodes.putIfAbsent(rank, code));
+            lastRequestRead.complete(true);
             loop.after(ABORT_DELAY, () -> {
-                left(rank);
+                left(EXIT_AFTER_ABORT_TIMEOUT);
                 mayExit.complete(null);
             });
             return mayExit;
@@ -139,15 +131,44 @@ final class MpiRanks implements RankListener {
 
         @Override
         public void closed() {
-            if (finalized || aborted) {
-                return;
+            lastRequestRead.complete(true);
+            if (!finalized && abortCode == null) {
+                anyLeft = true;
+                loop.execute(() -> {
+                    if (equals(current.get(rank))) {
+                        left(Message.FaultQuery.EXIT_TIMEOUT);
+                    }
+                });
             }
-            anyLeft = true;
-            loop.execute(() -> {
-                if (equals(current.get(rank))) {
-                    left(rank);
-                }
-            });
+        }
+
+        /** MPICH does not wait for its abort to be read, so its exit can come first. This holds up the loop once. */
+        void awaitLastRequest() {
+            lastRequestRead
+                    .completeOnTimeout(false, LAST_REQUEST_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+                    .join();
+        }
+
+        /** The rank's own process may be a script that goes on, so the wait for its exit is limited. */
+        void left(Duration exitTimeout) {
+            if (!reported.contains(rank)) {
+                coordinator.accept(new Message.Exchange.Left(rank));
+                loop.after(exitTimeout, () -> report(rank, cause("")));
+            }
+        }
+
+        Cause cause(String stderr) {
+            Integer code = abortCode;
+            return code == null
+                    ? world.cause(
+                            Cause.Kind.RANK_FAILED, rank, "ran an MPI program that ended without calling MPI_Finalize")
+                    : world.cause(
+                            Cause.Kind.RANK_FAILED,
+                            rank,
+                            "called MPI_Abort with code " + code,
+                            code & EXIT_CODE_MASK,
+                            null,
+                            stderr);
         }
     }
 }

@@ -112,6 +112,9 @@ public final class ProcessManager implements AutoCloseable {
         for (var variable : PmiAddress.defaults(world.size()).entrySet()) {
             lines.append("default ").append(variable).append('\n');
         }
+        for (String file : PmiServer.sharedMemoryFiles(address, shape.index())) {
+            lines.append("remove ").append(file).append('\n');
+        }
         AtomicFiles.write(settings.directory().pmiVariables(), lines.toString().getBytes(UTF_8));
     }
 

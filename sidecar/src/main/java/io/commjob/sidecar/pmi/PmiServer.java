@@ -1,5 +1,7 @@
 package io.commjob.sidecar.pmi;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.commjob.control.protocol.Message.Peer;
 import io.commjob.control.settings.PmiAddress;
 import io.commjob.sidecar.exchange.ExchangeClient;
@@ -19,6 +21,9 @@ public record PmiServer(World world, Peer pod, PmiAddress address, ExchangeClien
     public static final int FIRST_BYTE = 'c';
 
     static final String PROCESS_MAPPING = "PMI_process_mapping";
+
+    private static final int FNV_OFFSET = 0x811c9dc5;
+    private static final int FNV_PRIME = 0x01000193;
 
     /** Serves a connection until it closes. One that does not show a rank's id is dropped, and harms no rank. */
     public void serve(Socket socket, InputStream in) throws IOException {
@@ -47,6 +52,16 @@ public record PmiServer(World world, Peer pod, PmiAddress address, ExchangeClien
         } finally {
             client.connection.closed();
         }
+    }
+
+    /** The files in /dev/shm that MPICH 5 leaves if it is killed. It names them by a hash of the world's name. */
+    public static List<String> sharedMemoryFiles(PmiAddress address, int podIndex) {
+        int hash = FNV_OFFSET;
+        for (byte next : address.namespace().getBytes(US_ASCII)) {
+            hash = (hash ^ next) * FNV_PRIME;
+        }
+        String suffix = Integer.toHexString(hash) + "_" + podIndex;
+        return List.of("mpich_shm_" + suffix, "mpich_vci_" + suffix);
     }
 
     int applicationNumber() {

@@ -96,7 +96,7 @@ final class InfoList {
         MemorySegment regex = arena.allocate(JAVA_LONG);
         Native.check(generator, arena.allocateFrom(value).address(), regex.address());
         add(key, regex.get(JAVA_LONG, 0), Pmix.PMIX_REGEX);
-        Native.call("free", regex.get(JAVA_LONG, 0));
+        Native.call(Native.FREE, regex.get(JAVA_LONG, 0));
         return this;
     }
 

@@ -54,7 +54,12 @@ final class Namespace {
     }
 
     int abort(long proc, int code, Reply reply) {
-        return answer(connection(proc).aborted(code), _ -> reply.done());
+        return answer(connection(proc).aborted(code), _ -> reply.withStatus(PMIX_SUCCESS));
+    }
+
+    /** Open MPI 5 hands its error messages to the server. If refused, it prints them among the rank's own output. */
+    int log(Reply reply) {
+        return answer(CompletableFuture.completedFuture(PMIX_ERR_NOT_SUPPORTED), reply::withStatus);
     }
 
     /** Called when this pod's members have all entered the fence. */
@@ -80,10 +85,9 @@ final class Namespace {
                 })));
     }
 
-    /** Nothing of a group is kept here. */
-    int destructGroup(Reply reply) {
-        reply.withNothing();
-        return PMIX_SUCCESS;
+    /** Nothing of a group is kept here. If answered through a callback, libpmix 5.0.8 asks again and frees twice. */
+    int destructGroup() {
+        return PMIX_OPERATION_SUCCEEDED;
     }
 
     /** A local rank's addresses, for pods that ask later. */

@@ -26,13 +26,22 @@ final class Native {
             .downcallHandle(
                     FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
     private static final SymbolLookup LIBRARY = SymbolLookup.libraryLookup(
-                    Path.of(System.getenv().getOrDefault("COMMJOB_HOME", "."), "pmix/libpmix.so.2"), Arena.global())
-            .or(Linker.nativeLinker().defaultLookup());
+                    Path.of(System.getenv().getOrDefault("COMMJOB_HOME", "."), "pmix/libpmix.so.2"), Arena.global());
+    private static final long MALLOC = allocatorFunction("malloc");
+
+    static final long FREE = allocatorFunction("free");
 
     private Native() {}
 
     static long function(String name) {
         return LIBRARY.findOrThrow(name).address();
+    }
+
+    /** Found as the library finds it, since a preloaded allocator may have replaced the C library's. */
+    private static long allocatorFunction(String name) {
+        try (Arena arena = Arena.ofConfined()) {
+            return call(function("dlsym"), 0, arena.allocateFrom(name).address());
+        }
     }
 
     static long call(String name, long... arguments) {
@@ -75,7 +84,7 @@ final class Native {
 
     /** A copy for the library to release with free(). */
     static long copyToHeap(byte[] bytes) {
-        long address = call("malloc", bytes.length + 1L);
+        long address = call(MALLOC, bytes.length + 1L);
         if (address == 0) {
             throw new OutOfMemoryError("malloc failed");
         }

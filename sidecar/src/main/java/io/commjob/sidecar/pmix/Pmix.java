@@ -39,6 +39,7 @@ final class Pmix {
     static final long MODULE_FENCE = 24;
     static final long MODULE_DIRECT_MODEX = 32;
     static final long MODULE_QUERY = 120;
+    static final long MODULE_LOG = 136;
     static final long MODULE_GROUP = 200;
 
     static final String PMIX_SERVER_NSPACE = "pmix.srv.nspace";

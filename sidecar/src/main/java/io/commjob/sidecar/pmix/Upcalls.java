@@ -38,13 +38,15 @@ final class Upcalls {
         // procs, nprocs, info, ninfo, data, ndata, cbfunc, cbdata
         add(module, Pmix.MODULE_FENCE, (job, words) -> {
             byte[] data = Native.bytes(words[4], words[5]);
-            Native.call("free", words[4]);
+            Native.call(Native.FREE, words[4]);
             return job.fence(words[0], words[1], data, reply(words, 6));
         });
         // proc, info, ninfo, cbfunc, cbdata
         add(module, Pmix.MODULE_DIRECT_MODEX, (job, words) -> job.fetch(words[0], reply(words, 3)));
         // proc, queries, nqueries, cbfunc, cbdata
         add(module, Pmix.MODULE_QUERY, (job, words) -> job.query(words[1], words[2], reply(words, 3)));
+        // proc, data, ndata, directives, ndirs, cbfunc, cbdata
+        add(module, Pmix.MODULE_LOG, (job, words) -> job.log(reply(words, 5)));
         // op, name, procs, nprocs, directives, ndirs, cbfunc, cbdata
         add(
                 module,
@@ -56,7 +58,7 @@ final class Upcalls {
                                 words[3],
                                 InfoList.findBytes(words[4], words[5], Pmix.PMIX_GROUP_ENDPT_DATA),
                                 reply(words, 6))
-                        : job.destructGroup(reply(words, 6)));
+                        : job.destructGroup());
         return module.address();
     }
 

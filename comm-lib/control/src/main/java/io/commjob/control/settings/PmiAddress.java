@@ -64,6 +64,8 @@ public record PmiAddress(int port, String key) {
         out.put("MPIR_CVAR_PMI_VERSION", "1");
         // Otherwise Open MPI 4 looks for the launchers that it knows, and runs alone if it finds none.
         out.put("OMPI_MCA_schizo", "ompi");
+        // The PMIx server would drop a message that it has seen before, even in an earlier attempt.
+        out.put("OMPI_MCA_opal_base_help_aggregate", "0");
         if (worldSize > MAX_RANKS_THAT_COLLECT) {
             out.put("OMPI_MCA_pmix_base_collect_data", "0");
         }

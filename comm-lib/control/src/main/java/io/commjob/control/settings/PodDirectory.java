@@ -21,8 +21,13 @@ public record PodDirectory(Path root) {
     }
 
     /**
-     * The {@link PmiAddress} of the current attempt, for the launcher. A line is {@code LOCAL_RANK NAME=VALUE}, or
-     * {@code default NAME=VALUE} for a variable that all ranks get unless it is set.
+     * The {@link PmiAddress} of the current attempt, for the launcher. Each line is one of these:
+     *
+     * <pre>
+     * LOCAL_RANK NAME=VALUE    a variable of that rank
+     * default NAME=VALUE       a variable of all ranks, unless it is set
+     * remove NAME              a file to remove from /dev/shm after the attempt
+     * </pre>
      */
     public Path pmiVariables() {
         return root.resolve("pmi.env");
