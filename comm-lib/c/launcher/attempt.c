@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "once.h"
 #include "orphans.h"
 #include "pmi.h"
 #include "support.h"
@@ -20,7 +21,8 @@ enum {
 };
 
 static void report_unstartable(struct attempt *attempt, int error) {
-    const char *program = attempt->options->command[0];
+    bool is_server = once_is_server(attempt->options, attempt->count);
+    const char *program = is_server ? "commjob-rsh" : attempt->options->command[0];
     bool searched = error == ENOENT && strchr(program, '/') == NULL;
     attempt->exit_code = error == ENOENT ? NOT_FOUND_EXIT : NOT_EXECUTABLE_EXIT;
     attempt->failure = format("cannot run \"%.200s\": %s", program,
@@ -44,6 +46,9 @@ void attempt_start(struct attempt *attempt, const struct run_command *run) {
     attempt->active = true;
     pmi_begin(attempt->options);
     int wanted = attempt->options->per_pod ? 1 : attempt->options->ranks;
+    if (attempt->options->once) {
+        wanted = once_process_count(attempt->options);
+    }
     for (attempt->count = 0; attempt->count < wanted; attempt->count++) {
         int index = attempt->count;
         int error = rank_start(&attempt->ranks[index], attempt->options, run, index);
@@ -111,14 +116,20 @@ static void report_exit(struct attempt *attempt, int index) {
     stream_drain(&rank->err);
     bool killed = WIFSIGNALED(rank->status);
     int number = killed ? WTERMSIG(rank->status) : WEXITSTATUS(rank->status);
+    if (number == 0 && index > 0 && once_is_server(attempt->options, index)) {
+        return; // the command's exit stands for this pod
+    }
     const char *tail = number == 0 ? "" : stream_tail(&rank->err);
     char *words = format("exited %d %s %d", attempt->options->per_pod ? -1 : index, killed ? "signal" : "code", number);
     sidecar_send(attempt->sidecar, words, tail);
     free(words);
     if (number != 0 && attempt->failure == NULL) {
         attempt->exit_code = killed ? SIGNAL_EXIT_BASE + number : number;
-        attempt->failure = format("rank %d %s %d\n%s", attempt->options->first_rank + index,
-                                  killed ? "was killed by signal" : "exited with code", number, tail);
+        char *who =
+            attempt->options->once ? format("the command") : format("rank %d", attempt->options->first_rank + index);
+        attempt->failure =
+            format("%s %s %d\n%s", who, killed ? "was killed by signal" : "exited with code", number, tail);
+        free(who);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -70,6 +71,12 @@ static void handle_signals(struct launcher *launcher) {
 
 static void handle_command(struct launcher *launcher, char *line) {
     const char *verb = strsep(&line, " ");
+    if (strcmp(verb, "warn") == 0 && line != NULL) {
+        char *text = format("commjob: %s\n", line);
+        output_add(launcher, STDERR_FILENO, text, strlen(text), LINE_ENDED);
+        free(text);
+        return;
+    }
     int number = 0;
     bool numbered = parse_count(strsep(&line, " "), &number);
     const char *address = strsep(&line, " ");

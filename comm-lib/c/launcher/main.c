@@ -1,5 +1,4 @@
 // commjob-launch wraps an app's command. It starts the pod's ranks when the sidecar says so, once for each attempt.
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,15 +9,6 @@
 #include "local.h"
 #include "options.h"
 #include "support.h"
-
-// Otherwise a socket or a pipe could take a standard stream's number.
-static void open_standard_streams(void) {
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) {
-            fail("cannot open /dev/null");
-        }
-    }
-}
 
 int main(int argc, char **argv) {
     open_standard_streams();

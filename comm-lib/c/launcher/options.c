@@ -54,8 +54,9 @@ struct options options_parse(int argc, char **argv) {
     while (next < argc && take(argv[next], &options)) {
         next++;
     }
-    if (next + 1 >= argc || strcmp(argv[next], "--") != 0 || options.directory == NULL || options.ranks < 1 ||
-        options.ranks > MAX_RANKS) {
+    int least_words = options.once && !options.first_pod ? 0 : 1;
+    if (next + least_words >= argc || strcmp(argv[next], "--") != 0 || options.directory == NULL ||
+        options.ranks < (options.once ? 0 : 1) || options.ranks > MAX_RANKS) {
         dprintf(STDERR_FILENO, "commjob-launch is started by the operator or by commjob run, not by hand\n");
         _exit(2);
     }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "environment.h"
+#include "once.h"
 #include "support.h"
 
 enum { READ_END, WRITE_END };
@@ -42,7 +43,7 @@ static void capture(struct stream *stream, const int ends[2], int sink, const ch
 }
 
 static char *prefix_for(const struct options *options, int index) {
-    if (!options->prefix) {
+    if (!options->prefix || options->once) {
         return format("%s", "");
     }
     if (options->per_pod && options->ranks > 1) {
@@ -64,7 +65,8 @@ int rank_start(struct rank *rank, const struct options *options, const struct ru
     if (rank->pid == 0) {
         prepare_child(launcher, out[WRITE_END], err[WRITE_END]);
         environment_prepare(options, run, index);
-        execvp(options->command[0], options->command);
+        char **words = options->once ? once_prepare(options, run, index) : options->command;
+        execvp(words[0], words);
         error = errno;
         _exit(write(exec_error[WRITE_END], &error, sizeof error) < 0 ? EXIT_FAILURE : 127);
     }

@@ -6,7 +6,7 @@
 //   exited INDEX code|signal NUMBER STDERR       stop DELAY_MS
 //   unstartable REASON                           finish
 //   terminating          (it got SIGTERM)        ping
-//   idle                 (all processes gone)
+//   idle                 (all processes gone)    warn TEXT
 //   pong
 #pragma once
 

@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
 #include <signal.h>
@@ -12,7 +13,7 @@
 #include <unistd.h>
 
 void fail(const char *what) {
-    dprintf(STDERR_FILENO, "commjob-launch: %s: %s\n", what, strerror(errno));
+    dprintf(STDERR_FILENO, "%s: %s: %s\n", program_invocation_short_name, what, strerror(errno));
     _exit(EXIT_FAILURE);
 }
 
@@ -80,4 +81,12 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 void remove_tree(const char *path) {
     enum { MAX_OPEN_DIRECTORIES = 16 };
     nftw(path, remove_entry, MAX_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+void open_standard_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) {
+            fail("cannot open /dev/null");
+        }
+    }
 }

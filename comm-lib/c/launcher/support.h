@@ -25,3 +25,6 @@ void unblock_signals(void);
 
 // Removes as much as it can, and follows no symbolic link.
 void remove_tree(const char *path);
+
+// Otherwise a socket or a pipe could take a standard stream's number.
+void open_standard_streams(void);

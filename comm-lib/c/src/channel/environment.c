@@ -6,6 +6,13 @@
 #include "base/error.h"
 #include "channel.h"
 
+// With launch Once, the command and its children have this in place of their pod's own variables.
+static const char *const FIRST_POD_DIRECTORY = "COMMJOB_FIRST_POD_DIR";
+
+// Ours, then those of the launchers of Open MPI, MPICH and Horovod.
+static const char *const LOCAL_RANKS[] = {"LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                                          "HOROVOD_LOCAL_RANK"};
+
 // The value is -1 if the variable is not set, or is invalid.
 static int read_variable(const char *name, int minimum, int *value) {
     const char *text = getenv(name);
@@ -24,6 +31,9 @@ static int read_variable(const char *name, int minimum, int *value) {
 
 int environment_read(struct environment *environment) {
     const char *directory = getenv("COMMJOB_DIR");
+    if (directory == NULL) {
+        directory = getenv(FIRST_POD_DIRECTORY);
+    }
     environment->directory = directory == NULL ? CHANNEL_FILES_DEFAULT_DIRECTORY : directory;
     TRY(read_variable("COMMJOB_ATTEMPT", 0, &environment->attempt));
     if (environment->attempt < 0) {
@@ -35,9 +45,14 @@ int environment_read(struct environment *environment) {
 
 static int rank_from_local_rank(int *rank) {
     int first_rank = 0;
-    int local_rank = 0;
+    int local_rank = -1;
     TRY(read_variable("COMMJOB_FIRST_RANK", 0, &first_rank));
-    TRY(read_variable("LOCAL_RANK", 0, &local_rank));
+    if (first_rank < 0 && getenv(FIRST_POD_DIRECTORY) != NULL) {
+        first_rank = 0;
+    }
+    for (size_t i = 0; local_rank < 0 && i < sizeof LOCAL_RANKS / sizeof *LOCAL_RANKS; i++) {
+        TRY(read_variable(LOCAL_RANKS[i], 0, &local_rank));
+    }
     if (first_rank < 0 || local_rank < 0 || local_rank > INT_MAX - first_rank) {
         return INVALID("Neither RANK nor LOCAL_RANK is set: with launch PerPod, set one for each process that you "
                        "start, or give the rank when you open the session.");

@@ -144,7 +144,14 @@ final class LocalPod {
 
     /** Ranks die with their launcher, but their children do not. They are found by the pod's variable. */
     private void killOrphans() {
-        String entry = "\0" + PodDirectory.VARIABLE + "=" + directory().root() + "\0";
+        killAllWith(PodDirectory.VARIABLE);
+        if (pod.settings().mpi().launchOnce()) {
+            killAllWith(PodDirectory.FIRST_POD_VARIABLE);
+        }
+    }
+
+    private void killAllWith(String variable) {
+        String entry = "\0" + variable + "=" + directory().root() + "\0";
         String latin1Entry = new String(entry.getBytes(UTF_8), ISO_8859_1);
         ProcessHandle.allProcesses()
                 .filter(process ->

@@ -3,10 +3,18 @@ package io.commjob.client;
 import io.commjob.channel.ChannelFiles;
 import io.commjob.client.CommJobException.Reason;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 
 /** Finds the rank and the sidecar in environment variables. discovery-cases.tsv has the rules, which C shares. */
 record JobEnvironment(Map<String, String> variables) {
+    /** With launch Once, the command and its children have this in place of their pod's own variables. */
+    private static final String FIRST_POD_DIRECTORY = "COMMJOB_FIRST_POD_DIR";
+
+    /** Ours, then those of the launchers of Open MPI, MPICH and Horovod. */
+    private static final List<String> LOCAL_RANKS =
+            List.of("LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "HOROVOD_LOCAL_RANK");
+
     JobEnvironment {
         if (!variables.containsKey("COMMJOB_ATTEMPT")) {
             throw new CommJobException(
@@ -16,7 +24,8 @@ record JobEnvironment(Map<String, String> variables) {
     }
 
     Path directory() {
-        return Path.of(variables.getOrDefault("COMMJOB_DIR", ChannelFiles.DEFAULT_DIRECTORY));
+        String fallback = variables.getOrDefault(FIRST_POD_DIRECTORY, ChannelFiles.DEFAULT_DIRECTORY);
+        return Path.of(variables.getOrDefault("COMMJOB_DIR", fallback));
     }
 
     int attempt() {
@@ -43,7 +52,14 @@ record JobEnvironment(Map<String, String> variables) {
 
     private int rankFromLocalRank() {
         int firstRank = number("COMMJOB_FIRST_RANK", 0);
-        int localRank = number("LOCAL_RANK", 0);
+        if (firstRank < 0 && variables.containsKey(FIRST_POD_DIRECTORY)) {
+            firstRank = 0;
+        }
+        int localRank = LOCAL_RANKS.stream()
+                .filter(variables::containsKey)
+                .findFirst()
+                .map(name -> number(name, 0))
+                .orElse(-1);
         if (firstRank < 0 || localRank < 0 || localRank > Integer.MAX_VALUE - firstRank) {
             throw CommJobException.invalid("Neither RANK nor LOCAL_RANK is set: with launch PerPod, set one for each"
                     + " process that you start, or call Session.open(rank).");

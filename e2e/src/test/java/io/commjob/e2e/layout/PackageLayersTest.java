@@ -42,7 +42,7 @@ class PackageLayersTest {
             "sidecar",
             List.of(
                     "support metrics",
-                    "exchange launcher rendezvous",
+                    "exchange launcher remote rendezvous",
                     "coordinator pmi pmix",
                     "mpi",
                     "pod",

@@ -132,7 +132,15 @@ final class AttemptCoordinator {
             case Message.Done _ -> done(pod);
             case Message.Exchange request -> exchange.received(pod.index(), request);
             case Message.ReportReply reply -> reports.received(pod, reply);
+            case Message.Remote remote when settings.mpi().launchOnce() -> forward(pod, remote);
             default -> Log.warn(pod.peer().describe() + " sent an unexpected message: " + message.getClass());
+        }
+    }
+
+    private void forward(JoinedPod sender, Message.Remote remote) {
+        JoinedPod receiver = pods.get(remote.pod());
+        if (receiver != null && state != State.JOINING) {
+            receiver.connection.send(new Message.Remote(sender.index(), remote.end(), remote.step(), remote.data()));
         }
     }
 
@@ -188,6 +196,9 @@ final class AttemptCoordinator {
     }
 
     private void done(JoinedPod pod) {
+        if (pod.index() == 0 && settings.mpi().launchOnce()) {
+            broadcast(new Message.CommandEnded());
+        }
         if (donePods.add(pod) && donePods.size() == settings.shape().pods()) {
             end(firstCause.hasPending() ? firstCause.best().cause() : cause);
         }

@@ -33,7 +33,7 @@ final class JoinValidation {
         long next = 0;
         for (int index = 0; index < peers.size(); index++) {
             Peer peer = peers.get(index);
-            if (peer.firstRank() != next || peer.ranks() < 1) {
+            if (peer.firstRank() != next || peer.ranks() < (index == 0 ? 0 : 1)) {
                 return Optional.of(setupFailed(index, peer, "starts at rank " + peer.firstRank() + ", not " + next));
             }
             next += peer.ranks();

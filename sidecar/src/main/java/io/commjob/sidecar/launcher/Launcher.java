@@ -13,6 +13,9 @@ public interface Launcher {
     /** The ranks get SIGTERM after the delay, and SIGKILL after their grace period. */
     void stop(Duration delay);
 
+    /** Prints one short line among the app's standard error. */
+    default void warn(String text) {}
+
     /** Lets the pod end. */
     void finish();
 

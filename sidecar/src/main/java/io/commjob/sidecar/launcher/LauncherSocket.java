@@ -53,6 +53,11 @@ public final class LauncherSocket implements Launcher {
     }
 
     @Override
+    public void warn(String text) {
+        send("warn " + text);
+    }
+
+    @Override
     public void finish() {
         send("finish");
     }

@@ -41,6 +41,7 @@ final class Attempt implements CoordinatorClient.Listener {
     private final Runnable onReleased;
     private final Consumer<Order> onOrder;
     private final FaultReporter faults;
+    private final LaunchOnce once;
     private Order.Run order;
     private @Nullable EngineSetup setup;
     private @Nullable PodEngine engine;
@@ -74,6 +75,7 @@ final class Attempt implements CoordinatorClient.Listener {
         this.onStatus = onStatus;
         this.onReleased = onReleased;
         this.faults = new FaultReporter(pod, loop, index -> peers.get(index), this::send);
+        this.once = new LaunchOnce(pod, loop, launcher, faults, this::send);
         enter(State.JOINING, null);
         // Allocating large arenas takes seconds, and the loop must answer the probes meanwhile.
         Thread.ofPlatform().name("prepare").daemon().start(() -> {
@@ -104,6 +106,10 @@ final class Attempt implements CoordinatorClient.Listener {
     }
 
     Optional<JobReport.Pod> report(int recentCalls) {
+        if (hasNoRanks()) {
+            return Optional.of(
+                    new JobReport.Pod(0, pod.identity().name(), pod.identity().node(), List.of(), List.of()));
+        }
         return engine().map(engine -> engine.report(recentCalls, faults.history));
     }
 
@@ -176,11 +182,15 @@ final class Attempt implements CoordinatorClient.Listener {
         if (state == State.JOINING
                 && client == null
                 && setup != null
-                && (launcherReady || launcherFrozen || engine == null)) {
+                && (launcherReady || launcherFrozen || setup.join().failure() != null)) {
             Message.Join join = launcherFrozen ? setup.join().failing(frozenCause()) : setup.join();
             Duration peerTimeout = pod.settings().timeouts().peer();
             client = new CoordinatorClient(loop, pod.secret(), order, join, peerTimeout, this);
         }
+    }
+
+    private boolean hasNoRanks() {
+        return pod.settings().shape().ranks() == 0;
     }
 
     private Cause frozenCause() {
@@ -203,6 +213,8 @@ final class Attempt implements CoordinatorClient.Listener {
             case Message.FaultQuery query -> faults.answer(query, engine != null && engine.isInCall(query.rank()));
             case Message.ReportRequest(long id, int calls) ->
                 report(calls).ifPresent(report -> send(new Message.ReportReply(id, report)));
+            case Message.Remote remote -> once.received(remote);
+            case Message.CommandEnded _ -> once.close();
             default -> Log.warn("the coordinator sent an unexpected message: " + message.getClass());
         }
     }
@@ -213,14 +225,22 @@ final class Attempt implements CoordinatorClient.Listener {
     }
 
     private void start(Message.Roster roster) {
-        if (engine == null || state != State.JOINING) {
+        if ((engine == null && !hasNoRanks()) || state != State.JOINING) {
             return;
         }
         journal.joined(number());
         peers = roster.peers();
         enter(State.RUNNING, null);
         processesRunning = true;
+        if (!once.open(peers)) {
+            allProcessesExited();
+            return;
+        }
         PodEngine starting = engine;
+        if (starting == null) {
+            launch();
+            return;
+        }
         byte[] token = pod.secret().token(number(), roster.salt());
         startProcessManager(roster);
         Thread.ofPlatform().name("start").daemon().start(() -> {
@@ -250,7 +270,8 @@ final class Attempt implements CoordinatorClient.Listener {
             return;
         }
         SidecarSettings settings = pod.settings();
-        launcher.run(number(), peers.getFirst().host(), settings.timeouts().grace());
+        Message.Peer master = peers.get(PodEngine.podsWithoutEngine(peers.getFirst()));
+        launcher.run(number(), master.host(), settings.timeouts().grace());
         warmUp.onRanksStarted();
         Log.info("attempt " + number() + " is running with " + settings.shape().worldSize() + " ranks");
     }
@@ -263,6 +284,7 @@ final class Attempt implements CoordinatorClient.Listener {
             mpi.exited(exit); // first, since it may know more of a fault
         }
         List<Integer> ranks = faults.exited(exit);
+        once.exited(exit, state == State.RUNNING);
         if (engine != null && processesRunning) {
             engine.ranksExited(ranks, exit.describe());
         }
@@ -278,6 +300,7 @@ final class Attempt implements CoordinatorClient.Listener {
     }
 
     private void allProcessesExited() {
+        once.close();
         if (processesRunning) {
             processesRunning = false;
             send(heartbeat()); // a short job may not have sent one since its links were made
@@ -308,7 +331,10 @@ final class Attempt implements CoordinatorClient.Listener {
                 engine.abort(cause.message());
                 launcher.stop(engine.heartbeat().attached() ? SIGTERM_DELAY : Duration.ZERO);
                 engine.logLastCalls();
+            } else if (started) {
+                launcher.stop(SIGTERM_DELAY);
             }
+            loop.after(SIGTERM_DELAY, once::close);
         }
         releaseIfDone();
     }

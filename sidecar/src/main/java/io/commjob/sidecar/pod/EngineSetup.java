@@ -14,10 +14,13 @@ import io.commjob.sidecar.support.Log;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
-/** The result of preparing an attempt: the request to join, and an engine unless that request reports a failure. */
+/** The result of preparing an attempt: the request to join, and an engine unless that request reports a failure or the pod has no ranks. */
 record EngineSetup(@Nullable PodEngine engine, Message.Join join) {
     static EngineSetup run(LocalPod pod, int attempt) {
         SidecarSettings settings = pod.settings();
+        if (settings.shape().ranks() == 0) {
+            return new EngineSetup(null, pod.join(attempt, "", null, null));
+        }
         Rdma wanted = settings.transport().rdma();
         String noRdma = wanted == Rdma.DISABLED ? null : Transports.rdmaProblem(settings);
         if (noRdma != null && wanted == Rdma.REQUIRED) {

@@ -86,8 +86,9 @@ final class FaultReporter implements EngineListener {
     }
 
     @Override
-    public void linkFailed(int index, String reason) {
+    public void linkFailed(int enginePod, String reason) {
         loop.execute(() -> {
+            int index = enginePod + PodEngine.podsWithoutEngine(roster.apply(0));
             Message.Peer peer = roster.apply(index);
             String message =
                     "the data link between " + pod.describe() + " and " + peer.describe() + " failed: " + reason;

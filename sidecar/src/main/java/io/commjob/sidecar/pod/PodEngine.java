@@ -37,8 +37,15 @@ final class PodEngine {
         this.shape = pod.settings().shape();
     }
 
+    /** A first pod without ranks has no engine. The engines then number the pods from the second. */
+    static int podsWithoutEngine(Message.Peer first) {
+        return first.ranks() == 0 ? 1 : 0;
+    }
+
     /** Registering large arenas for RDMA takes long, so this must not run on the loop. */
-    void start(List<Message.Peer> peers, byte[] token, EngineListener listener) {
+    void start(List<Message.Peer> roster, byte[] token, EngineListener listener) {
+        int skipped = podsWithoutEngine(roster.getFirst());
+        List<Message.Peer> peers = roster.subList(skipped, roster.size());
         List<Membership.Pod> pods = peers.stream()
                 .map(peer -> new Membership.Pod(
                         peer.name(), peer.role(), peer.node(), peer.host(), peer.firstRank(), peer.ranks()))
@@ -46,7 +53,7 @@ final class PodEngine {
         List<byte[]> addresses = peers.stream()
                 .map(peer -> Base64.getDecoder().decode(peer.transportAddress()))
                 .toList();
-        engine.start(new Membership(pods, shape.index()), addresses, token, listener);
+        engine.start(new Membership(pods, shape.index() - skipped), addresses, token, listener);
     }
 
     /** Must not run on the loop either. */

@@ -68,6 +68,9 @@ final class RankHistory {
     }
 
     Fault faultOf(ProcessExit exit) {
+        if (pod.settings().mpi().launchOnce()) {
+            return faultOfLaunchOnce(exit);
+        }
         List<Integer> ranks = ranksOf(exit);
         Event first = recentEvents().values().stream()
                 .filter(event -> ranks.contains(event.rank()))
@@ -88,6 +91,22 @@ final class RankHistory {
         return first == null
                 ? Fault.of(cause)
                 : new Fault(cause, first.culprit() < 0 ? null : first.culprit(), first.timedOut(), first.error());
+    }
+
+    /** The command speaks for the ranks of all pods, so its exit blames none of this pod's. */
+    private Fault faultOfLaunchOnce(ProcessExit exit) {
+        int index = pod.settings().shape().index();
+        String message = (index == 0 ? "the command of " : "the remote-start server of ") + pod.describe() + " "
+                + exit.describe();
+        return Fault.of(new Cause(
+                Cause.Kind.RANK_FAILED,
+                message,
+                index,
+                pod.identity().name(),
+                null,
+                exit.shellCode(),
+                exit.signal(),
+                exit.stderr()));
     }
 
     /** Only a rank's first event in the window is kept, since later ones follow from it. */

@@ -22,13 +22,18 @@ public final class ControlConnection implements AutoCloseable {
 
     private static final Duration CLOSE_DELAY = Duration.ofSeconds(2);
     private static final int MAX_QUEUED_FRAMES = 1024;
+
+    /** Remote start has its own flow control: a stream has at most four messages under way in each direction. */
+    private static final int MAX_REMOTE_FRAMES = 8 * Message.Remote.MAX_STREAMS;
+
     private static final byte[] END_OF_STREAM = new byte[0];
     private static final String MEMBER = "member";
     private static final String COORDINATOR = "coordinator";
 
     private final Socket socket;
     private final InputStream in;
-    private final BlockingQueue<byte[]> sendQueue = new LinkedBlockingQueue<>(MAX_QUEUED_FRAMES);
+    private final BlockingQueue<byte[]> sendQueue = new LinkedBlockingQueue<>();
+    private volatile int maxQueued = MAX_QUEUED_FRAMES;
     private int limitBytes = MessageCodec.MAX_HANDSHAKE_BYTES;
     private volatile boolean closed;
 
@@ -102,12 +107,15 @@ public final class ControlConnection implements AutoCloseable {
     }
 
     public void send(Message message) {
+        if (message instanceof Message.Remote) {
+            maxQueued = MAX_QUEUED_FRAMES + MAX_REMOTE_FRAMES;
+        }
         send(MessageCodec.encode(message));
     }
 
     /** Sends a frame that was encoded once for many peers. A peer that has stopped reading is dropped. */
     public void send(byte[] frame) {
-        if (!closed && !sendQueue.offer(frame)) {
+        if (!closed && (sendQueue.size() >= maxQueued || !sendQueue.offer(frame))) {
             closeQuietly(socket);
         }
     }

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  *        ◀── Roster              once every pod has joined
  *        ──▶ Heartbeat, Fault, FaultReply, Done, ReportReply
  *        ◀── Ping, FaultQuery, ReportRequest, Drain, then End, then Relay
+ *        ◀─▶ Remote              with launch Once, until CommandEnded
  * </pre>
  */
 public sealed interface Message {
@@ -197,4 +198,29 @@ public sealed interface Message {
         /** A key and its value. */
         record Entry(String key, String value) {}
     }
+
+    /**
+     * A step of the stream between a remote-start agent and its command. The coordinator passes it on, but only in a
+     * job with launch Once.
+     *
+     * @param pod on the way to the coordinator, the receiver's index; on the way from it, the sender's
+     * @param end the receiving end: the agent's has an even number, which its pod chooses, and the command's the next
+     * @param data for DATA, bytes in Base64; for CLOSE, the reason if the stream was never accepted
+     */
+    record Remote(int pod, long end, Step step, String data) implements Message {
+        /** How many ends one pod may have at a time. */
+        public static final int MAX_STREAMS = 1024;
+
+        /** OPEN is answered with ACCEPT or CLOSE, and each DATA with ACKNOWLEDGE before the next is sent. */
+        public enum Step {
+            OPEN,
+            ACCEPT,
+            DATA,
+            ACKNOWLEDGE,
+            CLOSE
+        }
+    }
+
+    /** With launch Once: the first pod's processes have ended, so the other pods stop theirs. */
+    record CommandEnded() implements Message {}
 }

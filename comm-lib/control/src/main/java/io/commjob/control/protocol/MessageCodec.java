@@ -47,7 +47,9 @@ public final class MessageCodec {
             Message.Exchange.Release.class,
             Message.Exchange.WatchExits.class,
             Message.Exchange.Exited.class,
-            Message.Exchange.Left.class);
+            Message.Exchange.Left.class,
+            Message.Remote.class,
+            Message.CommandEnded.class);
 
     private MessageCodec() {}
 

@@ -73,6 +73,9 @@ public record LauncherConfig(
         out.put("PET_MASTER_PORT", String.valueOf(masterPort));
         out.put("COMMJOB_ROLE", shape.role());
         out.put(PodDirectory.VARIABLE, directory.root().toString());
+        if (mpi.launchOnce()) {
+            out.put("COMMJOB_HOSTFILE", directory.hostfile().toString());
+        }
         return out;
     }
 

@@ -5,6 +5,10 @@ import java.nio.file.Path;
 /** The files in the volume that a pod's sidecar and app share. */
 public record PodDirectory(Path root) {
     public static final String VARIABLE = "COMMJOB_DIR";
+
+    /** Stands in for {@link #VARIABLE} in the command of a job with launch Once; the launcher's once.h says why. */
+    public static final String FIRST_POD_VARIABLE = "COMMJOB_FIRST_POD_DIR";
+
     public static final PodDirectory DEFAULT = new PodDirectory(Path.of("/commjob"));
 
     public Path launcher() {
@@ -13,6 +17,20 @@ public record PodDirectory(Path root) {
 
     public Path launcherSocket() {
         return root.resolve("launcher.sock");
+    }
+
+    /** With launch Once, where the remote-start agent and its server reach the sidecar. */
+    public Path remoteSocket() {
+        return root.resolve("remote.sock");
+    }
+
+    /** With launch Once, the folder of the hostfiles. */
+    public Path remote() {
+        return root.resolve("remote");
+    }
+
+    public Path hostfile() {
+        return remote().resolve("hostfile");
     }
 
     /** The {@link Ports} that the sidecar has bound, as JSON. It appears when the sidecar is ready. */

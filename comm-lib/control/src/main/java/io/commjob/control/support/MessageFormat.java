@@ -12,7 +12,7 @@ public final class MessageFormat {
     /** Such as "pod train-worker-2 (node n3, ranks 4-7)". */
     public static String pod(String name, String node, int firstRank, int ranks) {
         String range = ranks == 1 ? "rank " + firstRank : "ranks " + firstRank + "-" + (firstRank + ranks - 1);
-        return "pod " + name + " (node " + node + ", " + range + ")";
+        return "pod " + name + " (node " + node + (ranks == 0 ? "" : ", " + range) + ")";
     }
 
     /** Such as "rank 5 (pod train-worker-2, node n3)". */

@@ -61,7 +61,9 @@ class MessageCodecTest {
             new Message.Exchange.Release(List.of(1L), 7, List.of("AAEC")),
             new Message.Exchange.WatchExits(),
             new Message.Exchange.Exited(2),
-            new Message.Exchange.Left(2));
+            new Message.Exchange.Left(2),
+            new Message.Remote(1, 3, Message.Remote.Step.DATA, "AAEC"),
+            new Message.CommandEnded());
 
     @ParameterizedTest
     @FieldSource("SAMPLES")

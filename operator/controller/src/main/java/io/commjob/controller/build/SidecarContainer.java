@@ -46,11 +46,12 @@ record SidecarContainer(CommJobStatus.SidecarOptions options, StoredJob job, Job
                 .put("name", PodFactory.ORDER_VOLUME)
                 .put("mountPath", ORDER_DIRECTORY.toString())
                 .put("readOnly", true);
-        plan.transport()
-                .claims()
-                .forEach(claim -> Json.list(Json.object(sidecar, "resources"), "claims")
-                        .addObject()
-                        .put("name", claim));
+        // A sidecar without ranks moves no data, and its pod need not have the claims.
+        List<String> claims =
+                podPlan.role().ranksPerPod() == 0 ? List.of() : plan.transport().claims();
+        claims.forEach(claim -> Json.list(Json.object(sidecar, "resources"), "claims")
+                .addObject()
+                .put("name", claim));
 
         // The kubelet holds the app back until this passes, which without a launcher must wait for all other pods.
         sidecar.set(
