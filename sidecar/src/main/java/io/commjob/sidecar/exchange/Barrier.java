@@ -9,17 +9,20 @@ import java.util.Map;
 
 /** One barrier at the coordinator, from its first arrival to its last. */
 final class Barrier {
+    static final String INIT = "init";
+
+    final boolean init;
     final BitSet missing;
     final BitSet arrived = new BitSet();
     final Map<Integer, List<Long>> idsByPod = new HashMap<>();
     final List<String> data = new ArrayList<>();
     long dataChars;
-    boolean init;
 
     /** Since the last arrival. It counts ticks, so that a pause of the coordinator blames no one. */
     long waitedMs;
 
-    Barrier(BitSet members) {
+    Barrier(String name, BitSet members) {
+        init = name.equals(INIT);
         missing = members;
     }
 
@@ -31,7 +34,6 @@ final class Barrier {
             data.add(arrival.data());
             dataChars += arrival.data().length();
         }
-        init |= arrival.init();
         waitedMs = 0;
     }
 

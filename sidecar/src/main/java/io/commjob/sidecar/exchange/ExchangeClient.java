@@ -74,14 +74,22 @@ public final class ExchangeClient {
 
     /** Enters a barrier; {@link Exchange.Arrive} explains the arguments. */
     public CompletableFuture<Exchange.Release> arrive(
-            String name, String members, String ranks, boolean init, String data) {
+            String name, String members, String ranks, String data) {
         CompletableFuture<Exchange.Release> result = new CompletableFuture<>();
         loop.execute(() -> {
             flush();
             arrivals.put(nextArrival, result);
-            coordinator.accept(new Exchange.Arrive(nextArrival++, name, members, ranks, init, data));
+            coordinator.accept(new Exchange.Arrive(nextArrival++, name, members, ranks, data));
         });
         return result;
+    }
+
+    /**
+     * Enters the barrier that stands for MPI_Init, so that the coordinator can name a rank that never gets there. The
+     * libraries' own barriers would not show it: their ranks first wait for the others of their node, out of our sight.
+     */
+    public CompletableFuture<?> enterInit(World world, int rank) {
+        return arrive(Barrier.INIT, world.allRanks(), String.valueOf(rank), "");
     }
 
     /** Call it on the loop. */

@@ -161,7 +161,7 @@ public final class ExchangeServer {
         Barrier barrier = queue.stream()
                 .filter(candidate -> !candidate.arrived.intersects(ranks))
                 .findFirst()
-                .orElseGet(() -> new Barrier(RankSet.parse(arrival.members(), world().size())));
+                .orElseGet(() -> new Barrier(arrival.name(), RankSet.parse(arrival.members(), world().size())));
         if (barrier.arrived.isEmpty()) {
             queue.add(barrier);
         }

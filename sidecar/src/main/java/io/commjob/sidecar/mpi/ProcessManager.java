@@ -34,6 +34,7 @@ public final class ProcessManager implements AutoCloseable {
     private final PmiAddress address;
     private final ExchangeClient exchange;
     private final MpiRanks ranks;
+    private final PmiServer pmi;
     private @Nullable PmixServer pmix;
 
     private ProcessManager(
@@ -45,6 +46,7 @@ public final class ProcessManager implements AutoCloseable {
         this.address = new PmiAddress(port.number(), wanted.key());
         this.exchange = new ExchangeClient(loop, coordinator);
         this.ranks = new MpiRanks(world, loop, coordinator);
+        this.pmi = new PmiServer(world, settings.shape().index(), address, exchange, ranks);
     }
 
     /** Returns null if the job has its own mpirun, or has one rank, for which MPI needs no process manager. */
@@ -123,8 +125,7 @@ public final class ProcessManager implements AutoCloseable {
         int first = in.read();
         in.reset();
         if (first == PmiServer.FIRST_BYTE) {
-            new PmiServer(world, world.pods().get(settings.shape().index()), address, exchange, ranks)
-                    .serve(socket, in);
+            pmi.serve(socket, in);
         } else {
             pmix().serve(socket, in);
         }

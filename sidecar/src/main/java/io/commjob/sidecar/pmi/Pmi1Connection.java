@@ -11,7 +11,7 @@ record Pmi1Connection(PmiRank client, PmiWriter out) {
     /** Begins after the client's initack, and ends with an exception. */
     void serve(InputStream in) throws IOException {
         out.version1("cmd=initack");
-        out.version1("cmd=set size=" + client.server.world().size());
+        out.version1("cmd=set size=" + client.server.world.size());
         out.version1("cmd=set rank=" + client.rank);
         out.version1("cmd=set debug=0");
         while (true) {
@@ -32,9 +32,9 @@ record Pmi1Connection(PmiRank client, PmiWriter out) {
                 out.version1("cmd=maxes kvsname_max=256 keylen_max=64 vallen_max=" + PmiRank.MAX_VALUE_CHARS + " rc=0");
             case "get_appnum" -> out.version1("cmd=appnum appnum=" + server.applicationNumber() + " rc=0");
             case "get_my_kvsname" ->
-                out.version1("cmd=my_kvsname kvsname=" + server.address().namespace() + " rc=0");
+                out.version1("cmd=my_kvsname kvsname=" + server.address.namespace() + " rc=0");
             case "get_universe_size" ->
-                out.version1("cmd=universe_size size=" + server.world().size() + " rc=0");
+                out.version1("cmd=universe_size size=" + server.world.size() + " rc=0");
             case "put" -> {
                 client.put("", command);
                 out.version1("cmd=put_result rc=0 msg=success");

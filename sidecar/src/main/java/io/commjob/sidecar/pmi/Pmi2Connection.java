@@ -14,7 +14,7 @@ record Pmi2Connection(PmiRank client, PmiWriter out) {
         reply(
                 fullInit,
                 "pmi-version=2;pmi-subversion=0;rank=" + client.rank + ";size="
-                        + server.world().size() + ";appnum=" + server.applicationNumber()
+                        + server.world.size() + ";appnum=" + server.applicationNumber()
                         + ";debugged=FALSE;pmiverbose=FALSE;rc=0;");
         while (true) {
             handle(PmiCommand.readVersion2(in));
@@ -24,12 +24,12 @@ record Pmi2Connection(PmiRank client, PmiWriter out) {
     private void handle(PmiCommand command) throws ProtocolException {
         PmiServer server = client.server;
         switch (command.name()) {
-            case "job-getid" -> reply(command, "jobid=" + server.address().namespace() + ";rc=0;");
+            case "job-getid" -> reply(command, "jobid=" + server.address.namespace() + ";rc=0;");
             case "kvs-put", "info-putnodeattr" -> {
                 client.put(command.name().equals("kvs-put") ? "" : podScope(), command);
                 reply(command, "rc=0;");
             }
-            case "kvs-get" -> replyWithValue(command, server.exchange().get(command.text("key")));
+            case "kvs-get" -> replyWithValue(command, server.exchange.get(command.text("key")));
             case "info-getjobattr" -> replyWithValue(command, jobAttribute(command.text("key")));
             case "info-getnodeattr" -> replyWithValue(command, podAttribute(command));
             case "kvs-fence" -> out.later(client.barrier("WORLD", "0"), _ -> reply(command, "rc=0;"));
@@ -47,19 +47,19 @@ record Pmi2Connection(PmiRank client, PmiWriter out) {
     private CompletableFuture<Optional<String>> jobAttribute(String key) {
         return key.equals("universeSize")
                 ? CompletableFuture.completedFuture(
-                        Optional.of(String.valueOf(client.server.world().size())))
+                        Optional.of(String.valueOf(client.server.world.size())))
                 : client.server.get(key);
     }
 
     private CompletableFuture<Optional<String>> podAttribute(PmiCommand command) throws ProtocolException {
         String key = podScope() + command.text("key");
         return Boolean.parseBoolean(command.fields().get("wait"))
-                ? client.server.exchange().await(key).thenApply(Optional::of)
-                : client.server.exchange().get(key);
+                ? client.server.exchange.await(key).thenApply(Optional::of)
+                : client.server.exchange.get(key);
     }
 
     private String podScope() {
-        return "pod " + client.server.pod().firstRank() + " ";
+        return "pod " + client.server.pod.firstRank() + " ";
     }
 
     private void replyWithValue(PmiCommand command, CompletableFuture<Optional<String>> result) {

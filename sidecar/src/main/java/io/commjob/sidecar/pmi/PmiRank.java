@@ -19,7 +19,6 @@ final class PmiRank {
     final int rank;
     final RankListener.Connection connection;
     private final Socket socket;
-    private boolean inInit = true;
 
     PmiRank(PmiServer server, int rank, RankListener.Connection connection, Socket socket) {
         this.server = server;
@@ -38,22 +37,20 @@ final class PmiRank {
                     "a key may have %d characters, and a value %d".formatted(MAX_KEY_CHARS, MAX_VALUE_CHARS));
         }
         if (scope.isEmpty()) {
-            server.exchange().put(key, value);
+            server.exchange.put(key, value);
         } else {
-            server.exchange().publish(scope + key, value);
+            server.exchange.publish(scope + key, value);
         }
     }
 
     /** The group is WORLD, NODE or a list of ranks. */
     CompletableFuture<?> barrier(String group, String tag) throws ProtocolException {
         String members = switch (group) {
-            case "WORLD" -> server.world().allRanks();
-            case "NODE" -> RankSet.range(server.pod().firstRank(), server.pod().ranks());
+            case "WORLD" -> server.world.allRanks();
+            case "NODE" -> RankSet.range(server.pod.firstRank(), server.pod.ranks());
             default -> listed(group);
         };
-        boolean init = inInit && group.equals("WORLD");
-        inInit &= !init;
-        return server.exchange().arrive("pmi " + tag, members, String.valueOf(rank), init, "");
+        return server.exchange.arrive("pmi " + tag, members, String.valueOf(rank), "");
     }
 
     /** The library then waits for its connection to close, or to be killed. */
@@ -69,7 +66,7 @@ final class PmiRank {
 
     private String listed(String group) throws ProtocolException {
         try {
-            BitSet members = RankSet.parse(group, server.world().size());
+            BitSet members = RankSet.parse(group, server.world.size());
             if (members.get(rank)) {
                 return RankSet.format(members);
             }

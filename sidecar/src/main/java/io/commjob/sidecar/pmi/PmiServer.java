@@ -13,10 +13,12 @@ import java.net.ProtocolException;
 import java.net.Socket;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Admits a pod's PMI connections in one attempt, and holds what they share. */
-public record PmiServer(World world, Peer pod, PmiAddress address, ExchangeClient exchange, RankListener ranks) {
+public final class PmiServer {
     /** Every client's first byte. A PMIx client's is never this. */
     public static final int FIRST_BYTE = 'c';
 
@@ -24,6 +26,21 @@ public record PmiServer(World world, Peer pod, PmiAddress address, ExchangeClien
 
     private static final int FNV_OFFSET = 0x811c9dc5;
     private static final int FNV_PRIME = 0x01000193;
+
+    final World world;
+    final Peer pod;
+    final PmiAddress address;
+    final ExchangeClient exchange;
+    private final RankListener ranks;
+    private final Set<Integer> initialized = ConcurrentHashMap.newKeySet();
+
+    public PmiServer(World world, int podIndex, PmiAddress address, ExchangeClient exchange, RankListener ranks) {
+        this.world = world;
+        this.pod = world.pods().get(podIndex);
+        this.address = address;
+        this.exchange = exchange;
+        this.ranks = ranks;
+    }
 
     /** Serves a connection until it closes. One that does not show a rank's id is dropped, and harms no rank. */
     public void serve(Socket socket, InputStream in) throws IOException {
@@ -40,6 +57,10 @@ public record PmiServer(World world, Peer pod, PmiAddress address, ExchangeClien
         }
         socket.setSoTimeout(0);
         int rank = (int) id;
+        // A later connection may be for a session, which a rank may begin alone.
+        if (initialized.add(rank)) {
+            var _ = exchange.enterInit(world, rank);
+        }
         PmiRank client = new PmiRank(this, rank, ranks.connected(rank), socket);
         try {
             if (version2) {

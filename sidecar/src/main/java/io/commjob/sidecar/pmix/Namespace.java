@@ -4,6 +4,7 @@ import static io.commjob.sidecar.pmix.Pmix.PMIX_ERR_NOT_FOUND;
 import static io.commjob.sidecar.pmix.Pmix.PMIX_ERR_NOT_SUPPORTED;
 import static io.commjob.sidecar.pmix.Pmix.PMIX_OPERATION_SUCCEEDED;
 import static io.commjob.sidecar.pmix.Pmix.PMIX_SUCCESS;
+import static java.util.stream.Collectors.joining;
 
 import io.commjob.control.protocol.Message.Exchange.Release;
 import io.commjob.control.protocol.Message.Peer;
@@ -123,10 +124,9 @@ final class Namespace {
         if (keys.isEmpty()) {
             return PMIX_ERR_NOT_SUPPORTED;
         }
-        List<String> sets = world.roles().stream().map(JobInfo::processSet).toList();
-        // Both are given whichever is asked for. Open MPI 5 takes the address of a lone number for its value.
-        reply.withInfos(InfoList.build(infos -> infos.number(Pmix.PMIX_QUERY_NUM_PSETS, sets.size(), Pmix.PMIX_SIZE)
-                .text(Pmix.PMIX_QUERY_PSET_NAMES, String.join(",", sets))));
+        String sets = world.roles().stream().map(JobInfo::processSet).collect(joining(","));
+        // Also in place of their number, which Open MPI 5.0 asks for and then fails to read. It counts the names.
+        reply.withInfos(InfoList.build(infos -> infos.text(Pmix.PMIX_QUERY_PSET_NAMES, sets)));
         return PMIX_SUCCESS;
     }
 
@@ -142,7 +142,7 @@ final class Namespace {
         if (ranks.anyLeft() || !fits(local.nextSetBit(0), value)) {
             return PMIX_SUCCESS;
         }
-        return answer(exchange.arrive(barrier, RankSet.format(members), RankSet.format(local), false, value), reply);
+        return answer(exchange.arrive(barrier, RankSet.format(members), RankSet.format(local), value), reply);
     }
 
     private boolean fits(int rank, String value) {

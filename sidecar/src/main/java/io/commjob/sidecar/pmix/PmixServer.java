@@ -94,15 +94,12 @@ public final class PmixServer implements AutoCloseable {
         Library.THREAD.execute(this::deregister);
     }
 
-    /**
-     * The library hides which of a pod's ranks have entered a fence, so this barrier stands for MPI_Init in reports.
-     * Before a further program it is also waited for: the library must first forget the last one's addresses.
-     */
+    /** Before a further program all ranks must have ended the last, whose addresses the library must then forget. */
     private void awaitTurn(int rank, @Nullable Use earlier) throws IOException {
         if (earlier != null) {
             awaitEnd(earlier);
         }
-        CompletableFuture<?> all = exchange.arrive("pmix init", world.allRanks(), String.valueOf(rank), true, "");
+        CompletableFuture<?> all = exchange.enterInit(world, rank);
         if (earlier != null) {
             CompletableFuture.anyOf(all, closed).join();
         }

@@ -172,10 +172,9 @@ public sealed interface Message {
          *
          * @param members the barrier's ranks, such as {@code 0-3,8}
          * @param ranks those that enter it now
-         * @param init whether it is part of MPI_Init
          * @param data what they give to all members, or an empty string
          */
-        record Arrive(long id, String name, String members, String ranks, boolean init, String data)
+        record Arrive(long id, String name, String members, String ranks, String data)
                 implements Exchange {}
 
         /**

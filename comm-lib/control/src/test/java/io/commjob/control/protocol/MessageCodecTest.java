@@ -57,7 +57,7 @@ class MessageCodecTest {
             new Message.Exchange.Put(List.of(new Message.Exchange.Entry("k", "v"))),
             new Message.Exchange.Get("k", true),
             new Message.Exchange.Values("k", List.of()),
-            new Message.Exchange.Arrive(1, "pmi 0", "0-3", "2", true, "AAEC"),
+            new Message.Exchange.Arrive(1, "pmi 0", "0-3", "2", "AAEC"),
             new Message.Exchange.Release(List.of(1L), 7, List.of("AAEC")),
             new Message.Exchange.WatchExits(),
             new Message.Exchange.Exited(2),
