@@ -43,7 +43,8 @@ static void make_folder(const struct options *options) {
     free(name);
 }
 
-// Returns whether there are any. They are kept, since a restarted sidecar may replace the file while the ranks still run.
+// Returns whether there are any. They are kept, since a restarted sidecar may replace the file while the ranks still
+// run.
 static bool read_instructions(const struct options *options) {
     char *path = format("%s/pmi.env", options->directory);
     FILE *file = fopen(path, "re");

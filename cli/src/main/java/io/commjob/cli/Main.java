@@ -2,6 +2,7 @@ package io.commjob.cli;
 
 import io.commjob.cli.bench.BenchCommand;
 import io.commjob.cli.common.UserError;
+import io.commjob.cli.convert.ConvertCommand;
 import io.commjob.cli.doctor.DoctorCommand;
 import io.commjob.cli.inspect.StatusCommand;
 import io.commjob.cli.inspect.TraceCommand;
@@ -25,6 +26,7 @@ import picocli.CommandLine.ScopeType;
         scope = ScopeType.INHERIT,
         subcommands = {
             RunCommand.class,
+            ConvertCommand.class,
             BenchCommand.class,
             StatusCommand.class,
             TraceCommand.class,

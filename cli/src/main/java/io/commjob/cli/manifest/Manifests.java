@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the CommJob in a file that may also hold other resources. */
+/** Reads the resources of a file, and finds the CommJob among them. */
 public final class Manifests {
     private static final int MAX_BYTES = 3 << 20;
 
@@ -24,13 +24,26 @@ public final class Manifests {
 
     /** Reads a file, or standard input if it is "-". The name picks one of several jobs. */
     public static ObjectNode read(String file, @Nullable String name) {
-        String source = file.equals("-") ? "standard input" : file;
+        return find(bytesOf(file), describe(file), name);
+    }
+
+    /** Every resource in the file, whatever its kind. */
+    public static List<ObjectNode> readAll(String file) {
+        return resources(bytesOf(file), describe(file)).toList();
+    }
+
+    public static String describe(String file) {
+        return file.equals("-") ? "standard input" : file;
+    }
+
+    private static byte[] bytesOf(String file) {
+        String source = describe(file);
         try (InputStream in = file.equals("-") ? System.in : Files.newInputStream(Path.of(file))) {
             byte[] bytes = in.readNBytes(MAX_BYTES + 1);
             if (bytes.length > MAX_BYTES) {
                 throw new UserError(source + " is larger than the 3 MiB that a manifest may have");
             }
-            return find(bytes, source, name);
+            return bytes;
         } catch (NoSuchFileException e) {
             throw new UserError("cannot read " + source + ": there is no such file", e);
         } catch (AccessDeniedException e) {
@@ -41,10 +54,8 @@ public final class Manifests {
     }
 
     static ObjectNode find(byte[] bytes, String source, @Nullable String name) {
-        List<ObjectNode> jobs = DocumentParser.parse(bytes, source).stream()
-                .flatMap(Manifests::items)
+        List<ObjectNode> jobs = resources(bytes, source)
                 .filter(document -> document.path("kind").asText().equals(CommJob.KIND))
-                .map(ObjectNode.class::cast)
                 .map(Manifests::named)
                 .toList();
         if (jobs.isEmpty()) {
@@ -59,6 +70,13 @@ public final class Manifests {
                     source + " holds the " + (jobs.size() == 1 ? "job " : "jobs ") + names + "; pick one with --name");
         }
         return wanted.getFirst();
+    }
+
+    private static Stream<ObjectNode> resources(byte[] bytes, String source) {
+        return DocumentParser.parse(bytes, source).stream()
+                .flatMap(Manifests::items)
+                .filter(JsonNode::isObject)
+                .map(ObjectNode.class::cast);
     }
 
     private static Stream<JsonNode> items(JsonNode document) {

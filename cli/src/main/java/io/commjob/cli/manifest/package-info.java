@@ -1,2 +1,2 @@
-/** Reads a CommJob from a file as kubectl would. */
+/** Reads manifests as kubectl would, and writes them. */
 package io.commjob.cli.manifest;

@@ -53,7 +53,7 @@ class PackageLayersTest {
             "controller",
             List.of("model metrics", "kube observe", "build watch", "apply", "."),
             "cli",
-            List.of("common", "manifest", "bench doctor inspect run", "."));
+            List.of("common", "manifest", "bench convert doctor inspect run", "."));
 
     static final List<LayoutTest.Module> MODULES = LayoutTest.MODULES;
 

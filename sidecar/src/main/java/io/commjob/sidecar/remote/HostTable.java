@@ -32,6 +32,7 @@ final class HostTable {
             listedNames.add(listed);
             indexes.put(listed, index);
             indexes.put(hostName, index);
+            indexes.put(hostName + "." + job, index);
             indexes.put(peer.name(), index);
             if (aliasOf(index).isEmpty()) {
                 indexes.put(peer.host(), index);
