@@ -449,6 +449,16 @@ spec:
                 message:
                   description: "Why the job is in this phase, naming the rank or pod concerned."
                   type: string
+                mpi:
+                  description: "Which way the collectives went, once a job with mpi.collectives CommJob has succeeded."
+                  properties:
+                    libraryBytes:
+                      description: The bytes of the collectives that the image's MPI ran.
+                      type: integer
+                    sidecarBytes:
+                      description: The bytes of the collectives that the sidecars ran.
+                      type: integer
+                  type: object
                 observedGeneration:
                   description: The generation of the spec that this status was computed from.
                   type: integer

@@ -14,6 +14,11 @@
   <dependencies>
     <dependency>
       <groupId>io.commjob</groupId>
+      <artifactId>commjob-channel</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.commjob</groupId>
       <artifactId>commjob-control</artifactId>
       <version>${project.version}</version>
     </dependency>

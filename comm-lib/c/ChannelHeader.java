@@ -6,6 +6,7 @@ import io.commjob.channel.Errors;
 import io.commjob.channel.Handshake;
 import io.commjob.channel.Limits;
 import io.commjob.channel.PollingBudget;
+import io.commjob.channel.RankRecord;
 import io.commjob.channel.Reply;
 import io.commjob.channel.SessionLayout;
 import io.commjob.channel.Slot;
@@ -25,6 +26,7 @@ ChannelFiles.class,
             Limits.class,
 MailboxLayout.class,
             PollingBudget.class,
+            RankRecord.class,
             Reply.class,
             SessionLayout.class,
             Slot.class,

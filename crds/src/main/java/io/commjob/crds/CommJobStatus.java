@@ -52,7 +52,11 @@ public record CommJobStatus(
                 "The restarts in a row that the cluster caused, such as by eviction or the loss of a node. An attempt that lasts ten minutes ends the row.")
         int disruptions,
 
-        @JsonPropertyDescription("Those of the conditions Stalled, Degraded and ResourceMissing that hold.") @Nullable String warning) {
+        @JsonPropertyDescription("Those of the conditions Stalled, Degraded and ResourceMissing that hold.") @Nullable String warning,
+
+        @JsonPropertyDescription(
+                "Which way the collectives went, once a job with mpi.collectives CommJob has succeeded.")
+        @Nullable MpiStatus mpi) {
 
     @SuppressWarnings("TooManyParameters") // Released.
     public CommJobStatus(
@@ -88,6 +92,7 @@ public record CommJobStatus(
                 observedGeneration,
                 assigned,
                 0,
+                null,
                 null);
     }
 
@@ -116,8 +121,18 @@ public record CommJobStatus(
                 observedGeneration,
                 assignment,
                 disruptions,
-                warning);
+                warning,
+                mpi);
     }
+
+    /** Totals over the ranks of the last attempt. Each rank counts the larger of its two buffers in each call. */
+    @JsonIgnoreProperties(ignoreUnknown = true)
+    public record MpiStatus(
+            @JsonPropertyDescription("The bytes of the collectives that the sidecars ran.")
+            long sidecarBytes,
+
+            @JsonPropertyDescription("The bytes of the collectives that the image's MPI ran.")
+            long libraryBytes) {}
 
     /** Why an attempt ended early. */
     @JsonInclude(JsonInclude.Include.NON_NULL)

@@ -3,6 +3,7 @@ package io.commjob.cli.inspect;
 import static java.util.stream.Collectors.joining;
 
 import io.commjob.control.status.AttemptStatus;
+import io.commjob.control.status.CollectiveBytes;
 import io.commjob.control.status.JobReport;
 import io.commjob.control.status.JobReport.Pod;
 import io.commjob.control.status.JobReport.Rank;
@@ -12,6 +13,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,8 +38,19 @@ final class StatusText {
         add(lines, "Stalled", status.stall() == null ? null : status.stall().message());
         add(lines, "Degraded", status.degraded());
         add(lines, "Cause", status.cause() == null ? null : status.cause().message());
+        add(lines, "MPI collectives", collectiveBytes(report));
         add(lines, "No answer from", report.silent().isEmpty() ? null : String.join(", ", report.silent()));
         return String.join("\n", lines);
+    }
+
+    private static @Nullable String collectiveBytes(JobReport report) {
+        return report.pods().stream()
+                .flatMap(pod -> pod.ranks().stream())
+                .map(Rank::collectiveBytes)
+                .filter(Objects::nonNull)
+                .reduce(CollectiveBytes::plus)
+                .map(CollectiveBytes::describe)
+                .orElse(null);
     }
 
     private static void add(List<String> lines, String label, @Nullable String text) {

@@ -103,6 +103,7 @@ final class TargetJob {
                 List.of(),
                 null,
                 null,
+                null,
                 null);
         return new JobReport(name, status, List.of(), List.of());
     }

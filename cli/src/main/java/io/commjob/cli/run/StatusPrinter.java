@@ -3,6 +3,7 @@ package io.commjob.cli.run;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.commjob.control.status.CollectiveBytes;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.CommJobStatus.Condition;
 import io.commjob.crds.Phase;
@@ -35,6 +36,10 @@ final class StatusPrinter {
         }
         if (degraded != null && degraded.holds()) {
             printIfChanged("degraded", degraded.message());
+        }
+        CommJobStatus.MpiStatus mpi = status.mpi();
+        if (mpi != null) {
+            printIfChanged("MPI collectives", new CollectiveBytes(mpi.sidecarBytes(), mpi.libraryBytes()).describe());
         }
         status.condition("Stalled").ifPresent(stalled -> {
             if (stalled.holds()) {

@@ -12,6 +12,7 @@ import java.nio.file.Path;
  * attempt-N/mailboxes-ID        see {@link MailboxLayout}
  * attempt-N/session-ID          see {@link SessionLayout}
  * attempt-N/arena-LOCALRANK     staging space, then the space for allocated buffers
+ * attempt-N/record-LOCALRANK    see {@link RankRecord}
  * </pre>
  */
 public final class ChannelFiles {
@@ -23,6 +24,7 @@ public final class ChannelFiles {
     public static final String MAILBOXES_PREFIX = "mailboxes-";
     public static final String SESSION_PREFIX = "session-";
     public static final String ARENA_PREFIX = "arena-";
+    public static final String RECORD_PREFIX = "record-";
 
     /** The size of the staging space, through which memory outside the arena is copied. */
     public static final int STAGING_BYTES = 4 << 20;
@@ -55,5 +57,9 @@ public final class ChannelFiles {
 
     public static Path arena(Path attempt, int localRank) {
         return attempt.resolve(ARENA_PREFIX + localRank);
+    }
+
+    public static Path record(Path attempt, int localRank) {
+        return attempt.resolve(RECORD_PREFIX + localRank);
     }
 }

@@ -85,6 +85,7 @@ class LayoutTest {
             new Module(
                     "sidecar",
                     "sidecar",
+                    own("channel"),
                     own("control"),
                     own("engine"),
                     own("collectives"),

@@ -2,6 +2,7 @@ package io.commjob.lifecycle;
 
 import io.commjob.control.status.AttemptStatus;
 import io.commjob.control.status.Cause;
+import io.commjob.control.status.CollectiveBytes;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param stall a sentence, if a call has waited too long
  * @param cause the first cause, when DRAINING or FAILED
  * @param nodeSilent whether the node of the pod that the cause blames does not answer at all
+ * @param collectiveBytes which way an MPI program's collectives went, when SUCCEEDED
  */
 public record Report(
         int attempt,
@@ -29,7 +31,8 @@ public record Report(
         @Nullable String degraded,
         @Nullable String stall,
         @Nullable Cause cause,
-        boolean nodeSilent) {
+        boolean nodeSilent,
+        @Nullable CollectiveBytes collectiveBytes) {
 
     /** The states of an attempt, and one for a coordinator that does not answer. */
     public enum State {
@@ -53,22 +56,26 @@ public record Report(
                 status.degraded(),
                 status.stall() == null ? null : status.stall().message(),
                 status.cause(),
-                false);
+                false,
+                status.collectiveBytes());
     }
 
     public static Report of(int attempt, State state, Instant received, String detail) {
-        return new Report(attempt, state, received, detail, false, List.of(), null, null, null, false);
+        return new Report(attempt, state, received, detail, false, List.of(), null, null, null, false, null);
     }
 
     public Report withCause(Cause other) {
-        return new Report(attempt, state, received, detail, attached, lanes, degraded, stall, other, nodeSilent);
+        return new Report(
+                attempt, state, received, detail, attached, lanes, degraded, stall, other, nodeSilent, collectiveBytes);
     }
 
     public Report receivedAt(Instant time) {
-        return new Report(attempt, state, time, detail, attached, lanes, degraded, stall, cause, nodeSilent);
+        return new Report(
+                attempt, state, time, detail, attached, lanes, degraded, stall, cause, nodeSilent, collectiveBytes);
     }
 
     public Report withSilentNode() {
-        return new Report(attempt, state, received, detail, attached, lanes, degraded, stall, cause, true);
+        return new Report(
+                attempt, state, received, detail, attached, lanes, degraded, stall, cause, true, collectiveBytes);
     }
 }

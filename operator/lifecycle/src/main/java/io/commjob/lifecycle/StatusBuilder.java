@@ -2,6 +2,7 @@ package io.commjob.lifecycle;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.commjob.control.status.CollectiveBytes;
 import io.commjob.control.support.Text;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.CommJobStatus.Condition;
@@ -43,6 +44,7 @@ final class StatusBuilder {
 
     CommJobStatus.@Nullable Failure lastFailure;
     CommJobStatus.@Nullable Assignment assigned;
+    private CommJobStatus.@Nullable MpiStatus mpi;
 
     StatusBuilder(@Nullable CommJobStatus recorded, long generation, Instant now) {
         this.now = now;
@@ -60,6 +62,7 @@ final class StatusBuilder {
             completionTime = instant(recorded.completionTime());
             lastFailure = recorded.lastFailure();
             assigned = recorded.assigned();
+            mpi = recorded.mpi();
             requireNonNullElse(recorded.conditions(), List.<Condition>of()).forEach(c -> conditions.put(c.type(), c));
         }
     }
@@ -121,7 +124,7 @@ final class StatusBuilder {
         set("Suspended", holds, (holds ? Reason.SUSPENDED : Reason.RESUMED).text(), "runPolicy.suspend is " + holds);
     }
 
-    /** Sets the transport and the Degraded and Stalled conditions from the sidecars' report. */
+    /** Sets the transport, the MPI totals and the Degraded and Stalled conditions from the sidecars' report. */
     void observe(Report report, boolean severalPods) {
         if (!report.lanes().isEmpty()) {
             transport = clip(String.join(",", report.lanes()));
@@ -138,6 +141,10 @@ final class StatusBuilder {
             raise("Degraded", Reason.RDMA_UNAVAILABLE, report.degraded());
         } else {
             set("Degraded", false, Reason.AS_REQUESTED.text(), "the requested transport is in use");
+        }
+        CollectiveBytes bytes = report.collectiveBytes();
+        if (bytes != null) {
+            mpi = new CommJobStatus.MpiStatus(bytes.sidecar(), bytes.library());
         }
         if (report.stall() != null && report.state() == Report.State.RUNNING) {
             raise("Stalled", Reason.CALL_WAITING, report.stall());
@@ -205,7 +212,8 @@ final class StatusBuilder {
                 generation,
                 assigned,
                 disruptions,
-                warning());
+                warning(),
+                mpi);
     }
 
     private @Nullable String warning() {

@@ -81,7 +81,17 @@ final class Scenario {
 
     Scenario receivesRunning(boolean attached, List<String> lanes, String degraded, String stall) {
         return receives(new Report(
-                decision.status().attempt(), State.RUNNING, now, "", attached, lanes, degraded, stall, null, false));
+                decision.status().attempt(),
+                State.RUNNING,
+                now,
+                "",
+                attached,
+                lanes,
+                degraded,
+                stall,
+                null,
+                false,
+                null));
     }
 
     Scenario rankFails(int exitCode) {
@@ -97,7 +107,7 @@ final class Scenario {
         Cause cause =
                 new Cause(kind, "it broke", 1, "j-w-1", exitCode == null ? null : 1, exitCode, null, "last words\n");
         report = new Report(
-                decision.status().attempt(), State.FAILED, now, "", true, List.of(), null, null, cause, false);
+                decision.status().attempt(), State.FAILED, now, "", true, List.of(), null, null, cause, false, null);
         return this;
     }
 

@@ -10,6 +10,7 @@ import io.commjob.control.status.AttemptStatus;
 import io.commjob.control.status.AttemptStatus.State;
 import io.commjob.control.status.Cause;
 import io.commjob.control.status.Cause.Kind;
+import io.commjob.control.status.CollectiveBytes;
 import io.commjob.control.support.ApiVersion;
 import io.commjob.control.support.MessageFormat;
 import io.commjob.sidecar.exchange.ExchangeServer;
@@ -53,6 +54,7 @@ final class AttemptCoordinator {
     private final ControlLoop.Timer ticks;
     private State state = State.JOINING;
     private @Nullable Cause cause;
+    private @Nullable CollectiveBytes collectiveBytes;
     private FirstCause.@Nullable Candidate queried;
 
     /** Read by the pod's own loop. */
@@ -129,7 +131,7 @@ final class AttemptCoordinator {
             case Message.Heartbeat heartbeat -> heartbeat(pod, heartbeat);
             case Message.Fault fault -> fault(fault);
             case Message.FaultReply _ -> resolveFaults();
-            case Message.Done _ -> done(pod);
+            case Message.Done done -> done(pod, done.collectiveBytes());
             case Message.Exchange request -> exchange.received(pod.index(), request);
             case Message.ReportReply reply -> reports.received(pod, reply);
             case Message.Remote remote when settings.mpi().launchOnce() -> forward(pod, remote);
@@ -195,7 +197,10 @@ final class AttemptCoordinator {
         loop.after(deadline, () -> end(firstCause.best().cause()));
     }
 
-    private void done(JoinedPod pod) {
+    private void done(JoinedPod pod, @Nullable CollectiveBytes bytes) {
+        if (bytes != null) {
+            collectiveBytes = collectiveBytes == null ? bytes : collectiveBytes.plus(bytes);
+        }
         if (pod.index() == 0 && settings.mpi().launchOnce()) {
             broadcast(new Message.CommandEnded());
         }
@@ -265,7 +270,8 @@ final class AttemptCoordinator {
                 summary.lanes(),
                 summary.degraded(),
                 state == State.RUNNING ? exchange.stall().orElse(stalls.stall()) : null,
-                cause));
+                cause,
+                state == State.SUCCEEDED ? collectiveBytes : null));
     }
 
     private String missingPods() {

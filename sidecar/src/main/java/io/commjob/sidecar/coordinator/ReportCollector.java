@@ -20,7 +20,10 @@ final class ReportCollector {
     record Result(List<JobReport.Pod> pods, List<String> silent) {}
 
     private record Round(
-            List<JoinedPod> asked, long expected, Map<Integer, JobReport.Pod> replies, Consumer<Result> consumer) {}
+            List<JoinedPod> asked,
+            long expected,
+            Map<Integer, Message.ReportReply> replies,
+            Consumer<Result> consumer) {}
 
     private final ControlLoop loop;
     private final Map<Long, Round> rounds = new HashMap<>();
@@ -42,7 +45,7 @@ final class ReportCollector {
     void received(JoinedPod pod, Message.ReportReply reply) {
         Round round = rounds.get(reply.id());
         if (round != null) {
-            round.replies().put(pod.index(), reply.pod());
+            round.replies().put(pod.index(), reply);
             if (round.replies().size() >= round.expected()) {
                 finish(reply.id());
             }
@@ -56,7 +59,8 @@ final class ReportCollector {
                     .filter(pod -> !round.replies().containsKey(pod.index()))
                     .map(pod -> pod.peer().name())
                     .toList();
-            round.consumer().accept(new Result(List.copyOf(round.replies().values()), silent));
+            round.consumer()
+                    .accept(new Result(GroupWaits.resolve(round.replies().values()), silent));
         }
     }
 }

@@ -4,10 +4,13 @@ import io.commjob.control.status.AttemptStatus.Stall;
 import io.commjob.control.status.Cause;
 import io.commjob.control.status.JobReport.Pod;
 import io.commjob.control.status.JobReport.Rank;
+import io.commjob.control.status.JobReport.Recorded;
 import io.commjob.control.support.MessageFormat;
 import io.commjob.control.support.Text;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -24,6 +27,7 @@ import java.util.TreeMap;
 final class WaitGraph {
     private static final int MAX_NAMED_RANKS = 16;
     private static final int MAX_CYCLE_STEPS = 8;
+    private static final String CYCLE = " in a cycle of ranks that wait for each other: ";
 
     /** A rank whose call moved within this time, or within half the threshold if that is less, is making progress. */
     private static final long RECENT_PROGRESS_MS = 1000;
@@ -37,9 +41,27 @@ final class WaitGraph {
             return rank.currentCall();
         }
 
-        /** True outside any call, or if the rank waits only for itself: it is stopped and supplies no data. */
+        /** The name of its call if that is a recorded one, and otherwise an empty string. */
+        String operation() {
+            return rank.recorded() == null ? "" : rank.recorded().operation();
+        }
+
+        /** How its collective differs from that of most members. */
+        Optional<String> mismatch() {
+            return Optional.ofNullable(rank.recorded()).map(Recorded::mismatch);
+        }
+
+        /** True outside any call, in the wrong one, or if it waits only for itself: it is stopped and supplies no data. */
         boolean isBlocker() {
-            return call().isEmpty() || rank.waitingFor().equals(List.of(number()));
+            return call().isEmpty() || mismatch().isPresent() || (waitsForItself() && !waitsForOwnMessage());
+        }
+
+        private boolean waitsForItself() {
+            return rank.waitingFor().equals(List.of(number()));
+        }
+
+        private boolean waitsForOwnMessage() {
+            return !operation().isEmpty() && !Boolean.TRUE.equals(rank.inCollective());
         }
 
         String name() {
@@ -53,13 +75,19 @@ final class WaitGraph {
     private final Map<Integer, Node> nodes = new TreeMap<>();
 
     WaitGraph(List<Pod> pods) {
-        pods.forEach(pod -> pod.ranks().forEach(rank -> nodes.put(rank.rank(), new Node(rank, pod))));
+        // Where mpirun has numbered the ranks its own way, an unused place may have the number of a rank that runs.
+        pods.forEach(pod -> pod.ranks()
+                .forEach(rank -> nodes.merge(
+                        rank.rank(),
+                        new Node(rank, pod),
+                        (old, next) -> old.rank().attached() ? old : next)));
     }
 
     /** Explains the longest wait, if it has reached the threshold. */
     Optional<Finding> longestWait(Duration threshold) {
         return nodes.values().stream()
                 .filter(node -> !node.call().isEmpty() && node.rank().waitedMs() >= threshold.toMillis())
+                .filter(node -> node.mismatch().isEmpty())
                 .max(Comparator.comparingLong(node -> node.rank().waitedMs()))
                 .map(node -> new Finding(
                         explain(node, threshold), node.call(), node.rank().waitedMs()));
@@ -83,7 +111,7 @@ final class WaitGraph {
         List<Node> reached = reachedFrom(waiter);
         List<Node> culprits = reached.stream().filter(Node::isBlocker).toList();
         if (!culprits.isEmpty()) {
-            return stall(opening + " for " + describe(culprits), culprits);
+            return stall(opening + " for " + describe(culprits, waiter), culprits);
         }
         List<Node> path = followWaits(waiter);
         Node last = path.getLast();
@@ -100,8 +128,12 @@ final class WaitGraph {
                 return stall(opening + " for " + member.name() + state, List.of(member));
             }
         }
-        boolean oneCollective = Boolean.TRUE.equals(waiter.rank().inCollective())
-                && reached.stream().allMatch(node -> node.call().equals(waiter.call()));
+        boolean oneCall = reached.stream().allMatch(node -> node.call().equals(waiter.call()));
+        if (oneCall && reached.size() > 1 && !waiter.operation().isEmpty()) {
+            // A record does not show whether the library is moving data.
+            return stall(opening + " although every rank that it needs is in the same call", reached);
+        }
+        boolean oneCollective = oneCall && Boolean.TRUE.equals(waiter.rank().inCollective());
         return stall(opening + (oneCollective ? describeBlockedPath(cycle) : describeCycle(cycle)), cycle);
     }
 
@@ -138,21 +170,27 @@ final class WaitGraph {
                 .min(Comparator.comparing(other -> other.call().equals(node.call())));
     }
 
-    private static String describe(List<Node> culprits) {
+    private static String describe(List<Node> culprits, Node waiter) {
         Node first = culprits.getFirst();
         if (culprits.size() == 1) {
-            return first.name() + "; " + state(first.rank());
+            return first.name() + "; " + state(first, waiter);
         }
         List<Integer> others = culprits.stream().skip(1).map(Node::number).toList();
         String rest = (others.size() == 1 ? "rank " : "ranks ") + MessageFormat.list(others);
-        return "%s and for %s; of rank %d, %s".formatted(first.name(), rest, first.number(), state(first.rank()));
+        return "%s and for %s; of rank %d, %s".formatted(first.name(), rest, first.number(), state(first, waiter));
     }
 
-    private static String state(Rank rank) {
+    private static String state(Node culprit, Node waiter) {
+        Rank rank = culprit.rank();
         if (!rank.exit().isEmpty()) {
             return "its process " + rank.exit();
         } else if (!rank.attached()) {
-            return "its process has not opened a session";
+            return waiter.operation().isEmpty()
+                    ? "its process has not opened a session"
+                    : "its process has not initialized the library, or does not record its calls";
+        } else if (culprit.mismatch().isPresent()) {
+            return "its process is in " + rank.currentCall() + " "
+                    + culprit.mismatch().get();
         } else if (!rank.currentCall().isEmpty()) {
             return "its process is in " + rank.currentCall() + " but has stopped moving data";
         }
@@ -160,13 +198,37 @@ final class WaitGraph {
     }
 
     private static String describeCycle(List<Node> cycle) {
+        if (cycle.stream().noneMatch(node -> node.operation().isEmpty())) {
+            return CYCLE + describeRecordedCycle(cycle);
+        }
         List<String> steps = cycle.stream()
                 .limit(MAX_CYCLE_STEPS)
                 .map(node -> "rank " + node.number() + " (" + node.call() + ")")
                 .toList();
         String rest = cycle.size() > steps.size() ? " -> " + (cycle.size() - steps.size()) + " more" : "";
-        return " in a cycle of ranks that wait for each other: " + String.join(" -> ", steps) + rest + " -> rank "
+        return CYCLE + String.join(" -> ", steps) + rest + " -> rank "
                 + cycle.getFirst().number();
+    }
+
+    /** Such as "rank 3 waits in MPI_Recv for rank 1, which is in MPI_Barrier and waits for rank 3". */
+    private static String describeRecordedCycle(List<Node> cycle) {
+        // A call that names its peer makes the clearer start.
+        List<Node> steps = new ArrayList<>(cycle);
+        cycle.stream()
+                .filter(node -> !Boolean.TRUE.equals(node.rank().inCollective()))
+                .findFirst()
+                .ifPresent(node -> Collections.rotate(steps, -cycle.indexOf(node)));
+        Node first = steps.getFirst();
+        StringBuilder text = new StringBuilder("rank " + first.number() + " waits in " + first.operation() + " for ");
+        steps.stream()
+                .limit(MAX_CYCLE_STEPS)
+                .skip(1)
+                .forEach(node ->
+                        text.append("rank " + node.number() + ", which is in " + node.operation() + " and waits for "));
+        if (steps.size() > MAX_CYCLE_STEPS) {
+            text.append(steps.size() - MAX_CYCLE_STEPS).append(" more in turn, the last of which waits for ");
+        }
+        return text + "rank " + first.number();
     }
 
     private static String describeBlockedPath(List<Node> cycle) {

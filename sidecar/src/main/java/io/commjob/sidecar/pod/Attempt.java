@@ -106,11 +106,16 @@ final class Attempt implements CoordinatorClient.Listener {
     }
 
     Optional<JobReport.Pod> report(int recentCalls) {
+        return report(0, recentCalls).map(Message.ReportReply::pod);
+    }
+
+    private Optional<Message.ReportReply> report(long id, int recentCalls) {
         if (hasNoRanks()) {
-            return Optional.of(
-                    new JobReport.Pod(0, pod.identity().name(), pod.identity().node(), List.of(), List.of()));
+            JobReport.Pod empty =
+                    new JobReport.Pod(0, pod.identity().name(), pod.identity().node(), List.of(), List.of());
+            return Optional.of(new Message.ReportReply(id, empty, null));
         }
-        return engine().map(engine -> engine.report(recentCalls, faults.history));
+        return engine().map(engine -> engine.report(id, recentCalls, faults.history));
     }
 
     /** The same attempt has a new coordinator, because pod 0 was replaced before any rank started. */
@@ -211,8 +216,7 @@ final class Attempt implements CoordinatorClient.Listener {
             case Message.Refused(String reason) -> Log.info("waiting: " + reason);
             case Message.Exchange reply -> Optional.ofNullable(mpi).ifPresent(manager -> manager.received(reply));
             case Message.FaultQuery query -> faults.answer(query, engine != null && engine.isInCall(query.rank()));
-            case Message.ReportRequest(long id, int calls) ->
-                report(calls).ifPresent(report -> send(new Message.ReportReply(id, report)));
+            case Message.ReportRequest(long id, int calls) -> report(id, calls).ifPresent(this::send);
             case Message.Remote remote -> once.received(remote);
             case Message.CommandEnded _ -> once.close();
             default -> Log.warn("the coordinator sent an unexpected message: " + message.getClass());
@@ -304,7 +308,7 @@ final class Attempt implements CoordinatorClient.Listener {
         if (processesRunning) {
             processesRunning = false;
             send(heartbeat()); // a short job may not have sent one since its links were made
-            send(new Message.Done());
+            send(engine == null ? new Message.Done() : engine.done());
             releaseIfDone();
         }
     }

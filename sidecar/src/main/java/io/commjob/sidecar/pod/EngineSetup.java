@@ -11,6 +11,7 @@ import io.commjob.engine.api.Transport;
 import io.commjob.engine.api.TransportException;
 import io.commjob.sidecar.rendezvous.HeartbeatMonitor;
 import io.commjob.sidecar.support.Log;
+import java.io.IOException;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
@@ -50,9 +51,9 @@ record EngineSetup(@Nullable PodEngine engine, Message.Join join) {
                     HeartbeatMonitor.expiry(settings.timeouts().peer()),
                     settings.algorithms(),
                     Runtime.getRuntime().availableProcessors());
-            PodEngine engine = new PodEngine(Engine.prepare(config, transport), pod);
+            PodEngine engine = PodEngine.of(Engine.prepare(config, transport), pod, attempt);
             return new EngineSetup(engine, pod.join(attempt, address, noRdma, null));
-        } catch (EngineException | TransportException e) {
+        } catch (EngineException | TransportException | IOException e) {
             return failed(pod, attempt, Cause.Kind.SETUP_FAILED, "cannot start: " + e.getMessage());
         }
     }

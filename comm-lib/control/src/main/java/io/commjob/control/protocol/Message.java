@@ -3,6 +3,7 @@ package io.commjob.control.protocol;
 import io.commjob.control.settings.PodShape;
 import io.commjob.control.settings.SidecarSettings;
 import io.commjob.control.status.Cause;
+import io.commjob.control.status.CollectiveBytes;
 import io.commjob.control.status.JobReport;
 import io.commjob.control.support.Json.MayBeAbsent;
 import io.commjob.control.support.MessageFormat;
@@ -138,14 +139,21 @@ public sealed interface Message {
     /** The pod is alive, and has reported every fault that it knows of. */
     record FaultReply() implements Message {}
 
-    /** All of the pod's processes have ended. */
-    record Done() implements Message {}
+    /** All of the pod's processes have ended. It gives their totals if the job's MPI collectives may use the sidecar. */
+    record Done(@MayBeAbsent @Nullable CollectiveBytes collectiveBytes) implements Message {
+        public Done() {
+            this(null);
+        }
+    }
 
     /** Asks what the pod's ranks are doing, with up to {@code recentCalls} calls for each. */
     record ReportRequest(long id, int recentCalls) implements Message {}
 
-    /** Answers the {@link ReportRequest} of the same id. */
-    record ReportReply(long id, JobReport.Pod pod) implements Message {}
+    /** Answers the {@link ReportRequest} of the same id, with the groups of the ranks that record their calls. */
+    record ReportReply(
+            long id,
+            JobReport.Pod pod,
+            @MayBeAbsent @Nullable List<RankGroups> groups) implements Message {}
 
     /** Send the ranks SIGTERM, but keep serving their calls. */
     record Drain(Cause cause) implements Message {}

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param lanes the transports and devices in use between pods, such as {@code tcp/eth0}, sorted
  * @param degraded a sentence, if RDMA is preferred and some pod does not use it
  * @param cause present when draining or failed
+ * @param collectiveBytes present after a success, if the job's MPI collectives could use the sidecars
  */
 public record AttemptStatus(
         int version,
@@ -33,7 +34,8 @@ public record AttemptStatus(
         List<String> lanes,
         @MayBeAbsent @Nullable String degraded,
         @MayBeAbsent @Nullable Stall stall,
-        @MayBeAbsent @Nullable Cause cause) {
+        @MayBeAbsent @Nullable Cause cause,
+        @MayBeAbsent @Nullable CollectiveBytes collectiveBytes) {
     /** A reader may refuse a longer document. */
     public static final int MAX_BYTES = 64 * 1024;
 
@@ -70,7 +72,8 @@ public record AttemptStatus(
 
     /** A status with only the state and the cause. */
     public static AttemptStatus of(String job, int attempt, State state, @Nullable Cause cause) {
-        return new AttemptStatus(ApiVersion.CURRENT, job, attempt, 0, state, null, false, List.of(), null, null, cause);
+        return new AttemptStatus(
+                ApiVersion.CURRENT, job, attempt, 0, state, null, false, List.of(), null, null, cause, null);
     }
 
     /** The version is checked first, since the other fields may differ in an unknown one. */
@@ -82,6 +85,17 @@ public record AttemptStatus(
 
     public AttemptStatus with(int version, long revision) {
         return new AttemptStatus(
-                version, job, attempt, revision, state, waitingFor, attached, lanes, degraded, stall, cause);
+                version,
+                job,
+                attempt,
+                revision,
+                state,
+                waitingFor,
+                attached,
+                lanes,
+                degraded,
+                stall,
+                cause,
+                collectiveBytes);
     }
 }

@@ -22,6 +22,8 @@ public record JobReport(String jobName, AttemptStatus status, List<Pod> pods, Li
      * @param waitingFor the ranks that this call needs next
      * @param collectiveMicros its time inside the collectives that have ended; the straggler has the least
      * @param recentCalls oldest first, and only if they were asked for
+     * @param recorded present if it records its calls of another library, such as MPI
+     * @param collectiveBytes present if it counts that library's collectives
      */
     public record Rank(
             int rank,
@@ -33,7 +35,35 @@ public record JobReport(String jobName, AttemptStatus status, List<Pod> pods, Li
             List<Integer> waitingFor,
             String lastCall,
             long collectiveMicros,
-            List<Call> recentCalls) {}
+            List<Call> recentCalls,
+            @MayBeAbsent @Nullable Recorded recorded,
+            @MayBeAbsent @Nullable CollectiveBytes collectiveBytes) {
+
+        public Rank withWait(List<Integer> ranks, @Nullable String mismatch) {
+            return new Rank(
+                    rank,
+                    attached,
+                    exit,
+                    currentCall,
+                    inCollective,
+                    waitedMs,
+                    ranks,
+                    lastCall,
+                    collectiveMicros,
+                    recentCalls,
+                    recorded == null ? null : new Recorded(recorded.operation(), mismatch),
+                    collectiveBytes);
+        }
+    }
+
+    /**
+     * What a rank's record adds to its current call.
+     *
+     * @param operation such as "MPI_Recv", or an empty string if it is in no recorded call
+     * @param mismatch how its collective differs from that of most members, such as "instead of MPI_Bcast"
+     */
+    public record Recorded(
+            String operation, @MayBeAbsent @Nullable String mismatch) {}
 
     /**
      * One recorded call.

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.commjob.control.status.Cause;
+import io.commjob.control.status.CollectiveBytes;
 import io.commjob.control.status.JobReport;
 import io.commjob.control.support.ControlException;
 import java.io.ByteArrayInputStream;
@@ -34,7 +35,13 @@ class MessageCodecTest {
             List.of(0),
             "barrier #1",
             5,
-            List.of(new JobReport.Call("c", 8, 1, 2, "ok")));
+            List.of(new JobReport.Call("c", 8, 1, 2, "ok")),
+            new JobReport.Recorded("MPI_Barrier", "instead of MPI_Bcast"),
+            new CollectiveBytes(1L << 40, 8));
+    private static final RankGroups GROUPS = new RankGroups(
+            1,
+            List.of(new RankGroups.Group(Long.MIN_VALUE + 1, 4, 2)),
+            new RankGroups.Pending(Long.MIN_VALUE + 1, new RankGroups.Collective(2, "MPI_Barrier", 0, -1)));
 
     static final List<Message> SAMPLES = List.of(
             new Message.Challenge("00ff"),
@@ -48,7 +55,7 @@ class MessageCodecTest {
             new Message.Fault(CAUSE, 2, true, "timed out"),
             new Message.Done(),
             new Message.ReportRequest(1, 16),
-            new Message.ReportReply(1, new JobReport.Pod(0, "a-0", "n1", List.of(), List.of(RANK))),
+            new Message.ReportReply(1, new JobReport.Pod(0, "a-0", "n1", List.of(), List.of(RANK)), List.of(GROUPS)),
             new Message.Drain(CAUSE),
             new Message.End(null),
             new Message.FaultQuery(3, true),
