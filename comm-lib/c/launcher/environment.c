@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "pmi.h"
+#include "preload.h"
 #include "support.h"
 
 static void set_owned(const char *name, char *value) {
@@ -72,6 +73,7 @@ void environment_prepare(const struct options *options, const struct run_command
     set_owned("COMMJOB_CLASSPATH", format("%s/java/commjob-client.jar", options->directory));
     append_to_path("PYTHONPATH", options->directory, "python");
     append_to_path("LD_LIBRARY_PATH", options->directory, "lib");
+    preload_prepare(options);
     swap_name_for_address("MASTER_ADDR", options->master_name, run->master_address);
     swap_name_for_address("PET_MASTER_ADDR", options->master_name, run->master_address);
     name_host_interface();

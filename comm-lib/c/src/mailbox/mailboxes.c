@@ -81,6 +81,7 @@ static bool meet(struct mailboxes *mailboxes, struct waiter *waiter, int64_t sta
     int64_t polled_ns = 0;
     while (seen < complete) {
         if (polled_ns < allowed_ns && !is_closed(mailboxes)) {
+            waiter_run_idle_task(waiter, polled_ns);
             sched_yield();
             seen = atomic_load(arrivals);
             polled_ns = seen < complete ? now_ns() - start_ns : polled_ns;

@@ -146,10 +146,14 @@ bool waiter_wait(struct waiter *waiter, struct condition condition, int64_t dead
         if (worked) {
             active_ns = now_ns();
             allowed_ns = waiter_polling_allowance(waiter, spin_ns, active_ns);
+        } else if (waiter_run_idle_task(waiter, polled_at_ns - active_ns)) {
+            health_check_heartbeat(waiter->health);
+            sched_yield();
         } else if (allowed_ns > 0 || receiver_has_replies(waiter->receiver)) {
             sched_yield();
         } else {
-            sleep_until(waiter, condition, min64(deadline_ns, polled_at_ns + MAX_SLEEP_NS));
+            int64_t sleep_ns = waiter->on_idle == NULL ? MAX_SLEEP_NS : NS_PER_MS;
+            sleep_until(waiter, condition, min64(deadline_ns, polled_at_ns + sleep_ns));
         }
     }
 }

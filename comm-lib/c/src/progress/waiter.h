@@ -12,10 +12,15 @@ struct condition {
     const void *subject;
 };
 
+// Work that another library needs done while this one waits. It gets the time for which the wait has seen no reply, and
+// returns whether it wants to run again at once. Otherwise it runs again within a millisecond.
+typedef bool idle_task(int64_t idle_ns);
+
 struct waiter {
     const struct connection *connection;
     struct health *health;
     struct receiver *receiver;
+    idle_task *on_idle; // Or NULL.
     pthread_mutex_t lock;
     pthread_cond_t changed;
     int wakeup_fd; // Wakes the thread that blocks on the socket.
@@ -30,6 +35,10 @@ int waiter_init(struct waiter *waiter, struct receiver *receiver);
 
 // Like receiver_poll(), but it also wakes the sleeping threads.
 bool waiter_poll(struct waiter *waiter);
+
+static inline bool waiter_run_idle_task(const struct waiter *waiter, int64_t idle_ns) {
+    return waiter->on_idle != NULL && waiter->on_idle(idle_ns);
+}
 
 // Returns whether the condition held before the deadline. It sleeps after spin_ns without a reply.
 bool waiter_wait(struct waiter *waiter, struct condition condition, int64_t deadline_ns, int64_t spin_ns);

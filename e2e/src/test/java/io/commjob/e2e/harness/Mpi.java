@@ -61,13 +61,21 @@ public enum Mpi {
     public List<String> program(String file) {
         return file.endsWith(".py")
                 ? List.of(python(), "-B", source(file))
-                : List.of(compiled.computeIfAbsent(file, this::compile).toString());
+                : List.of(compiled.computeIfAbsent(file, _ -> compile(file, "mpicc"))
+                        .toString());
     }
 
-    private Path compile(String file) {
-        Path program = Output.FOLDER.resolve(name() + "-" + file.replace('.', '-'));
+    /** The same for a C file, but built for the standard ABI of MPI 5, which MPICH has as a second library. */
+    public static List<String> standardAbiProgram(String file) {
+        return List.of(MPICH.compiled
+                .computeIfAbsent("abi " + file, _ -> MPICH.compile(file, "mpicc_abi"))
+                .toString());
+    }
+
+    private Path compile(String file, String cWrapper) {
+        Path program = Output.FOLDER.resolve(name() + "-" + cWrapper + "-" + file.replace('.', '-'));
         Command compiler = file.endsWith(".c")
-                ? Command.of(tool("mpicc"), "-std=gnu11", "-Wall", "-Werror", "-pthread")
+                ? Command.of(tool(cWrapper), "-std=gnu11", "-Wall", "-Werror", "-pthread")
                 : Command.of(tool("mpifort"));
         compiler.with("-O1", "-o", program.toString(), source(file), "-lm")
                 // The compilers link with an older glibc than some of the library's own dependencies need.
