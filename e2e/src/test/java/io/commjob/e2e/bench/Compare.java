@@ -24,7 +24,7 @@ public final class Compare implements Callable<Integer> {
             names = "--parts",
             split = ",",
             description =
-                    "${COMPLETION-CANDIDATES}. Default: all but transfer, or allreduce if one of the next four is given.")
+                    "${COMPLETION-CANDIDATES}. Default: all but the last three, or allreduce if one of the next four is given.")
     List<Part> parts = new ArrayList<>();
 
     @Option(names = "--shapes", split = ",", description = "Pods and ranks in each, such as 2x1,1x4,2x2.")

@@ -15,6 +15,10 @@ enum Implementation {
     OB1("Open MPI, ob1"),
     UCC("Open MPI, UCC"),
     GLOO("Gloo"),
+    OPENMPI_ON("Open MPI, through the sidecar"),
+    OPENMPI("Open MPI alone"),
+    MPICH_ON("MPICH, through the sidecar"),
+    MPICH("MPICH alone"),
     PERFTEST("ucx_perftest, put or get"),
     TAGGED("ucx_perftest, tagged"),
     SOCKET("raw socket"),
@@ -34,7 +38,12 @@ enum Implementation {
     }
 
     boolean isPeer() {
-        return PEERS.contains(this) || isPerftest();
+        return PEERS.contains(this) || isPerftest() || this == OPENMPI || this == MPICH;
+    }
+
+    /** An unchanged MPI program with {@code --mpi-collectives commjob}. */
+    boolean isPreloaded() {
+        return this == OPENMPI_ON || this == MPICH_ON;
     }
 
     /** Only ucx_perftest does not check the data that arrives. */
@@ -67,6 +76,8 @@ enum Implementation {
             case UCX -> List.of(OpenMpi.onUcx(work, turns));
             case OB1 -> List.of(OpenMpi.onOb1(work, turns));
             case UCC -> List.of(OpenMpi.withUcc(work, turns));
+            case OPENMPI_ON, OPENMPI -> List.of(LocalRun.mpi(work, turns, "mpi-collectives", isPreloaded()));
+            case MPICH_ON, MPICH -> List.of(LocalRun.mpi(work, turns, "mpich-collectives", isPreloaded()));
             case PERFTEST -> Perftest.commands(work, op -> op.equals("put") ? "ucp_put_bw" : "ucp_get");
             case TAGGED -> Perftest.commands(work, _ -> "tag_bw");
             case SOCKET, PROXY, MEMCPY ->

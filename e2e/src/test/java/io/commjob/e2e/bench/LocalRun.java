@@ -32,6 +32,21 @@ final class LocalRun {
         return job(work, late(program), flags);
     }
 
+    /** The MPI has its default settings, except that it may not use memory between pods, which share this machine. */
+    static List<String> mpi(Workload work, Path turns, String binary, boolean preloaded) {
+        List<String> program = Arguments.of(
+                "env",
+                "UCX_TLS=self,tcp",
+                "UCX_NET_DEVICES=lo",
+                BenchPaths.BUILT.resolve(binary),
+                "malloc",
+                work.gap().toMillis(),
+                turns);
+        return preloaded
+                ? job(work, late(program), "--mpi-collectives=commjob")
+                : Arguments.of("env", "COMMJOB_WARM_UP=false", "COMMJOB_MPI_RECORD=false", job(work, program));
+    }
+
     /** With no flags but those that say what to time. */
     static List<List<String>> bench(Workload work) {
         return work.collectives().stream()

@@ -24,7 +24,9 @@ enum Part {
     DDP,
     OVERLAP,
     GROWTH,
-    TRANSFER;
+    TRANSFER,
+    OPENMPI,
+    MPICH;
 
     static final List<Part> DEFAULT = List.of(ALLREDUCE, GAP, COLLECTIVES, TORCH, DDP, OVERLAP, GROWTH);
 
@@ -32,6 +34,7 @@ enum Part {
         return switch (this) {
             case ALLREDUCE -> List.of(new Shape(2, 1), new Shape(1, 4), new Shape(2, 2));
             case COLLECTIVES -> List.of(new Shape(2, 2));
+            case OPENMPI, MPICH -> List.of(new Shape(1, 4), new Shape(2, 2));
             case DDP -> List.of(new Shape(2, 1), new Shape(1, 4));
             default -> List.of(new Shape(2, 1));
         };
@@ -39,7 +42,7 @@ enum Part {
 
     List<String> collectives() {
         return switch (this) {
-            case ALLREDUCE, GAP, TORCH, GROWTH -> List.of("allreduce");
+            case ALLREDUCE, GAP, TORCH, GROWTH, OPENMPI, MPICH -> List.of("allreduce");
             case COLLECTIVES -> Targets.OTHER_COLLECTIVES;
             case TRANSFER -> Targets.TRANSFERS;
             case DDP, OVERLAP -> List.of(toString());
@@ -50,6 +53,7 @@ enum Part {
         return switch (this) {
             case ALLREDUCE, TORCH -> List.of(8L, KIB, 64 * KIB, MIB, 16 * MIB, 64 * MIB);
             case COLLECTIVES, TRANSFER -> List.of(MIB, 16 * MIB, 64 * MIB);
+            case OPENMPI, MPICH -> List.of(8L, KIB, 16 * KIB, 64 * KIB, 256 * KIB, MIB, 4 * MIB, 16 * MIB, 64 * MIB);
             case GAP -> List.of(8L, 64 * KIB, MIB);
             case DDP -> List.of(16 * MIB);
             case OVERLAP -> List.of(64 * MIB);
@@ -61,6 +65,8 @@ enum Part {
         return switch (this) {
             case TORCH, DDP -> Implementation.TORCH;
             case TRANSFER -> Implementation.JAVA;
+            case OPENMPI -> Implementation.OPENMPI_ON;
+            case MPICH -> Implementation.MPICH_ON;
             default -> COMMJOB;
         };
     }
@@ -81,6 +87,8 @@ enum Part {
             case GAP, COLLECTIVES, OVERLAP -> Implementation.PEERS;
             case TORCH, DDP -> List.of(GLOO);
             case GROWTH -> List.of();
+            case OPENMPI -> List.of(Implementation.OPENMPI);
+            case MPICH -> List.of(Implementation.MPICH);
             case TRANSFER -> List.of(Implementation.PERFTEST, Implementation.TAGGED);
         };
     }

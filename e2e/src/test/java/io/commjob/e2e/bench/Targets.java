@@ -38,12 +38,21 @@ final class Targets {
 
     private static final Map<Shape, Double> DDP = Map.of(new Shape(2, 1), 0.9, new Shape(1, 4), 0.7);
 
+    /** An unchanged MPI program, over its own time: for a large allreduce with several ranks in a pod, and for all else. */
+    private static final double MPI_GAIN = 0.6;
+
+    private static final double MPI_LOSS = 1.1;
+
     private Targets() {}
 
     static OptionalDouble of(Implementation judged, Workload work, Cell cell) {
         Shape shape = work.shape();
         if (!work.gap().isZero()) {
             return OptionalDouble.empty();
+        }
+        if (judged.isPreloaded()) {
+            boolean mustGain = cell.collective().equals("allreduce") && cell.bytes() >= MIB && shape.ranksPerPod() > 1;
+            return OptionalDouble.of(mustGain ? MPI_GAIN : MPI_LOSS);
         }
         if (TRANSFERS.contains(cell.collective()) && cell.bytes() >= MIB) {
             return OptionalDouble.of(1 / TRANSFER_SHARE);
