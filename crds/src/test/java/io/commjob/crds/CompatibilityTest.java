@@ -22,7 +22,7 @@ class CompatibilityTest {
             "v1alpha1.spec.roles[].launch changed its default",
             "v1alpha1.spec.roles[].ranksPerPod changed its default",
             // The limit on ranks and the fixed shape, as before. Fewer edits are refused, and fewer missing commands.
-            "v1alpha1 has a new rule 7e5656f6",
+            "v1alpha1 has a new rule 78710a3e",
             "v1alpha1.spec.roles has a new rule fcf5caf3",
             "v1alpha1.spec.roles has a new rule 5ae822ed",
             "v1alpha1.spec.roles has a new rule 82f4cc63",
