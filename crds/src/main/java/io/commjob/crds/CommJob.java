@@ -35,17 +35,16 @@ import org.jspecify.annotations.Nullable;
         message = "the job's name must start with a letter and hold no dot, because it names a Service")
 // Optional fields are compared inside lists, since the API server takes the cost of comparing two of them as unbounded.
 @ValidationRule(
-        value =
-                "self.spec.runPolicy.suspend || oldSelf.spec.runPolicy.suspend"
-                        + " || oldSelf.?status.?phase.orValue('Pending') in ['Pending', 'Suspended', 'Restarting']"
-                        + " || self.spec.roles.map(r, r.template) == oldSelf.spec.roles.map(r, r.template)"
-                        + " && self.spec.roles.map(r, r.?launch.orValue('PerRank')) == oldSelf.spec.roles.map(r, r.?launch.orValue('PerRank'))"
-                        + " && self.spec.roles.map(r, r.?sharedMemory) == oldSelf.spec.roles.map(r, r.?sharedMemory)"
-                        + " && self.spec.roles.map(r, r.?transport) == oldSelf.spec.roles.map(r, r.?transport)"
-                        + " && self.spec.transport == oldSelf.spec.transport && self.spec.sharedMemory == oldSelf.spec.sharedMemory"
-                        + " && self.spec.collectiveTimeout == oldSelf.spec.collectiveTimeout && self.spec.peerTimeout == oldSelf.spec.peerTimeout"
-                        + " && [self.spec.?stallWarning] == [oldSelf.spec.?stallWarning] && [self.spec.?scheduling] == [oldSelf.spec.?scheduling]"
-                        + " && [self.spec.?mpi] == [oldSelf.spec.?mpi]",
+        value = "self.spec.runPolicy.suspend || oldSelf.spec.runPolicy.suspend"
+                + " || oldSelf.?status.?phase.orValue('Pending') in ['Pending', 'Suspended', 'Restarting']"
+                + " || self.spec.roles.map(r, r.template) == oldSelf.spec.roles.map(r, r.template)"
+                + " && self.spec.roles.map(r, r.?launch.orValue('PerRank')) == oldSelf.spec.roles.map(r, r.?launch.orValue('PerRank'))"
+                + " && self.spec.roles.map(r, r.?sharedMemory) == oldSelf.spec.roles.map(r, r.?sharedMemory)"
+                + " && self.spec.roles.map(r, r.?transport) == oldSelf.spec.roles.map(r, r.?transport)"
+                + " && self.spec.transport == oldSelf.spec.transport && self.spec.sharedMemory == oldSelf.spec.sharedMemory"
+                + " && self.spec.collectiveTimeout == oldSelf.spec.collectiveTimeout && self.spec.peerTimeout == oldSelf.spec.peerTimeout"
+                + " && [self.spec.?stallWarning] == [oldSelf.spec.?stallWarning] && [self.spec.?scheduling] == [oldSelf.spec.?scheduling]"
+                + " && [self.spec.?mpi] == [oldSelf.spec.?mpi]",
         message =
                 "only runPolicy can change while ranks run or once the job has ended: set runPolicy.suspend, in this edit or before it, or create a new job")
 public final class CommJob implements HasMetadata, Namespaced {

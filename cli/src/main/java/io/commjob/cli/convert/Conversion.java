@@ -111,7 +111,8 @@ record Conversion(String source, ObjectNode job, List<String> notes) {
         } catch (InvalidJobException e) {
             throw new UserError("as a CommJob it would be refused: " + e.getMessage(), e);
         } catch (UserError e) {
-            throw new UserError("as a CommJob it would be refused: " + e.getMessage() + " (--validate false skips this check)", e);
+            throw new UserError(
+                    "as a CommJob it would be refused: " + e.getMessage() + " (--validate false skips this check)", e);
         }
     }
 }

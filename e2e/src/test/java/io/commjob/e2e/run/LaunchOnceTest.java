@@ -29,7 +29,7 @@ class LaunchOnceTest {
                   pods: 2
                   ranksPerPod: 2
                   template: {spec: {containers: [{name: app, env: [{name: FROM_TEMPLATE, value: own}]}]}}
-            """;
+            """.formatted(Repository.ROOT.resolve("e2e/remote/agent.sh"));
 
     private static Command twoPods(String flags, String script) {
         return Command.commjob()
@@ -40,7 +40,7 @@ class LaunchOnceTest {
     @Test
     void theAgentActsAsARemoteShell() {
         Result result = Command.commjob("run", "-f", "-")
-                .input(LAUNCHER_AND_WORKERS.formatted(Repository.ROOT.resolve("e2e/remote/agent.sh")))
+                .input(LAUNCHER_AND_WORKERS)
                 .run()
                 .succeeded();
 

@@ -73,8 +73,7 @@ public final class ExchangeClient {
     }
 
     /** Enters a barrier; {@link Exchange.Arrive} explains the arguments. */
-    public CompletableFuture<Exchange.Release> arrive(
-            String name, String members, String ranks, String data) {
+    public CompletableFuture<Exchange.Release> arrive(String name, String members, String ranks, String data) {
         CompletableFuture<Exchange.Release> result = new CompletableFuture<>();
         loop.execute(() -> {
             flush();

@@ -76,7 +76,7 @@ final class MpiRanks implements RankListener {
     void exited(int rank, ProcessExit exit) {
         MpiProcess process = current.get(rank);
         boolean unfinalized = process != null && !process.finalized;
-        if (unfinalized && reported.isEmpty()) {
+        if (process != null && unfinalized && reported.isEmpty()) {
             process.awaitLastRequest();
         }
         if (process != null && process.abortCode != null) {

@@ -31,10 +31,8 @@ record Pmi1Connection(PmiRank client, PmiWriter out) {
             case "get_maxes" ->
                 out.version1("cmd=maxes kvsname_max=256 keylen_max=64 vallen_max=" + PmiRank.MAX_VALUE_CHARS + " rc=0");
             case "get_appnum" -> out.version1("cmd=appnum appnum=" + server.applicationNumber() + " rc=0");
-            case "get_my_kvsname" ->
-                out.version1("cmd=my_kvsname kvsname=" + server.address.namespace() + " rc=0");
-            case "get_universe_size" ->
-                out.version1("cmd=universe_size size=" + server.world.size() + " rc=0");
+            case "get_my_kvsname" -> out.version1("cmd=my_kvsname kvsname=" + server.address.namespace() + " rc=0");
+            case "get_universe_size" -> out.version1("cmd=universe_size size=" + server.world.size() + " rc=0");
             case "put" -> {
                 client.put("", command);
                 out.version1("cmd=put_result rc=0 msg=success");

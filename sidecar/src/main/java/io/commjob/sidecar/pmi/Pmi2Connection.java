@@ -46,8 +46,7 @@ record Pmi2Connection(PmiRank client, PmiWriter out) {
 
     private CompletableFuture<Optional<String>> jobAttribute(String key) {
         return key.equals("universeSize")
-                ? CompletableFuture.completedFuture(
-                        Optional.of(String.valueOf(client.server.world.size())))
+                ? CompletableFuture.completedFuture(Optional.of(String.valueOf(client.server.world.size())))
                 : client.server.get(key);
     }
 

@@ -46,8 +46,8 @@ record JobInfo(World world, String namespace, Path scratch) {
                     Pmix.PMIX_APP_INFO_ARRAY,
                     app -> app.count(Pmix.PMIX_APPNUM, roles.indexOf(role))
                             .count(Pmix.PMIX_APP_SIZE, size(role))
-// PMIx 5 looks for it here, and PMIx 4 with the rank.
-.text(Pmix.PMIX_PSET_NAME, processSet(role))
+                            // PMIx 5 looks for it here, and PMIx 4 with the rank.
+                            .text(Pmix.PMIX_PSET_NAME, processSet(role))
                             .number(Pmix.PMIX_APPLDR, firstRank(role), Pmix.PMIX_PROC_RANK));
         }
         for (int index = 0; index < pods.size(); index++) {

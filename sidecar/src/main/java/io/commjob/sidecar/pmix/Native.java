@@ -26,7 +26,7 @@ final class Native {
             .downcallHandle(
                     FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
     private static final SymbolLookup LIBRARY = SymbolLookup.libraryLookup(
-                    Path.of(System.getenv().getOrDefault("COMMJOB_HOME", "."), "pmix/libpmix.so.2"), Arena.global());
+            Path.of(System.getenv().getOrDefault("COMMJOB_HOME", "."), "pmix/libpmix.so.2"), Arena.global());
     private static final long MALLOC = allocatorFunction("malloc");
 
     static final long FREE = allocatorFunction("free");

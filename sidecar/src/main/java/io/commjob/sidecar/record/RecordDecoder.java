@@ -124,6 +124,6 @@ final class RecordDecoder {
         while (length < fieldBytes && bytes.get(at + length) != 0) {
             length++;
         }
-        return new String(bytes.array(), at, length, UTF_8).replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
+        return UTF_8.decode(bytes.slice(at, length)).toString().replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
     }
 }

@@ -45,4 +45,29 @@ class RendezvousBenchmark {
             assertThat(taken).isLessThan(Duration.ofSeconds(2));
         }
     }
+
+    @Test
+    void theExchangeOfMpiAddressesGrowsLinearly() throws Exception {
+        exchangeMs(512); // so that the compiler has done its work
+        double smallest = exchangeMs(64);
+        exchangeMs(128);
+        exchangeMs(256);
+
+        assertThat(exchangeMs(512) / smallest).as("8 times the ranks").isLessThan(12);
+    }
+
+    /** The best of five exchanges, each in a job of its own. */
+    private static double exchangeMs(int pods) throws Exception {
+        double best = Double.MAX_VALUE;
+        for (int round = 0; round < 5; round++) {
+            try (SimulatedJob job = new SimulatedJob(pods)) {
+                List<Pod> started = job.startAll();
+                long startNs = System.nanoTime();
+                SimulatedExchange.run(started);
+                best = Math.min(best, (System.nanoTime() - startNs) / 1e6);
+            }
+        }
+        System.out.printf("%,d ranks had exchanged their addresses after %.0f ms%n", 2 * pods, best);
+        return best;
+    }
 }

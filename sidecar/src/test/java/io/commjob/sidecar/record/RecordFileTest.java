@@ -34,7 +34,8 @@ class RecordFileTest {
     @Test
     void aCallThatItsProcessDiedInIsNotPendingAndStaysReadableAfterClosing() throws IOException {
         RecordFile file = create();
-        ByteBuffer bytes = withCalls(new byte[RankRecord.BYTES])
+        byte[] bytes = new byte[RankRecord.BYTES];
+        withCalls(bytes)
                 .putInt(RankRecord.RANK_AT, 1)
                 .putLong(RankRecord.LIBRARY_BYTES_AT, 96)
                 .put(RankRecord.OPERATIONS_AT, "all_reduce".getBytes(UTF_8))
@@ -44,7 +45,7 @@ class RecordFileTest {
                 .putLong(RankRecord.PENDING_AT + RankRecord.CALL_GROUP_AT, 77)
                 .putLong(RankRecord.PENDING_AT + RankRecord.CALL_SEQUENCE_OR_TAG_AT, 5)
                 .putShort(RankRecord.PENDING_AT + RankRecord.CALL_KIND_AT, (short) RankRecord.KIND_COLLECTIVE);
-        Files.write(path(), bytes.array(), WRITE);
+        Files.write(path(), bytes, WRITE);
         file.close();
         Files.delete(path());
 

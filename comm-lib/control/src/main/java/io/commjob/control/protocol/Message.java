@@ -182,8 +182,7 @@ public sealed interface Message {
          * @param ranks those that enter it now
          * @param data what they give to all members, or an empty string
          */
-        record Arrive(long id, String name, String members, String ranks, String data)
-                implements Exchange {}
+        record Arrive(long id, String name, String members, String ranks, String data) implements Exchange {}
 
         /**
          * All members have entered a barrier.
