@@ -4,6 +4,8 @@
 #include <ifaddrs.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include "pmi.h"
 #include "preload.h"
@@ -59,6 +61,18 @@ static void name_host_interface(void) {
     freeifaddrs(interfaces);
 }
 
+// A container's seccomp profile may forbid reading another process's memory. MPICH would then fail, and Open MPI 4
+// would warn at every large message.
+static void avoid_forbidden_copies(void) {
+    char from = 0;
+    char to = 0;
+    if (process_vm_readv(getpid(), &(struct iovec){&to, 1}, 1, &(struct iovec){&from, 1}, 1, 0) != 1) {
+        setenv("MPIR_CVAR_CH4_CMA_ENABLE", "0", 0);
+        setenv("OMPI_MCA_btl_vader_single_copy_mechanism", "none", 0);
+        setenv("OMPI_MCA_smsc", "^cma", 0);
+    }
+}
+
 void environment_prepare(const struct options *options, const struct run_command *run, int local_rank) {
     if (options->per_pod && options->ranks > 1) {
         unsetenv("RANK");
@@ -77,6 +91,7 @@ void environment_prepare(const struct options *options, const struct run_command
     swap_name_for_address("MASTER_ADDR", options->master_name, run->master_address);
     swap_name_for_address("PET_MASTER_ADDR", options->master_name, run->master_address);
     name_host_interface();
+    avoid_forbidden_copies();
     pmi_set_variables(options, local_rank);
     // torchrun would kill its ranks 30 s after SIGTERM, whatever the pod's grace period is.
     char *grace_seconds = format("%d", run->grace_ms / 1000);

@@ -109,7 +109,9 @@ class UpgradeTest {
         namespace.kubectl("create", "quota", "none", "--hard=pods=0").output();
         namespace.apply(manifest(image));
         namespace.await(JOB, job -> job.at("/status/assigned").isObject());
-        String patch = "{\"status\": {\"observedGeneration\": 0, \"assigned\": {\"sidecarImage\": \"" + image + "\"}}}";
+        String patch = """
+                {"status": {"observedGeneration": 0, "assigned": {"sidecarImage": "%s", "provisional": null}}}
+                """.formatted(image);
         namespace
                 .kubectl("patch", JOB, "--subresource=status", "--type=merge", "--patch", patch)
                 .output();

@@ -207,7 +207,7 @@ public final class JobReconciler implements Reconciler<StoredJob> {
         Set<String> lost = new HashSet<>();
         if (known != null && needsSupport) {
             lost.addAll(requireNonNull(supportObjects).missing(stored));
-            if (state.support.isSecretLost(stored, known.attempt(), !lost.isEmpty(), now)) {
+            if (state.support.isSecretLost(stored, known, !lost.isEmpty(), now)) {
                 lost.add(SupportKeeper.SECRETS);
                 known = Assignments.withNewSecret(known);
             }
@@ -235,7 +235,7 @@ public final class JobReconciler implements Reconciler<StoredJob> {
             api.delete(stored);
         }
 
-        Optional<Duration> recheck = needsSupport ? Optional.of(restore(stored, lost, state)) : Optional.empty();
+        Optional<Duration> recheck = needsSupport ? Optional.of(restore(stored, status, lost, state)) : Optional.empty();
         Optional<Duration> retry = create(job, status, decision.create(), state);
         state.notBefore =
                 Instant.now().plus(MIN_INTERVAL_PER_POD.multipliedBy(job.plan().podCount()));
@@ -262,9 +262,9 @@ public final class JobReconciler implements Reconciler<StoredJob> {
     }
 
     /** Returns when to look again. */
-    private static Duration restore(StoredJob job, Set<String> lost, JobState state) {
+    private static Duration restore(StoredJob job, CommJobStatus status, Set<String> lost, JobState state) {
         Obstacle before = state.restoreError;
-        state.restoreError = state.support.restore(job, lost);
+        state.restoreError = state.support.restore(job, status, lost);
         if ((before == null) != (state.restoreError == null)) {
             return Duration.ZERO;
         }

@@ -60,7 +60,7 @@ public final class Provisioner {
                 createPodGroup(factory, status, wanted.size() == factory.plan().podCount());
                 preparedAttempt = attempt;
             }
-            support.createAll(observed, attempt, Instant.now());
+            support.createAll(observed, status, Instant.now());
             // Create one pod first: if the API server refuses it, it would probably refuse all.
             createPod(factory, pods.getFirst(), attempt, false);
             ApiWriter.forEach(pods.stream().skip(1), pod -> createPod(factory, pod, attempt, false));

@@ -1,4 +1,5 @@
 package io.commjob.controller.apply;
+import io.commjob.crds.CommJobStatus;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.commjob.controller.build.ObstacleException;
@@ -46,14 +47,15 @@ public final class SupportKeeper {
     }
 
     /** Asks with a dry run, for each attempt and now and then. Other losses are a reason to ask at once. */
-    public boolean isSecretLost(StoredJob job, int attempt, boolean othersLost, Instant now) {
+    public boolean isSecretLost(StoredJob job, CommJobStatus status, boolean othersLost, Instant now) {
+int attempt = status.attempt();
         if (attempt == checkedAttempt && now.isBefore(nextSecretCheck) && !othersLost && secretObstacle == null) {
             return false;
         }
         boolean lost = false;
         try {
             secretObstacle = null;
-            lost = create(job, SECRETS, true, true);
+            lost = create(job, status, SECRETS, true, true);
         } catch (ObstacleException e) {
             secretObstacle = refused(e);
         }
@@ -63,18 +65,18 @@ public final class SupportKeeper {
     }
 
     /** Returns why one of these kinds cannot be restored, or null. */
-    public @Nullable Obstacle restore(StoredJob job, Set<String> plurals) {
+    public @Nullable Obstacle restore(StoredJob job, CommJobStatus status, Set<String> plurals) {
         Obstacle obstacle = secretObstacle;
         for (String plural : plurals) {
             try {
-                if (create(job, plural, false, false)) {
+                if (create(job, status, plural, false, false)) {
                     api.recordEvent(
                             job,
                             new Decision.Event(
                                     true,
                                     Reason.RESTORED.text(),
                                     "the job's "
-                                            + build(job, plural).get("kind").asText()
+                                            + build(job, status, plural).get("kind").asText()
                                             + " was deleted, and has been restored"));
                 }
             } catch (ObstacleException e) {
@@ -85,13 +87,14 @@ public final class SupportKeeper {
     }
 
     /** Call it before pods are created. */
-    void createAll(ObservedJob job, int attempt, Instant now) {
+    void createAll(ObservedJob job, CommJobStatus status, Instant now) {
+int attempt = status.attempt();
         if (job.pods().isEmpty()) {
             created.clear();
         }
         for (String plural : List.of("services", SECRETS, "networkpolicies")) {
             if (!created.contains(plural) && (settings.networkPolicies() || !plural.equals("networkpolicies"))) {
-                create(job.stored(), plural, false, attempt > 0 || !job.pods().isEmpty());
+                create(job.stored(), status, plural, false, attempt > 0 || !job.pods().isEmpty());
                 created.add(plural);
             }
         }
@@ -100,8 +103,8 @@ public final class SupportKeeper {
     }
 
     /** Returns false if the object exists. */
-    private boolean create(StoredJob job, String plural, boolean dryRun, boolean mayExist) {
-        ObjectNode object = build(job, plural);
+    private boolean create(StoredJob job, CommJobStatus status, String plural, boolean dryRun, boolean mayExist) {
+        ObjectNode object = build(job, status, plural);
         try {
             boolean isNew = api.create(plural, object, dryRun);
             // Only the Service has the job's plain name. The other objects' names are unique.
@@ -121,13 +124,13 @@ public final class SupportKeeper {
         }
     }
 
-    private ObjectNode build(StoredJob job, String plural) {
+    private ObjectNode build(StoredJob job, CommJobStatus status, String plural) {
         return switch (plural) {
             case "services" -> SupportObjects.service(job);
             case SECRETS -> {
                 byte[] secret = new byte[32];
                 RANDOM.nextBytes(secret);
-                yield SupportObjects.secret(job, secret);
+                yield SupportObjects.secret(job, status, secret);
             }
             default -> SupportObjects.networkPolicy(job, settings);
         };

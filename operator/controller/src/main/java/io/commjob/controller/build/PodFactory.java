@@ -32,7 +32,8 @@ public final class PodFactory {
 
     private final StoredJob job;
     private final JobPlan plan;
-    private final int attempt;
+    private final CommJobStatus status;
+private final int attempt;
     private final CommJobStatus.Assignment assigned;
     private final CommJobStatus.SidecarOptions options;
     private final SpecDigest digest;
@@ -42,7 +43,8 @@ public final class PodFactory {
     /** The job must have its whole spec. */
     public PodFactory(Settings settings, StoredJob job, CommJobStatus status, Surroundings surroundings) {
         this.job = job;
-        this.surroundings = surroundings;
+        this.status = status;
+this.surroundings = surroundings;
         plan = job.plan();
         attempt = status.attempt();
         assigned = requireNonNull(status.assigned());
@@ -79,7 +81,7 @@ public final class PodFactory {
                 Json.putDefault(container, "terminationMessagePolicy", "FallbackToLogsOnError");
             }
         }
-        SidecarContainer containers = new SidecarContainer(options, job, plan, podPlan);
+        SidecarContainer containers = new SidecarContainer(options, job, plan, podPlan, Names.secret(job, status));
         ObjectNode sidecar = containers.build(assigned.sidecarImage(), HostPorts.of(podPlan, assigned));
         SidecarResources.add(options, plan.transport(), podPlan.role(), spec, sidecar);
         // Last, so that the user's init containers finish, and a mesh's proxy starts, before the arenas are allocated.

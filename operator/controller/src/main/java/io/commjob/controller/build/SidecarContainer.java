@@ -22,7 +22,7 @@ import java.util.Map;
  * Builds the native sidecar of one pod. It passes the restricted Pod Security level, unless the job sets lockMemory or
  * sameNodeMemory.
  */
-record SidecarContainer(CommJobStatus.SidecarOptions options, StoredJob job, JobPlan plan, PodPlan podPlan) {
+record SidecarContainer(CommJobStatus.SidecarOptions options, StoredJob job, JobPlan plan, PodPlan podPlan, String secretName) {
     static final String SECRET_KEY = "secret";
 
     private static final Path ORDER_DIRECTORY = Path.of("/etc/commjob");
@@ -110,7 +110,7 @@ record SidecarContainer(CommJobStatus.SidecarOptions options, StoredJob job, Job
         reference(env, PodIdentity.NODE, "fieldRef").put("fieldPath", "spec.nodeName");
         reference(env, PodIdentity.ADDRESS, "fieldRef").put("fieldPath", "status.podIP");
         reference(env, PodIdentity.SECRET, "secretKeyRef")
-                .put("name", Names.secret(job))
+                .put("name", secretName)
                 .put("key", SECRET_KEY);
     }
 

@@ -1,4 +1,5 @@
 package io.commjob.controller.build;
+import io.commjob.crds.CommJobStatus;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -27,9 +28,9 @@ public final class SupportObjects {
     }
 
     /** The secret with which the job's sidecars authenticate each other. The operator never reads it back. */
-    public static ObjectNode secret(StoredJob job, byte[] randomBytes) {
+    public static ObjectNode secret(StoredJob job, CommJobStatus status, byte[] randomBytes) {
         ObjectNode secret = Json.resource("v1", "Secret").put("immutable", true);
-        Names.setOwner(secret, job, Names.secret(job));
+        Names.setOwner(secret, job, Names.secret(job, status));
         secret.putObject("stringData")
                 .put(SidecarContainer.SECRET_KEY, HexFormat.of().formatHex(randomBytes));
         return secret;

@@ -1,4 +1,5 @@
 package io.commjob.controller.model;
+import io.commjob.crds.CommJobStatus;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.commjob.crds.CommJob;
@@ -36,8 +37,10 @@ public final class Names {
         return job.name().substring(0, Math.min(job.name().length(), 52)) + "-" + hash(job.uid() + salt);
     }
 
-    public static String secret(StoredJob job) {
-        return unique(job, "");
+    /** A Secret that replaces a lost one has a new name, since a kubelet keeps serving its copy of the old one. */
+    public static String secret(StoredJob job, CommJobStatus status) {
+        Integer renewedAt = status.assigned() == null ? null : status.assigned().minPodAttempt();
+        return unique(job, renewedAt == null ? "" : "secret " + renewedAt);
     }
 
     /** Names and labels the object, and makes the job its owner, so that it is deleted with the job. */
