@@ -18,7 +18,7 @@ spec:
         openAPIV3Schema:
           properties:
             spec:
-              description: "What to run. Only runPolicy may change while ranks run. Otherwise, and in the edit that suspends the job, so may all but the roles' order, names, pods and ranksPerPod."
+              description: "What to run. Only runPolicy and the size of an elastic role may change while ranks run. Otherwise, and in the edit that suspends the job, so may all but successRoles and the roles' order, names, pods, ranksPerPod, spares and dependsOn."
               properties:
                 collectiveTimeout:
                   default: 10m
@@ -38,6 +38,35 @@ spec:
                         - Native
                       type: string
                   type: object
+                nodeCheck:
+                  description: "Checks the nodes before each attempt, and keeps the job off those that fail. {} turns it on with the defaults."
+                  properties:
+                    command:
+                      description: A command that runs once in each app container. An exit code other than 0 fails the node.
+                      items:
+                        type: string
+                        maxLength: 16384
+                      maxItems: 64
+                      type: array
+                    failureLimit:
+                      default: 3
+                      description: A node that has been the first cause this many times is avoided too.
+                      maximum: 2147483647
+                      minimum: 1
+                      type: integer
+                    links:
+                      default: true
+                      description: "Whether the sidecars test the links between pods, to find one that is dead or ten times slower than the rest."
+                      type: boolean
+                    timeout:
+                      default: 5m
+                      description: How long the command may take.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                        - message: "must be a positive duration such as 30s, 10m or 1h30m"
+                          rule: "self.matches('^([0-9]{1,5}(ms|s|m|h)){1,4}$') && duration(self) > duration('0s')"
+                  type: object
                 peerTimeout:
                   default: 10s
                   description: "The time within which a frozen sidecar, a lost node or a broken link ends the attempt. Less than 1s counts as 1s."
@@ -46,10 +75,35 @@ spec:
                   x-kubernetes-validations:
                     - message: "must be a positive duration such as 30s, 10m or 1h30m"
                       rule: "self.matches('^([0-9]{1,5}(ms|s|m|h)){1,4}$') && duration(self) > duration('0s')"
+                pods:
+                  description: "Replaces the pods of the role that has minPods. kubectl scale sets it, and an autoscaler needs it to be set."
+                  maximum: 8192
+                  minimum: 1
+                  type: integer
                 roles:
                   description: "The groups of identical pods. Ranks are numbered role by role, pod by pod."
                   items:
                     properties:
+                      dependsOn:
+                        description: The roles that this one waits for.
+                        items:
+                          properties:
+                            name:
+                              description: That role's name.
+                              maxLength: 59
+                              type: string
+                            status:
+                              description: "Ready waits until its ranks have started and its readiness probes pass. Complete waits until it has succeeded, and only then are this role's pods created."
+                              enum:
+                                - Complete
+                                - Ready
+                              type: string
+                          required:
+                            - name
+                            - status
+                          type: object
+                        maxItems: 8
+                        type: array
                       launch:
                         description: "PerRank, the default, runs the command once for each rank. PerPod runs it once in each pod, and it starts the ranks (torchrun, mp.spawn). Once, on the first role, runs it in the job's first pod only, and it starts the ranks in all pods (mpirun, deepspeed)."
                         enum:
@@ -57,13 +111,23 @@ spec:
                           - PerPod
                           - PerRank
                         type: string
+                      minPods:
+                        description: "Makes the role elastic: it runs with as few as this many pods while no more are to be had. Only one role can have it."
+                        maximum: 8192
+                        minimum: 1
+                        type: integer
                       name:
                         description: The role's name. Its pods have the host names <job>-<role>-<index>.
                         maxLength: 59
                         pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
                         type: string
+                      podStep:
+                        description: "With minPods, the role always runs with a multiple of this many pods."
+                        maximum: 8192
+                        minimum: 1
+                        type: integer
                       pods:
-                        description: How many pods the role has.
+                        description: "How many pods run ranks. With minPods it is the size to aim for, and may change at any time."
                         maximum: 8192
                         minimum: 1
                         type: integer
@@ -79,6 +143,11 @@ spec:
                           - message: "must be a quantity from 1Mi to 1Ti, such as 256Mi"
                             rule: "type(self) == int ? self >= 1048576 && self <= 1099511627776 : isQuantity(self) && !quantity(self).isLessThan(quantity('1Mi')) && !quantity(self).isGreaterThan(quantity('1Ti'))"
                         maxLength: 32
+                      spares:
+                        description: "How many further pods stand ready, with no rank, to take a lost pod's place."
+                        maximum: 256
+                        minimum: 0
+                        type: integer
                       template:
                         description: "A pod template, as in a Job. Its first container is the app. restartPolicy is always Never."
                         x-kubernetes-preserve-unknown-fields: true
@@ -140,11 +209,17 @@ spec:
                     - message: "roles must have different names: rename one"
                       rule: "self.all(a, self.exists_one(b, b.name == a.name))"
                     - message: a job has at most 8192 pods
-                      rule: "self.map(r, r.pods).sum() <= 8192"
+                      rule: "self.map(r, r.pods + r.?spares.orValue(0)).sum() <= 8192"
                     - message: a job has at most 65536 ranks
                       rule: "self.map(r, r.pods * r.?ranksPerPod.orValue(1)).sum() <= 65536"
-                    - message: "the roles' order, name, pods and ranksPerPod cannot change: create a new job"
-                      rule: "self.map(r, r.name) == oldSelf.map(r, r.name) && self.map(r, r.pods) == oldSelf.map(r, r.pods) && self.map(r, r.?ranksPerPod.orValue(1)) == oldSelf.map(r, r.?ranksPerPod.orValue(1))"
+                    - message: "the roles' order, name, pods and ranksPerPod cannot change: create a new job, and give a role minPods to let its pods change"
+                      rule: "self.map(r, r.name) == oldSelf.map(r, r.name) && self.map(r, has(r.minPods) ? 0 : r.pods) == oldSelf.map(r, has(r.minPods) ? 0 : r.pods) && self.map(r, r.?ranksPerPod.orValue(1)) == oldSelf.map(r, r.?ranksPerPod.orValue(1))"
+                    - message: "the roles' spares and dependsOn cannot change: create a new job"
+                      rule: "self.map(r, r.?spares.orValue(0)) == oldSelf.map(r, r.?spares.orValue(0)) && self.map(r, r.?dependsOn) == oldSelf.map(r, r.?dependsOn)"
+                    - message: only one role can have minPods
+                      rule: "size(self.filter(r, has(r.minPods))) <= 1"
+                    - message: dependsOn must name other roles of the job
+                      rule: "self.all(r, !has(r.dependsOn) || r.dependsOn.all(d, d.name != r.name && self.exists(o, o.name == d.name)))"
                     - message: "the first container needs a command to start several ranks: the launcher cannot see the image's ENTRYPOINT, so repeat it there"
                       rule: "self.all(r, size(r.template.spec.containers) == 0 || size(r.template.spec.containers[0].?command.orValue([])) > 0 || r.?ranksPerPod.orValue(1) == 1 || r.?launch.orValue('PerRank') == 'PerPod' || self[0].?launch.orValue('PerRank') == 'Once')"
                     - message: "launch Once is for the whole job: set it on the first role, and give the others Once or no launch"
@@ -152,7 +227,7 @@ spec:
                     - message: "the first container needs a command with launch Once: the launcher cannot see the image's ENTRYPOINT, so repeat it there"
                       rule: "size(self) == 0 || self[0].?launch.orValue('PerRank') != 'Once' || size(self[0].template.spec.containers) == 0 || size(self[0].template.spec.containers[0].?command.orValue([])) > 0"
                     - message: "ranksPerPod can be 0 only in a first role of one pod with launch Once, which other roles follow"
-                      rule: "self.all(r, r.?ranksPerPod.orValue(1) > 0 || (r.name == self[0].name && size(self) > 1 && r.pods == 1 && r.?launch.orValue('PerRank') == 'Once'))"
+                      rule: "self.all(r, r.?ranksPerPod.orValue(1) > 0 || (r.name == self[0].name && size(self) > 1 && r.pods == 1 && !has(r.minPods) && r.?launch.orValue('PerRank') == 'Once'))"
                 runPolicy:
                   default: {}
                   description: "Restarts, deadlines, suspension and clean-up."
@@ -182,6 +257,11 @@ spec:
                       x-kubernetes-validations:
                         - message: exit codes are from 1 to 255
                           rule: "self.all(code, code >= 1 && code <= 255)"
+                    growIntervalSeconds:
+                      description: The least time from one growth of an elastic role to the next. By default 60.
+                      maximum: 315360000
+                      minimum: 0
+                      type: integer
                     keepPods:
                       default: Always
                       description: "When the stopped pods, and so their logs, are kept after the job ends."
@@ -194,6 +274,11 @@ spec:
                       description: "Once an attempt has lasted this long, earlier restarts no longer count against backoffLimit. By default they always do."
                       maximum: 315360000
                       minimum: 1
+                      type: integer
+                    resizeWaitSeconds:
+                      description: How long an elastic role that has enough pods to start or grow waits for the rest. By default 15.
+                      maximum: 315360000
+                      minimum: 0
                       type: integer
                     startupDeadlineSeconds:
                       description: "The job fails if an attempt is not Running after this long. By default it keeps waiting, and status.message says why."
@@ -238,13 +323,34 @@ spec:
                     - message: "must be a quantity from 1Mi to 1Ti, such as 256Mi"
                       rule: "type(self) == int ? self >= 1048576 && self <= 1099511627776 : isQuantity(self) && !quantity(self).isLessThan(quantity('1Mi')) && !quantity(self).isGreaterThan(quantity('1Ti'))"
                   maxLength: 32
-                stallWarning:
-                  description: "How long a call may wait before the job is reported as Stalled. A stall does not end the attempt. By default a minute, or a third of collectiveTimeout if that is less."
+                stallTimeout:
+                  description: "A call that has waited this long ends the attempt, with the stall report as its cause. By default a stall ends nothing."
                   maxLength: 32
                   type: string
                   x-kubernetes-validations:
                     - message: "must be a positive duration such as 30s, 10m or 1h30m"
                       rule: "self.matches('^([0-9]{1,5}(ms|s|m|h)){1,4}$') && duration(self) > duration('0s')"
+                stallWarning:
+                  description: "How long a call may wait before the job is reported as Stalled. By default a minute, or a third of collectiveTimeout if that is less."
+                  maxLength: 32
+                  type: string
+                  x-kubernetes-validations:
+                    - message: "must be a positive duration such as 30s, 10m or 1h30m"
+                      rule: "self.matches('^([0-9]{1,5}(ms|s|m|h)){1,4}$') && duration(self) > duration('0s')"
+                successRoles:
+                  description: "The job succeeds once these roles have, and the other roles are then stopped. By default all must succeed."
+                  items:
+                    type: string
+                    maxLength: 59
+                  maxItems: 32
+                  type: array
+                  minItems: 1
+                torchBackend:
+                  description: "CommJob gives our backend to a PyTorch script that asks for Gloo, or for no backend, for its CPU tensors. Native, the default, does not."
+                  enum:
+                    - CommJob
+                    - Native
+                  type: string
                 transport:
                   default: {}
                   description: "How the sidecars reach each other. It covers calls through CommJob only: an app that uses NCCL keeps its own devices."
@@ -320,6 +426,23 @@ spec:
               required:
                 - roles
               type: object
+              x-kubernetes-validations:
+                - message: only a job that has a role with minPods can be scaled
+                  rule: "!has(self.pods) || self.roles.exists(r, has(r.minPods))"
+                - message: "pods must be at least minPods, and both must be multiples of podStep"
+                  rule: "self.roles.all(r, !has(r.minPods) || (self.?pods.orValue(r.pods) >= r.minPods && self.?pods.orValue(r.pods) % r.?podStep.orValue(1) == 0 && r.minPods % r.?podStep.orValue(1) == 0))"
+                - message: a job has at most 8192 pods and 65536 ranks
+                  rule: "!has(self.pods) || self.roles.map(r, (has(r.minPods) ? self.pods : r.pods) + r.?spares.orValue(0)).sum() <= 8192 && self.roles.map(r, (has(r.minPods) ? self.pods : r.pods) * r.?ranksPerPod.orValue(1)).sum() <= 65536"
+                - message: "spec.pods replaces the role's pods: change that, or remove it"
+                  rule: "!has(self.pods) || self.pods != oldSelf.?pods.orValue(0) || self.roles.map(r, r.pods) == oldSelf.roles.map(r, r.pods)"
+                - message: "Kueue admits one fixed group of pods, so the job can have no minPods and no dependsOn with status Complete"
+                  rule: "!has(self.scheduling) || self.scheduling.gang != 'Kueue' || self.roles.all(r, !has(r.minPods) && (!has(r.dependsOn) || r.dependsOn.all(d, d.status != 'Complete')))"
+                - message: successRoles must name roles of the job
+                  rule: "!has(self.successRoles) || self.successRoles.all(name, self.roles.exists(r, r.name == name))"
+                - message: "with launch Once one command runs the whole job, so it can have no dependsOn and no successRoles"
+                  rule: "!self.roles.exists(r, r.?launch.orValue('PerRank') == 'Once') || !has(self.successRoles) && !self.roles.exists(r, has(r.dependsOn))"
+                - message: "each role's first container needs a command in a job with minPods, spares, dependsOn, successRoles, nodeCheck or torchBackend: repeat the image's ENTRYPOINT there"
+                  rule: "!(has(self.successRoles) || has(self.nodeCheck) || self.?torchBackend.orValue('Native') == 'CommJob' || self.roles.exists(r, has(r.minPods) || r.?spares.orValue(0) > 0 || has(r.dependsOn))) || self.roles.exists(r, r.?launch.orValue('PerRank') == 'Once') || self.roles.all(r, size(r.template.spec.containers) == 0 || size(r.template.spec.containers[0].?command.orValue([])) > 0)"
             status:
               description: What the operator last observed and decided.
               properties:
@@ -380,7 +503,7 @@ spec:
                   type: string
                   format: date-time
                 conditions:
-                  description: "Running, Succeeded, Failed, Suspended, Stalled, Degraded and ResourceMissing."
+                  description: "Running, Succeeded, Failed, Suspended, Stalled, Degraded, SeparateWorlds and ResourceMissing."
                   items:
                     properties:
                       lastTransitionTime:
@@ -446,6 +569,37 @@ spec:
                     - reason
                     - time
                   type: object
+                membership:
+                  description: "Which pods run ranks, in a job with minPods, spares, dependsOn or successRoles."
+                  properties:
+                    completedRoles:
+                      description: "The roles that have finished, and do not run again."
+                      items:
+                        type: string
+                      type: array
+                    lastGrowthTime:
+                      description: When the elastic role last grew.
+                      type: string
+                      format: date-time
+                    members:
+                      description: "Their commjob.io/pod-index labels in the order of their ranks, such as 0,4,2-3."
+                      type: string
+                    pods:
+                      description: How many of them belong to the elastic role.
+                      type: integer
+                    replacements:
+                      description: "Counts pods without ranks that were replaced, so that each has a new name."
+                      type: integer
+                    selector:
+                      description: "The label selector of the elastic role's pods, for autoscalers."
+                      type: string
+                    waitingSince:
+                      description: "Since when the elastic role has had enough pods to start or grow, but not all."
+                      type: string
+                      format: date-time
+                  required:
+                    - members
+                  type: object
                 message:
                   description: "Why the job is in this phase, naming the rank or pod concerned."
                   type: string
@@ -459,6 +613,27 @@ spec:
                       description: The bytes of the collectives that the sidecars ran.
                       type: integer
                   type: object
+                nodes:
+                  description: "With nodeCheck, up to 64 nodes that have been the first cause of a failure."
+                  items:
+                    properties:
+                      avoided:
+                        description: Whether the job keeps off it.
+                        type: boolean
+                      failures:
+                        description: How often it was the first cause.
+                        type: integer
+                      message:
+                        description: Its latest failure.
+                        type: string
+                      name:
+                        description: The node's name.
+                        type: string
+                    required:
+                      - message
+                      - name
+                    type: object
+                  type: array
                 observedGeneration:
                   description: The generation of the spec that this status was computed from.
                   type: integer
@@ -513,7 +688,7 @@ spec:
                   description: "The transports and devices in use between pods, such as tcp/eth0."
                   type: string
                 warning:
-                  description: "Those of the conditions Stalled, Degraded and ResourceMissing that hold."
+                  description: "Those of the conditions Stalled, Degraded, SeparateWorlds and ResourceMissing that hold."
                   type: string
               type: object
           required:
@@ -522,15 +697,23 @@ spec:
           x-kubernetes-validations:
             - message: "shorten the job's name or the role's name: the host name <job>-<role>-<pod index> must be at most 63 characters"
               rule: "self.spec.roles.all(r, size(self.metadata.name) + size(r.name) + size(string(r.pods - 1)) + 2 <= 63)"
+            - message: "shorten the job's name or the role's name: with minPods or spares they must have at most 57 characters together"
+              rule: "self.spec.roles.all(r, !has(r.minPods) && !has(r.spares) || size(self.metadata.name) + size(r.name) + 6 <= 63)"
+            - message: "successRoles cannot change: create a new job"
+              rule: "[self.spec.?successRoles] == [oldSelf.spec.?successRoles]"
             - message: "the job's name must start with a letter and hold no dot, because it names a Service"
               rule: "self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')"
-            - message: "only runPolicy can change while ranks run or once the job has ended: set runPolicy.suspend, in this edit or before it, or create a new job"
-              rule: "self.spec.runPolicy.suspend || oldSelf.spec.runPolicy.suspend || oldSelf.?status.?phase.orValue('Pending') in ['Pending', 'Suspended', 'Restarting'] || self.spec.roles.map(r, r.template) == oldSelf.spec.roles.map(r, r.template) && self.spec.roles.map(r, r.?launch.orValue('PerRank')) == oldSelf.spec.roles.map(r, r.?launch.orValue('PerRank')) && self.spec.roles.map(r, r.?sharedMemory) == oldSelf.spec.roles.map(r, r.?sharedMemory) && self.spec.roles.map(r, r.?transport) == oldSelf.spec.roles.map(r, r.?transport) && self.spec.transport == oldSelf.spec.transport && self.spec.sharedMemory == oldSelf.spec.sharedMemory && self.spec.collectiveTimeout == oldSelf.spec.collectiveTimeout && self.spec.peerTimeout == oldSelf.spec.peerTimeout && [self.spec.?stallWarning] == [oldSelf.spec.?stallWarning] && [self.spec.?scheduling] == [oldSelf.spec.?scheduling] && [self.spec.?mpi] == [oldSelf.spec.?mpi]"
+            - message: "only runPolicy and the size of an elastic role can change while ranks run or once the job has ended: set runPolicy.suspend, in this edit or before it, or create a new job"
+              rule: "self.spec.runPolicy.suspend || oldSelf.spec.runPolicy.suspend || oldSelf.?status.?phase.orValue('Pending') in ['Pending', 'Suspended', 'Restarting'] || self.spec.roles.map(r, r.template) == oldSelf.spec.roles.map(r, r.template) && self.spec.roles.map(r, r.?launch.orValue('PerRank')) == oldSelf.spec.roles.map(r, r.?launch.orValue('PerRank')) && self.spec.roles.map(r, r.?sharedMemory) == oldSelf.spec.roles.map(r, r.?sharedMemory) && self.spec.roles.map(r, r.?transport) == oldSelf.spec.roles.map(r, r.?transport) && self.spec.transport == oldSelf.spec.transport && self.spec.sharedMemory == oldSelf.spec.sharedMemory && self.spec.collectiveTimeout == oldSelf.spec.collectiveTimeout && self.spec.peerTimeout == oldSelf.spec.peerTimeout && [self.spec.?stallWarning] == [oldSelf.spec.?stallWarning] && [self.spec.?scheduling] == [oldSelf.spec.?scheduling] && [self.spec.?mpi] == [oldSelf.spec.?mpi] && [self.spec.?stallTimeout] == [oldSelf.spec.?stallTimeout] && [self.spec.?torchBackend] == [oldSelf.spec.?torchBackend] && [self.spec.?nodeCheck] == [oldSelf.spec.?nodeCheck]"
           description: A set of pods whose processes call collectives through a sidecar.
       served: true
       storage: true
       subresources:
         status: {}
+        scale:
+          specReplicasPath: .spec.pods
+          statusReplicasPath: .status.membership.pods
+          labelSelectorPath: .status.membership.selector
       additionalPrinterColumns:
         - name: Phase
           type: string

@@ -5,6 +5,7 @@ import io.commjob.channel.Codes;
 import io.commjob.channel.Errors;
 import io.commjob.channel.Handshake;
 import io.commjob.channel.Limits;
+import io.commjob.channel.MonitorProtocol;
 import io.commjob.channel.PollingBudget;
 import io.commjob.channel.RankRecord;
 import io.commjob.channel.Reply;
@@ -25,6 +26,7 @@ ChannelFiles.class,
             Handshake.class,
             Limits.class,
 MailboxLayout.class,
+            MonitorProtocol.class,
             PollingBudget.class,
             RankRecord.class,
             Reply.class,

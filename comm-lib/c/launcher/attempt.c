@@ -37,14 +37,16 @@ void attempt_start(struct attempt *attempt, const struct run_command *run) {
     attempt->term_at_ms = 0;
     attempt->kill_at_ms = 0;
     attempt->grace_ms = run->grace_ms;
-    if (attempt->has_run && !attempt->options->local) {
+    if (attempt->has_run && !attempt->options->local && !attempt->options->checking) {
         char *line = format("commjob: attempt %d starts here\n", run->attempt);
         output_add(attempt, STDERR_FILENO, line, strlen(line), LINE_ENDED);
         free(line);
     }
-    attempt->has_run = true;
     attempt->active = true;
-    pmi_begin(attempt->options);
+    if (!attempt->options->checking) {
+        attempt->has_run = true;
+        pmi_begin(attempt->options);
+    }
     int wanted = attempt->options->per_pod ? 1 : attempt->options->ranks;
     if (attempt->options->once) {
         wanted = once_process_count(attempt->options);
@@ -126,7 +128,7 @@ static void report_exit(struct attempt *attempt, int index) {
     if (number != 0 && attempt->failure == NULL) {
         attempt->exit_code = killed ? SIGNAL_EXIT_BASE + number : number;
         char *who =
-            attempt->options->once ? format("the command") : format("rank %d", attempt->options->first_rank + index);
+            attempt->options->once || attempt->options->checking ? format("the command") : format("rank %d", attempt->options->first_rank + index);
         attempt->failure =
             format("%s %s %d\n%s", who, killed ? "was killed by signal" : "exited with code", number, tail);
         free(who);

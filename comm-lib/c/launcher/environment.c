@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "defaults.h"
 #include "pmi.h"
 #include "preload.h"
 #include "support.h"
@@ -74,6 +75,7 @@ static void avoid_forbidden_copies(void) {
 }
 
 void environment_prepare(const struct options *options, const struct run_command *run, int local_rank) {
+    defaults_apply_place(options->directory, options->command);
     if (options->per_pod && options->ranks > 1) {
         unsetenv("RANK");
         unsetenv("LOCAL_RANK");

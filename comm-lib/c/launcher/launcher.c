@@ -32,6 +32,8 @@ struct launcher {
     int signals;
     int terminated_by; // a signal's number, or 0
     bool finishing;
+    const struct options *given;
+    struct options options; // as they are for the processes that run now
     struct sidecar sidecar;
     struct attempt attempt;
 };
@@ -69,6 +71,27 @@ static void handle_signals(struct launcher *launcher) {
     }
 }
 
+// The rest of the line is MASTER_ADDRESS GRACE_MS [FIRST_RANK POD_INDEX].
+static void start(struct launcher *launcher, int attempt, bool checking, char *rest) {
+    struct run_command run = {.attempt = attempt, .master_address = strsep(&rest, " ")};
+    if (!parse_count(strsep(&rest, " "), &run.grace_ms) || launcher->attempt.active || launcher->terminated_by != 0) {
+        return;
+    }
+    struct options *options = &launcher->options;
+    *options = *launcher->given;
+    int pod_index = 0;
+    if (parse_count(strsep(&rest, " "), &options->first_rank) && parse_count(rest, &pod_index)) {
+        options->first_pod = pod_index == 0;
+    }
+    if (checking) {
+        options->checking = true;
+        options->per_pod = true;
+        options->once = false;
+        options->command = options->check;
+    }
+    attempt_start(&launcher->attempt, &run);
+}
+
 static void handle_command(struct launcher *launcher, char *line) {
     const char *verb = strsep(&line, " ");
     if (strcmp(verb, "warn") == 0 && line != NULL) {
@@ -79,12 +102,9 @@ static void handle_command(struct launcher *launcher, char *line) {
     }
     int number = 0;
     bool numbered = parse_count(strsep(&line, " "), &number);
-    const char *address = strsep(&line, " ");
-    int grace_ms = 0;
-    if (strcmp(verb, "run") == 0 && numbered && parse_count(line, &grace_ms)) {
-        if (!launcher->attempt.active && launcher->terminated_by == 0) {
-            attempt_start(&launcher->attempt, &(struct run_command){number, address, grace_ms});
-        }
+    bool checking = strcmp(verb, "check") == 0;
+    if ((checking || strcmp(verb, "run") == 0) && numbered) {
+        start(launcher, number, checking, line);
     } else if (strcmp(verb, "stop") == 0 && numbered) {
         attempt_stop_after(&launcher->attempt, number);
     } else if (strcmp(verb, "ping") == 0) {
@@ -167,7 +187,9 @@ int launcher_run(const struct options *options) {
     static struct launcher launcher;
     launcher.signals = catch_signals();
     launcher.sidecar.socket = -1;
-    launcher.attempt.options = options;
+    launcher.given = options;
+    launcher.options = *options;
+    launcher.attempt.options = &launcher.options;
     launcher.attempt.sidecar = &launcher.sidecar;
     if (options->local) {
         local_detach(PARENT_DIED);

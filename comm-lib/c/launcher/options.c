@@ -40,12 +40,24 @@ static bool take_once(const char *word, struct options *options) {
 
 static bool take(const char *word, struct options *options) {
     const char *applied = NULL;
-    return take_text(word, DEFAULT_FLAG, &applied) || take_text(word, "--dir=", &options->directory) ||
+    return take_text(word, DEFAULT_FLAG, &applied) || take_text(word, CHECK_FLAG, &applied) || take_text(word, "--dir=", &options->directory) ||
            take_text(word, "--master-name=", &options->master_name) ||
            take_text(word, "--termination-log=", &options->termination_log) ||
            take_count(word, "--first-rank=", &options->first_rank) || take_count(word, "--ranks=", &options->ranks) ||
            take_switch(word, "--per-pod", &options->per_pod) || take_switch(word, "--local", &options->local) ||
            take_switch(word, "--mpi-collectives", &options->mpi_collectives) || take_once(word, options);
+}
+
+static char **check_among(char **flags, int count) {
+    char **words = (char **)resize(NULL, (size_t)(count + 1) * sizeof *words);
+    char **next = words;
+    for (int i = 0; i < count; i++) {
+        if (strncmp(flags[i], CHECK_FLAG, strlen(CHECK_FLAG)) == 0) {
+            *next++ = flags[i] + strlen(CHECK_FLAG);
+        }
+    }
+    *next = NULL;
+    return words;
 }
 
 struct options options_parse(int argc, char **argv) {
@@ -60,6 +72,7 @@ struct options options_parse(int argc, char **argv) {
         dprintf(STDERR_FILENO, "commjob-launch is started by the operator or by commjob run, not by hand\n");
         _exit(2);
     }
+    options.check = check_among(argv, next);
     options.command = argv + next + 1;
     const char *prefix = getenv("COMMJOB_PREFIX_OUTPUT");
     options.prefix = prefix != NULL && (strcmp(prefix, "1") == 0 || strcmp(prefix, "true") == 0);

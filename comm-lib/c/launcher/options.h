@@ -5,6 +5,7 @@
 enum { MAX_RANKS = 256 };
 
 #define DEFAULT_FLAG "--default="
+#define CHECK_FLAG "--check="
 
 // The command line, which LauncherConfig.java writes.
 struct options {
@@ -18,7 +19,9 @@ struct options {
     bool first_pod;       // with launch Once
     bool mpi_collectives; // an MPI program's collectives go through the sidecar
     bool local;           // under commjob run
+    bool checking; // the command is the node check
     bool prefix;          // from COMMJOB_PREFIX_OUTPUT
+    char **check; // the node check's command, which may have no word
     char **command;
 };
 

@@ -2,12 +2,12 @@
 // The INDEX of a process is its local rank, or -1 if it starts all the ranks itself.
 //
 //   to the sidecar                               from the sidecar
-//   hello 1              (no rank is running)    run ATTEMPT MASTER_ADDRESS GRACE_MS
+//   hello 1              (no rank is running)    run ATTEMPT MASTER_ADDRESS GRACE_MS [FIRST_RANK POD_INDEX]
 //   exited INDEX code|signal NUMBER STDERR       stop DELAY_MS
 //   unstartable REASON                           finish
 //   terminating          (it got SIGTERM)        ping
 //   idle                 (all processes gone)    warn TEXT
-//   pong
+//   pong                                         check, with the words of run
 #pragma once
 
 #include <stdbool.h>

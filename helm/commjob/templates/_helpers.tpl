@@ -40,7 +40,7 @@ labels:
 - {apiGroups: [commjob.io], resources: [commjobs/status, commjobs/finalizers], verbs: [update]}
 - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
 - {apiGroups: [""], resources: [services], verbs: [get, list, watch, create]}
-- {apiGroups: [""], resources: [configmaps], verbs: [get]}
+- {apiGroups: [""], resources: [configmaps], verbs: [get, create, delete]}
 - {apiGroups: [""], resources: [limitranges], verbs: [list]}
 - {apiGroups: [""], resources: [secrets], verbs: [create]}
 - {apiGroups: [""], resources: [events], verbs: [list, create]}

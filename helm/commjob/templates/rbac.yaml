@@ -56,7 +56,7 @@ metadata:
     {{- include "commjob.labels" . | nindent 4 }}
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
-  - {apiGroups: [commjob.io], resources: [commjobs, commjobs/status], verbs: [get, list, watch]}
+  - {apiGroups: [commjob.io], resources: [commjobs, commjobs/status, commjobs/scale], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -67,4 +67,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - {apiGroups: [commjob.io], resources: [commjobs], verbs: [create, update, patch, delete, deletecollection]}
+  - {apiGroups: [commjob.io], resources: [commjobs/scale], verbs: [update, patch]}
 {{- end }}

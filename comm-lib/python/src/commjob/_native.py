@@ -104,6 +104,7 @@ _ARGUMENTS: dict[str, list[Any]] = {
     "request_free": [_HANDLE],
     "expose": [_HANDLE, c_void_p, c_int64, c_int, POINTER(c_int64)],
     "attach": [_HANDLE, c_int64, POINTER(Remote)],
+    "binding_monitor": [c_int, c_int, c_int],
     "binding_run": [c_char_p, POINTER(Result)],
     "binding_derive": [_HANDLE, Members, POINTER(_HANDLE)],
 }

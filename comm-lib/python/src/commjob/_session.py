@@ -13,7 +13,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from commjob import _native
+from commjob import _monitor, _native
 from commjob._cluster import Cluster, describe
 from commjob._communicator import Communicator
 from commjob._dispatcher import Dispatcher
@@ -71,6 +71,9 @@ class Session:
         self._world: Communicator | None = None
         self._world_lock = threading.Lock()
         _open.add(self)
+        monitor = _monitor.start(self.rank)
+        if monitor is not None:
+            monitor.say("joined")
 
     @property
     def rank(self) -> int:

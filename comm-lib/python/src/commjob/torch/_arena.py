@@ -9,7 +9,6 @@ import collections
 import ctypes
 import functools
 import math
-import sys
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -20,10 +19,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from commjob._default import session
 from commjob._errors import Error, Reason
+from commjob.torch import _private
 
 # A smaller buffer travels with its call, at no extra cost.
 _MIN_BYTES = 64 << 10
-_FSDP_MODULE = "torch.distributed.fsdp._fully_shard._fsdp_collectives"
 
 
 def _allocate(nbytes: int) -> memoryview | None:
@@ -104,8 +103,8 @@ _recycler = _Recycler()
 
 
 def serve_fsdp(is_default_group: Callable[[], bool]) -> None:
-    """Does nothing until the script has imported FSDP2, which takes a second. PyTorch has this hook from 2.9 on."""
-    mixin = getattr(sys.modules.get(_FSDP_MODULE), "DefaultAllocMixin", None)
+    """Does nothing until the script has imported FSDP2, which takes a second."""
+    mixin = _private.fsdp_allocator()
     if mixin is None or hasattr(mixin.allocate, "__wrapped__"):
         return
     allocate = mixin.allocate

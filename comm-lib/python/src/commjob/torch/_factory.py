@@ -15,12 +15,6 @@ from commjob._group import Group
 from commjob._session import Session
 from commjob.torch import _arena
 from commjob.torch._process_group import ProcessGroup
-from commjob.torch._tensors import USE_NCCL
-
-
-def _refuse_other_devices(config: Any) -> None:
-    if config is not None and config.get_device_backend_map() != {"cpu": "commjob"}:
-        raise invalid(f'The backend "{config}" is not supported: commjob serves a whole group, on the CPU. {USE_NCCL}')
 
 
 def _check_size(world_size: int, session: Session) -> None:
@@ -48,8 +42,7 @@ def _open_session(rank: int | None, world_size: int) -> Session:
     return session
 
 
-def create_group(options: Any, config: Any, timeout: dt.timedelta | None) -> ProcessGroup:
-    _refuse_other_devices(config)
+def create_group(options: Any, timeout: dt.timedelta | None, description: str | None, others: Any) -> ProcessGroup:
     store, rank, size = options.store, options.group_rank, options.group_size
     members = options.global_ranks_in_group or range(size)
     world_size = dist.get_world_size() if options.global_ranks_in_group else size
@@ -62,9 +55,10 @@ def create_group(options: Any, config: Any, timeout: dt.timedelta | None) -> Pro
 
     # A token from the store matches the members, even if they have created different numbers of groups before.
     token = store.compare_set("commjob/token", "", uuid.uuid4().hex[:8]).decode()
-    communicator = session.communicator(Group(members), f"torch-{options.group_id[:64]}-{token}")
+    tag = f"{description[:48]} ({token})" if description else f"torch-{options.group_id[:64]}-{token}"
+    communicator = session.communicator(Group(members), tag)
     _arena.serve_ddp(ProcessGroup)
-    group = ProcessGroup(store, communicator)
+    group = ProcessGroup(store, communicator, others)
     if timeout is not None:
         group.set_timeout(timeout)
     return group

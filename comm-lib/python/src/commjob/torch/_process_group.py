@@ -7,7 +7,6 @@ import itertools
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-import torch
 import torch.distributed as dist
 from torch import Tensor
 
@@ -15,7 +14,8 @@ from commjob._calls import ANY_SOURCE
 from commjob._communicator import Communicator
 from commjob._errors import int32, invalid
 from commjob._operations import Kind
-from commjob.torch import _arena
+from commjob.torch import _arena, _private
+from commjob.torch._entry import entry_point
 from commjob.torch._options import options_of
 from commjob.torch._sparse import allreduce_sparse
 from commjob.torch._tensor_calls import TensorCalls
@@ -48,14 +48,17 @@ def _is_default_group_ours() -> bool:
 
 
 class ProcessGroup(dist.ProcessGroup):
-    def __init__(self, store: Any, communicator: Communicator) -> None:
+    def __init__(self, store: Any, communicator: Communicator, others: Any) -> None:
         super().__init__(communicator.rank, communicator.size)  # type: ignore[arg-type, call-arg]
         self._store = store
-        self._register_backend(torch.device("cpu"), dist.ProcessGroup.BackendType.CUSTOM, None)
+        # PyTorch's own group for the tensors of other devices, or None.
+        self.others = others
+        _private.serve_cpu(self)
         self._calls = TensorCalls(communicator)
         self._rank, self._size = communicator.rank, communicator.size
         self._name = self._description = ""
 
+    @entry_point("all_reduce")
     def allreduce(self, tensors: Any, *rest: Any, **named: Any) -> Work:
         opts = options_of(rest, named)
         tensors = _listed(tensors)
@@ -65,6 +68,7 @@ class ProcessGroup(dist.ProcessGroup):
         packed = Packed(tensors)
         return Work(self._calls.collective(Kind.ALLREDUCE, packed, packed, opts), tensors)
 
+    @entry_point("all_reduce")
     def allreduce_coalesced(self, tensors: list[Tensor], *rest: Any, **named: Any) -> Work:
         opts = options_of(rest, named)
         requests = []
@@ -73,6 +77,7 @@ class ProcessGroup(dist.ProcessGroup):
             requests += self._calls.collective(Kind.ALLREDUCE, packed, packed, opts)
         return Work(requests, tensors)
 
+    @entry_point("broadcast")
     def broadcast(self, tensors: Any, *rest: Any, **named: Any) -> Work:
         opts = options_of(rest, named)
         tensors = _listed(tensors)
@@ -80,6 +85,7 @@ class ProcessGroup(dist.ProcessGroup):
         source, target = (Packed(tensors), None) if root == self._rank else (None, Packed(tensors, read=False))
         return Work(self._calls.collective(Kind.BROADCAST, source, target, opts, root=root), tensors)
 
+    @entry_point("reduce")
     def reduce(self, tensors: Any, *rest: Any, **named: Any) -> Work:
         opts = options_of(rest, named)
         tensors = _listed(tensors)
@@ -87,6 +93,7 @@ class ProcessGroup(dist.ProcessGroup):
         target = packed if root == self._rank else None
         return Work(self._calls.collective(Kind.REDUCE, packed, target, opts, root=root), tensors)
 
+    @entry_point("all_gather")
     def allgather(self, output_tensors: Any, input_tensors: Any, *rest: Any, **named: Any) -> Work:
         opts = options_of(rest, named)
         outputs = self._one_for_each_rank(_flat(output_tensors))
@@ -95,6 +102,7 @@ class ProcessGroup(dist.ProcessGroup):
             return Work(self._calls.collective(Kind.ALLGATHER, source, target, opts), outputs)
         return Work(self._calls.collective(Kind.ALLGATHERV, source, target, opts, target_counts=counts), outputs)
 
+    @entry_point("all_gather")
     def allgather_coalesced(
         self, output_lists: list[list[Tensor]], input_list: list[Tensor], *rest: Any, **named: Any
     ) -> Work:
@@ -107,15 +115,18 @@ class ProcessGroup(dist.ProcessGroup):
         target = Packed(outputs, read=False)
         return Work(self._calls.collective(Kind.ALLGATHER, Packed(input_list), target, opts), outputs)
 
+    @entry_point("all_gather", "_allgather_base")
     def all_gather_single(self, output: Tensor, input: Tensor, *rest: Any, **named: Any) -> Work:
         _arena.serve_fsdp(_is_default_group_ours)
         return self._each(Kind.ALLGATHER, [output], [input], options_of(rest, named))
 
+    @entry_point("all_gather", "allgather_into_tensor_coalesced")
     def all_gather_single_coalesced(
         self, outputs: list[Tensor], inputs: list[Tensor], *rest: Any, **named: Any
     ) -> Work:
         return self._each(Kind.ALLGATHER, outputs, inputs, options_of(rest, named))
 
+    @entry_point("gather")
     def gather(self, output_tensors: Any, input_tensors: Any, *rest: Any, **named: Any) -> Work:
         opts = options_of(rest, named)
         inputs, root = _listed(input_tensors), int32(opts.rootRank, "root")
@@ -126,6 +137,7 @@ class ProcessGroup(dist.ProcessGroup):
             target = Packed(outputs, read=False)
         return Work(self._calls.collective(Kind.GATHER, Packed(inputs), target, opts, root=root), outputs)
 
+    @entry_point("scatter")
     def scatter(self, output_tensors: Any, input_tensors: Any, *rest: Any, **named: Any) -> Work:
         opts = options_of(rest, named)
         outputs, root = _listed(output_tensors), int32(opts.rootRank, "root")
@@ -135,6 +147,7 @@ class ProcessGroup(dist.ProcessGroup):
             source = Packed(_flat(input_tensors))
         return Work(self._calls.collective(Kind.SCATTER, source, Packed(outputs, read=False), opts, root=root), outputs)
 
+    @entry_point("reduce_scatter")
     def reduce_scatter(self, output_tensors: Any, input_tensors: Any, *rest: Any, **named: Any) -> Work:
         opts = options_of(rest, named)
         outputs, inputs = _listed(output_tensors), self._one_for_each_rank(_flat(input_tensors))
@@ -143,19 +156,23 @@ class ProcessGroup(dist.ProcessGroup):
             return Work(self._calls.collective(Kind.REDUCESCATTER, source, target, opts), outputs)
         return Work(self._calls.collective(Kind.REDUCESCATTERV, source, target, opts, source_counts=counts), outputs)
 
+    @entry_point("reduce_scatter", "_reduce_scatter_base")
     def reduce_scatter_single(self, output: Tensor, input: Tensor, *rest: Any, **named: Any) -> Work:
         return self._each(Kind.REDUCESCATTER, [output], [input], options_of(rest, named))
 
+    @entry_point("reduce_scatter", "reduce_scatter_tensor_coalesced")
     def reduce_scatter_single_coalesced(
         self, outputs: list[Tensor], inputs: list[Tensor], *rest: Any, **named: Any
     ) -> Work:
         return self._each(Kind.REDUCESCATTER, outputs, inputs, options_of(rest, named))
 
+    @entry_point("all_to_all")
     def alltoall(self, output_tensors: list[Tensor], input_tensors: list[Tensor], *rest: Any, **named: Any) -> Work:
         opts = options_of(rest, named)
         outputs, inputs = self._one_for_each_rank(output_tensors), self._one_for_each_rank(input_tensors)
         return self._alltoall(outputs, inputs, _counts(outputs), _counts(inputs), opts)
 
+    @entry_point("all_to_all", "alltoall_base")
     def all_to_all_single(
         self, output: Tensor, input: Tensor, output_splits: list[int], input_splits: list[int], *rest: Any, **named: Any
     ) -> Work:
@@ -166,20 +183,31 @@ class ProcessGroup(dist.ProcessGroup):
         counts = self._split(output, output_splits), self._split(input, input_splits)
         return self._alltoall([output], [input], *counts, opts)
 
+    @entry_point("barrier")
     def barrier(self, *rest: Any, **named: Any) -> Work:
         """As in Gloo, it also waits for this rank's earlier collectives."""
         opts = options_of(rest, named)
+        if self.others is not None and self.others.name() == "nccl":
+            # PyTorch's own group would use NCCL, whose barrier also waits for the GPU's work.
+            self.others.barrier(*rest, **named).wait()
         earlier = self._calls.pending_collectives()
         return Work(earlier + self._calls.collective(Kind.BARRIER, None, None, opts), [])
 
+    @entry_point("send")
     def send(self, tensors: list[Tensor], dst: int, tag: int) -> Work:
         return Work([self._calls.send(Packed(_listed(tensors)), dst, tag)], tensors)
 
+    @entry_point("recv")
     def recv(self, tensors: list[Tensor], src: int, tag: int) -> Work:
         return Work([self._calls.receive(Packed(_listed(tensors)), src, tag)], tensors)
 
+    @entry_point("recv")
     def recv_anysource(self, tensors: list[Tensor], tag: int) -> Work:
-        return self.recv(tensors, ANY_SOURCE, tag)
+        return Work([self._calls.receive(Packed(_listed(tensors)), ANY_SOURCE, tag)], tensors)
+
+    def monitored_barrier(self, *rest: Any, wait_all_ranks: bool = False, **named: Any) -> None:  # noqa: ARG002
+        """Every barrier of ours names the ranks that it has waited for in vain."""
+        self.barrier(*rest, **named).wait()
 
     def set_timeout(self, timeout: dt.timedelta) -> None:
         self._calls.communicator.set_timeout(timeout.total_seconds())
@@ -188,9 +216,16 @@ class ProcessGroup(dist.ProcessGroup):
         """Waits for this rank's pending collectives, which the other ranks may still need."""
         for request in self._calls.pending_collectives():
             request._completes_within(None)
-        self.abort()
+        if self.others is not None:
+            self.others.shutdown()
+        self._close()
 
     def abort(self) -> None:
+        if self.others is not None:
+            self.others.abort()
+        self._close()
+
+    def _close(self) -> None:
         self._calls.communicator.close()
         _arena.free_idle_buffers()
         # If the store stayed alive, the next init_process_group would read its old keys.

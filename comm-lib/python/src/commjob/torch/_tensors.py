@@ -13,7 +13,7 @@ from torch.distributed import ReduceOp
 from commjob._elements import Element, element
 from commjob._errors import invalid
 
-USE_NCCL = 'For GPU tensors, make a group of their own with torch.distributed.new_group(backend="nccl").'
+_USE_NCCL = 'For GPU tensors too, ask for the backend "cpu:commjob,cuda:nccl".'
 
 _OPS = {
     ReduceOp.SUM.value: "sum",
@@ -46,7 +46,7 @@ def op_code(op: Any, dtype: torch.dtype) -> int:
 
 def require_cpu(tensor: Tensor) -> None:
     if not tensor.is_cpu:
-        raise invalid(f"The commjob backend takes CPU tensors, but this one is on {tensor.device}. {USE_NCCL}")
+        raise invalid(f"The commjob backend takes CPU tensors, but this one is on {tensor.device}. {_USE_NCCL}")
 
 
 def _is_dense(tensor: Tensor) -> bool:

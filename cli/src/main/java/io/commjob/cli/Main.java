@@ -4,6 +4,8 @@ import io.commjob.cli.bench.BenchCommand;
 import io.commjob.cli.common.UserError;
 import io.commjob.cli.convert.ConvertCommand;
 import io.commjob.cli.doctor.DoctorCommand;
+import io.commjob.cli.inspect.ScaleCommand;
+import io.commjob.cli.inspect.StacksCommand;
 import io.commjob.cli.inspect.StatusCommand;
 import io.commjob.cli.inspect.TraceCommand;
 import io.commjob.cli.run.RunCommand;
@@ -30,6 +32,8 @@ import picocli.CommandLine.ScopeType;
             BenchCommand.class,
             StatusCommand.class,
             TraceCommand.class,
+            StacksCommand.class,
+            ScaleCommand.class,
             DoctorCommand.class,
         })
 public final class Main {

@@ -31,22 +31,32 @@ import org.jspecify.annotations.Nullable;
         message =
                 "shorten the job's name or the role's name: the host name <job>-<role>-<pod index> must be at most 63 characters")
 @ValidationRule(
+        value =
+                "self.spec.roles.all(r, !has(r.minPods) && !has(r.spares) || size(self.metadata.name) + size(r.name) + 6 <= 63)",
+        message =
+                "shorten the job's name or the role's name: with minPods or spares they must have at most 57 characters together")
+@ValidationRule(
+        value = "[self.spec.?successRoles] == [oldSelf.spec.?successRoles]",
+        message = "successRoles cannot change: create a new job")
+@ValidationRule(
         value = "self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",
         message = "the job's name must start with a letter and hold no dot, because it names a Service")
 // Optional fields are compared inside lists, since the API server takes the cost of comparing two of them as unbounded.
 @ValidationRule(
-        value = "self.spec.runPolicy.suspend || oldSelf.spec.runPolicy.suspend"
-                + " || oldSelf.?status.?phase.orValue('Pending') in ['Pending', 'Suspended', 'Restarting']"
-                + " || self.spec.roles.map(r, r.template) == oldSelf.spec.roles.map(r, r.template)"
-                + " && self.spec.roles.map(r, r.?launch.orValue('PerRank')) == oldSelf.spec.roles.map(r, r.?launch.orValue('PerRank'))"
-                + " && self.spec.roles.map(r, r.?sharedMemory) == oldSelf.spec.roles.map(r, r.?sharedMemory)"
-                + " && self.spec.roles.map(r, r.?transport) == oldSelf.spec.roles.map(r, r.?transport)"
-                + " && self.spec.transport == oldSelf.spec.transport && self.spec.sharedMemory == oldSelf.spec.sharedMemory"
-                + " && self.spec.collectiveTimeout == oldSelf.spec.collectiveTimeout && self.spec.peerTimeout == oldSelf.spec.peerTimeout"
-                + " && [self.spec.?stallWarning] == [oldSelf.spec.?stallWarning] && [self.spec.?scheduling] == [oldSelf.spec.?scheduling]"
-                + " && [self.spec.?mpi] == [oldSelf.spec.?mpi]",
+        value =
+                "self.spec.runPolicy.suspend || oldSelf.spec.runPolicy.suspend"
+                        + " || oldSelf.?status.?phase.orValue('Pending') in ['Pending', 'Suspended', 'Restarting']"
+                        + " || self.spec.roles.map(r, r.template) == oldSelf.spec.roles.map(r, r.template)"
+                        + " && self.spec.roles.map(r, r.?launch.orValue('PerRank')) == oldSelf.spec.roles.map(r, r.?launch.orValue('PerRank'))"
+                        + " && self.spec.roles.map(r, r.?sharedMemory) == oldSelf.spec.roles.map(r, r.?sharedMemory)"
+                        + " && self.spec.roles.map(r, r.?transport) == oldSelf.spec.roles.map(r, r.?transport)"
+                        + " && self.spec.transport == oldSelf.spec.transport && self.spec.sharedMemory == oldSelf.spec.sharedMemory"
+                        + " && self.spec.collectiveTimeout == oldSelf.spec.collectiveTimeout && self.spec.peerTimeout == oldSelf.spec.peerTimeout"
+                        + " && [self.spec.?stallWarning] == [oldSelf.spec.?stallWarning] && [self.spec.?scheduling] == [oldSelf.spec.?scheduling]"
+                        + " && [self.spec.?mpi] == [oldSelf.spec.?mpi] && [self.spec.?stallTimeout] == [oldSelf.spec.?stallTimeout]"
+                        + " && [self.spec.?torchBackend] == [oldSelf.spec.?torchBackend] && [self.spec.?nodeCheck] == [oldSelf.spec.?nodeCheck]",
         message =
-                "only runPolicy can change while ranks run or once the job has ended: set runPolicy.suspend, in this edit or before it, or create a new job")
+                "only runPolicy and the size of an elastic role can change while ranks run or once the job has ended: set runPolicy.suspend, in this edit or before it, or create a new job")
 public final class CommJob implements HasMetadata, Namespaced {
     public static final String GROUP = "commjob.io";
     public static final String VERSION = "v1alpha1";
@@ -57,7 +67,7 @@ public final class CommJob implements HasMetadata, Namespaced {
 
     @Required
     @JsonPropertyDescription(
-            "What to run. Only runPolicy may change while ranks run. Otherwise, and in the edit that suspends the job, so may all but the roles' order, names, pods and ranksPerPod.")
+            "What to run. Only runPolicy and the size of an elastic role may change while ranks run. Otherwise, and in the edit that suspends the job, so may all but successRoles and the roles' order, names, pods, ranksPerPod, spares and dependsOn.")
     private @Nullable CommJobSpec spec;
 
     @JsonPropertyDescription("What the operator last observed and decided.")

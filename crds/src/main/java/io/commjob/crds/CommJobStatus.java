@@ -38,7 +38,8 @@ public record CommJobStatus(
 
         @JsonPropertyDescription("The pods of each role, counted by state.") @Nullable List<RoleStatus> roles,
 
-        @JsonPropertyDescription("Running, Succeeded, Failed, Suspended, Stalled, Degraded and ResourceMissing.")
+        @JsonPropertyDescription(
+                "Running, Succeeded, Failed, Suspended, Stalled, Degraded, SeparateWorlds and ResourceMissing.")
         @Nullable List<Condition> conditions,
 
         @JsonPropertyDescription("The generation of the spec that this status was computed from.")
@@ -52,11 +53,19 @@ public record CommJobStatus(
                 "The restarts in a row that the cluster caused, such as by eviction or the loss of a node. An attempt that lasts ten minutes ends the row.")
         int disruptions,
 
-        @JsonPropertyDescription("Those of the conditions Stalled, Degraded and ResourceMissing that hold.") @Nullable String warning,
+        @JsonPropertyDescription(
+                "Those of the conditions Stalled, Degraded, SeparateWorlds and ResourceMissing that hold.")
+        @Nullable String warning,
 
         @JsonPropertyDescription(
                 "Which way the collectives went, once a job with mpi.collectives CommJob has succeeded.")
-        @Nullable MpiStatus mpi) {
+        @Nullable MpiStatus mpi,
+
+        @JsonPropertyDescription("Which pods run ranks, in a job with minPods, spares, dependsOn or successRoles.")
+        @Nullable Membership membership,
+
+        @JsonPropertyDescription("With nodeCheck, up to 64 nodes that have been the first cause of a failure.")
+        @Nullable List<NodeStatus> nodes) {
 
     @SuppressWarnings("TooManyParameters") // Released.
     public CommJobStatus(
@@ -93,6 +102,8 @@ public record CommJobStatus(
                 assigned,
                 0,
                 null,
+                null,
+                null,
                 null);
     }
 
@@ -122,8 +133,48 @@ public record CommJobStatus(
                 assignment,
                 disruptions,
                 warning,
-                mpi);
+                mpi,
+                membership,
+                nodes);
     }
+
+    /** The pods of the current attempt, or of the last one while the next is being prepared. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    @JsonIgnoreProperties(ignoreUnknown = true)
+    public record Membership(
+            @Required
+            @JsonPropertyDescription("Their commjob.io/pod-index labels in the order of their ranks, such as 0,4,2-3.")
+            String members,
+
+            @JsonPropertyDescription("How many of them belong to the elastic role.")
+            int pods,
+
+            @JsonPropertyDescription("The label selector of the elastic role's pods, for autoscalers.") @Nullable String selector,
+
+            @JsonPropertyDescription("The roles that have finished, and do not run again.") @Nullable List<String> completedRoles,
+
+            @JsonPropertyDescription("Counts pods without ranks that were replaced, so that each has a new name.")
+            int replacements,
+
+            @JsonPropertyDescription("Since when the elastic role has had enough pods to start or grow, but not all.")
+            @Nullable String waitingSince,
+
+            @JsonPropertyDescription("When the elastic role last grew.") @Nullable String lastGrowthTime) {}
+
+    /** A node's part in the job's failures. */
+    @JsonIgnoreProperties(ignoreUnknown = true)
+    public record NodeStatus(
+            @Required @JsonPropertyDescription("The node's name.")
+            String name,
+
+            @JsonPropertyDescription("How often it was the first cause.")
+            int failures,
+
+            @JsonPropertyDescription("Whether the job keeps off it.")
+            boolean avoided,
+
+            @Required @JsonPropertyDescription("Its latest failure.")
+            String message) {}
 
     /** Totals over the ranks of the last attempt. Each rank counts the larger of its two buffers in each call. */
     @JsonIgnoreProperties(ignoreUnknown = true)

@@ -11,6 +11,7 @@ import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.Quantity;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +25,10 @@ public record Role(
         @Size(max = 59) @Pattern(Limits.LABEL_PATTERN) @JsonPropertyDescription("The role's name. Its pods have the host names <job>-<role>-<index>.")
         @Nullable String name,
 
-        @Required @Min(1) @Max(Limits.MAX_PODS) @JsonPropertyDescription("How many pods the role has.") @Nullable Integer pods,
+        @Required
+        @Min(1) @Max(Limits.MAX_PODS) @JsonPropertyDescription(
+                "How many pods run ranks. With minPods it is the size to aim for, and may change at any time.")
+        @Nullable Integer pods,
 
         @Min(0) @Max(Limits.MAX_RANKS_PER_POD) @JsonPropertyDescription(
                 "How many ranks each pod holds. By default one. With launch Once these are its slots, and a first role that only runs mpirun has 0.")
@@ -43,7 +47,48 @@ public record Role(
         @Required
         @JsonPropertyDescription(
                 "A pod template, as in a Job. Its first container is the app. restartPolicy is always Never.")
-        @Nullable JsonNode template) {
+        @Nullable JsonNode template,
+
+        @Min(1) @Max(Limits.MAX_PODS) @JsonPropertyDescription(
+                "Makes the role elastic: it runs with as few as this many pods while no more are to be had. Only one role can have it.")
+        @Nullable Integer minPods,
+
+        @Min(1) @Max(Limits.MAX_PODS) @JsonPropertyDescription("With minPods, the role always runs with a multiple of this many pods.")
+        @Nullable Integer podStep,
+
+        @Min(0) @Max(Limits.MAX_SPARES) @JsonPropertyDescription("How many further pods stand ready, with no rank, to take a lost pod's place.")
+        @Nullable Integer spares,
+
+        @Size(max = 8) @JsonPropertyDescription("The roles that this one waits for.") @Nullable List<Dependency> dependsOn) {
+
+    public Role(
+            @Nullable String name,
+            @Nullable Integer pods,
+            @Nullable Integer ranksPerPod,
+            @Nullable Launch launch,
+            @Nullable Quantity sharedMemory,
+            @Nullable RoleTransport transport,
+            @Nullable JsonNode template) {
+        this(name, pods, ranksPerPod, launch, sharedMemory, transport, template, null, null, null, null);
+    }
+
+    /** A role to wait for. */
+    public record Dependency(
+            @Required @Size(max = 59) @JsonPropertyDescription("That role's name.") @Nullable String name,
+
+            @Required
+            @JsonPropertyDescription(
+                    "Ready waits until its ranks have started and its readiness probes pass. Complete waits until it has succeeded, and only then are this role's pods created.")
+            @Nullable Status status) {
+
+        /** How far that role must have come. */
+        public enum Status {
+            @JsonProperty("Ready")
+            READY,
+            @JsonProperty("Complete")
+            COMPLETE
+        }
+    }
 
     /** Who starts a pod's ranks. */
     public enum Launch {

@@ -49,7 +49,14 @@ public record RunPolicy(
 
         @Min(1) @Max(Limits.MAX_SECONDS) @JsonPropertyDescription(
                 "Once an attempt has lasted this long, earlier restarts no longer count against backoffLimit. By default they always do.")
-        @Nullable Integer resetAfterSeconds) {
+        @Nullable Integer resetAfterSeconds,
+
+        @Min(0) @Max(Limits.MAX_SECONDS) @JsonPropertyDescription(
+                "How long an elastic role that has enough pods to start or grow waits for the rest. By default 15.")
+        @Nullable Integer resizeWaitSeconds,
+
+        @Min(0) @Max(Limits.MAX_SECONDS) @JsonPropertyDescription("The least time from one growth of an elastic role to the next. By default 60.")
+        @Nullable Integer growIntervalSeconds) {
 
     public RunPolicy(
             @Nullable Integer backoffLimit,
@@ -67,6 +74,8 @@ public record RunPolicy(
                 ttlSecondsAfterFinished,
                 keepPods,
                 suspend,
+                null,
+                null,
                 null,
                 null);
     }

@@ -75,6 +75,11 @@ final class CrdGenerator {
                 YAML.readTree(scratch.resolve("commjobs.commjob.io-v1.yml").toFile());
         ObjectNode version = (ObjectNode) crd.at("/spec/versions/0");
         version.set("additionalPrinterColumns", YAML.readTree(COLUMNS));
+        version.withObjectProperty("subresources")
+                .putObject("scale")
+                .put("specReplicasPath", ".spec.pods")
+                .put("statusReplicasPath", ".status.membership.pods")
+                .put("labelSelectorPath", ".status.membership.selector");
 
         ObjectNode root = (ObjectNode) version.at("/schema/openAPIV3Schema");
         root.put("description", "A set of pods whose processes call collectives through a sidecar.");
@@ -88,11 +93,18 @@ final class CrdGenerator {
         for (String list : List.of("claims", "devices", "networks")) {
             field(root, "spec.transport." + list).withObjectProperty("items").put("maxLength", 253);
         }
+        field(root, "spec.successRoles")
+                .put("minItems", 1)
+                .withObjectProperty("items")
+                .put("maxLength", 59);
+        field(root, "spec.nodeCheck.command").withObjectProperty("items").put("maxLength", 16_384);
         for (String time : List.of(
                 "startTime",
                 "attemptStartTime",
                 "completionTime",
                 "lastFailure.time",
+                "membership.waitingSince",
+                "membership.lastGrowthTime",
                 "conditions.lastTransitionTime")) {
             field(root, "status." + time).put("format", "date-time");
         }

@@ -3,6 +3,7 @@ package io.commjob.sidecar;
 import io.commjob.control.settings.PodIdentity;
 import io.commjob.control.settings.Ports;
 import io.commjob.control.settings.SidecarSettings;
+import io.commjob.control.status.HttpApi;
 import io.commjob.control.support.AtomicFiles;
 import io.commjob.control.support.ControlException;
 import io.commjob.control.support.Json;
@@ -54,13 +55,16 @@ public final class Main {
         try {
             InetSocketAddress control = new InetSocketAddress(identity.address(), wanted.control());
             Coordinator coordinator =
-                    settings.shape().index() == 0 ? new Coordinator(settings, control, pod.secret(), publisher) : null;
+                    settings.shape().index() == 0 || settings.attempts().flexible()
+                            ? new Coordinator(settings, control, pod.secret(), publisher)
+                            : null;
             Launcher launcher = Boolean.parseBoolean(environment.get(SidecarSettings.ENTRYPOINT))
                     ? new Entrypoint(settings.directory())
                     : new LauncherSocket(settings.directory().launcherSocket());
             Sidecar sidecar = new Sidecar(pod, launcher, publisher, coordinator);
 
-            int httpPort = new HttpEndpoints(settings, sidecar, publisher)
+            int httpPort = new HttpEndpoints(
+                            settings, sidecar, publisher, environment.getOrDefault(HttpApi.TOKEN_VARIABLE, ""))
                     .serve(new InetSocketAddress(identity.address(), wanted.http()));
             Runtime.getRuntime().addShutdownHook(new Thread(sidecar::stop));
             sidecar.start();

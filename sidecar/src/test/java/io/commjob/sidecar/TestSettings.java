@@ -1,5 +1,6 @@
 package io.commjob.sidecar;
 
+import io.commjob.control.settings.AttemptSettings;
 import io.commjob.control.settings.PodDirectory;
 import io.commjob.control.settings.PodIdentity;
 import io.commjob.control.settings.PodShape;
@@ -38,6 +39,7 @@ public final class TestSettings {
                 new Timeouts(NEVER, NEVER, peerTimeout, NEVER),
                 "",
                 false,
-                SidecarSettings.MpiSettings.DEFAULT);
+                SidecarSettings.MpiSettings.DEFAULT,
+                AttemptSettings.DEFAULT);
     }
 }

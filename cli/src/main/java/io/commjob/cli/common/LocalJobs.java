@@ -23,13 +23,24 @@ public final class LocalJobs {
      * @param pid the process of {@code commjob run}
      * @param httpPort its coordinator's HTTP port
      * @param waiting what the attempt waits for, until it has a coordinator
+     * @param token what its sidecars want before they show stacks
+     * @param scaling present if it has an elastic role
      */
     public record Entry(
             String name,
             long pid,
             int httpPort,
             int attempt,
-            @MayBeAbsent @Nullable String waiting) {}
+            @MayBeAbsent @Nullable String waiting,
+            @MayBeAbsent @Nullable String token,
+            @MayBeAbsent @Nullable Scaling scaling) {}
+
+    /**
+     * The sizes that an elastic role may have.
+     *
+     * @param file where to write the size that it should have
+     */
+    public record Scaling(int min, int max, int step, String file) {}
 
     private LocalJobs() {}
 

@@ -6,11 +6,15 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.commjob.cli.common.SidecarClient;
 import io.commjob.cli.common.UserError;
+import io.commjob.control.status.FailureRecord;
+import io.commjob.control.status.HttpApi;
+import io.commjob.control.status.JobReport;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -24,15 +28,18 @@ record Kubectl(List<String> flags) {
     private static final Pattern FORWARDING = Pattern.compile("Forwarding from 127\\.0\\.0\\.1:(\\d+)");
 
     /** Uses port-forward, which works even where a NetworkPolicy or a firewall blocks the API server's pod proxy. */
-    byte[] fromCoordinator(String job, String path) throws IOException, InterruptedException {
-        JsonNode pod = get("pods", "--selector=commjob.io/job-name=" + job + ",commjob.io/pod-index=0")
+    byte[] fromCoordinator(String job, JsonNode status, String path) throws IOException, InterruptedException {
+        String first = status.at("/membership/members").asText().replaceFirst("\\D.*", "");
+        JsonNode pod = get(
+                        "pods",
+                        "--selector=commjob.io/job-name=" + job + ",commjob.io/pod-index="
+                                + (first.isEmpty() ? "0" : first))
                 .path("items")
                 .valueStream()
                 .filter(item -> item.at("/status/phase").asText().equals("Running"))
                 .min(Comparator.comparing(item -> item.path("metadata").has("deletionTimestamp")))
                 .orElse(null);
         if (pod == null) {
-            JsonNode status = get("commjobs.commjob.io", job).path("status");
             throw new UserError("job " + job + " has no running pod to ask; it is "
                     + status.path("phase").asText("new") + ": "
                     + status.path("message").asText(""));
@@ -46,7 +53,10 @@ record Kubectl(List<String> flags) {
             if (!port.find()) {
                 throw failure(forward.getErrorStream());
             }
-            return new SidecarClient(Integer.parseInt(port.group(1))).get(path, TargetJob.TIMEOUT);
+            String token = pod.at("/metadata/annotations")
+                    .path(HttpApi.TOKEN_ANNOTATION)
+                    .asText();
+            return new SidecarClient(Integer.parseInt(port.group(1)), token).get(path, TargetJob.TIMEOUT);
         } finally {
             forward.destroyForcibly();
         }
@@ -74,13 +84,24 @@ record Kubectl(List<String> flags) {
     }
 
     JsonNode get(String kind, String which) throws IOException, InterruptedException {
-        Process kubectl = start("get", kind, which, "--output=json");
+        return new ObjectMapper().readTree(run("get", kind, which, "--output=json"));
+    }
+
+    Optional<JobReport> lastFailure(String job, String uid) throws IOException, InterruptedException {
+        byte[] json = run("get", "configmap", FailureRecord.configMap(job, uid), "--ignore-not-found", "--output=json");
+        JsonNode record = new ObjectMapper().readTree(json).path("binaryData").path(FailureRecord.KEY);
+        return record.isTextual() ? Optional.of(FailureRecord.read(record.binaryValue())) : Optional.empty();
+    }
+
+    /** Returns its standard output. */
+    byte[] run(String... arguments) throws InterruptedException {
+        Process kubectl = start(arguments);
         try {
-            byte[] json = withTimeout(kubectl.getInputStream()::readAllBytes);
+            byte[] out = withTimeout(kubectl.getInputStream()::readAllBytes);
             if (withTimeout(kubectl::waitFor) != 0) {
                 throw failure(kubectl.getErrorStream());
             }
-            return new ObjectMapper().readTree(json);
+            return out;
         } finally {
             kubectl.destroyForcibly();
         }

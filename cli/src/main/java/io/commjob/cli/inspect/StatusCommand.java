@@ -14,7 +14,7 @@ import picocli.CommandLine.Option;
 @Command(name = "status", description = "Shows what each rank of a job is doing, and which rank others wait for.")
 public final class StatusCommand implements Callable<Integer> {
     @Mixin
-    private TargetJob target = new TargetJob();
+    private ReportSource target = new ReportSource();
 
     @Option(names = "--json", description = "Prints one JSON object in place of the tables.")
     private boolean json;

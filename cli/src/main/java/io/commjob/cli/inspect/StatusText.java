@@ -7,6 +7,7 @@ import io.commjob.control.status.CollectiveBytes;
 import io.commjob.control.status.JobReport;
 import io.commjob.control.status.JobReport.Pod;
 import io.commjob.control.status.JobReport.Rank;
+import io.commjob.control.support.MessageFormat;
 import io.commjob.control.support.Text;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -20,12 +21,31 @@ import org.jspecify.annotations.Nullable;
 /** Formats a job's report as text: a summary, a table of ranks, and the stragglers. */
 final class StatusText {
     private static final int MAX_STRAGGLERS = 10;
+    private static final int MAX_STACKS = 5;
     private static final String NONE = "-";
 
     private StatusText() {}
 
     static String of(JobReport report) {
-        List<String> parts = List.of(summary(report), ranks(report), stragglers(report));
+        List<String> parts =
+                List.of(summary(report), ranks(report), stragglers(report), stackGroups(report, MAX_STACKS));
+        return join(parts);
+    }
+
+    static String stacks(JobReport report) {
+        return join(List.of(summary(report), stackGroups(report, Integer.MAX_VALUE)));
+    }
+
+    private static String stackGroups(JobReport report, int max) {
+        return Objects.requireNonNullElse(report.stacks(), List.<JobReport.Stack>of()).stream()
+                .limit(max)
+                .map(stack ->
+                        (stack.ranks().size() == 1 ? "rank " : stack.ranks().size() + " ranks: ")
+                                + MessageFormat.ranges(stack.ranks()) + "\n" + stack.text())
+                .collect(joining("\n\n"));
+    }
+
+    private static String join(List<String> parts) {
         return Text.printable(parts.stream().filter(part -> !part.isEmpty()).collect(joining("\n\n")));
     }
 
@@ -37,6 +57,7 @@ final class StatusText {
         add(lines, "Waiting", status.waitingFor());
         add(lines, "Stalled", status.stall() == null ? null : status.stall().message());
         add(lines, "Degraded", status.degraded());
+        add(lines, "Separate worlds", status.separateWorlds());
         add(lines, "Cause", status.cause() == null ? null : status.cause().message());
         add(lines, "MPI collectives", collectiveBytes(report));
         add(lines, "No answer from", report.silent().isEmpty() ? null : String.join(", ", report.silent()));
@@ -88,6 +109,8 @@ final class StatusText {
             return "(" + rank.exit() + ")";
         } else if (!rank.attached()) {
             return "(no session)";
+        } else if (rank.currentCall().isEmpty() && rank.whereabouts() != null) {
+            return "(" + rank.whereabouts() + ")";
         }
         return rank.currentCall().isEmpty() ? NONE : rank.currentCall();
     }

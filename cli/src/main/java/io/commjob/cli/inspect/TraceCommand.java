@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
 @Command(name = "trace", description = "Saves each rank's recent calls as a file that Perfetto opens.")
 public final class TraceCommand implements Callable<Integer> {
     @Mixin
-    private TargetJob target = new TargetJob();
+    private ReportSource target = new ReportSource();
 
     @Option(
             names = {"-o", "--output"},

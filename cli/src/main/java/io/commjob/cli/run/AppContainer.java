@@ -42,7 +42,6 @@ final class AppContainer {
         this.podName = podName;
         this.caller = caller;
         this.variables = new LinkedHashMap<>(defaults);
-        variables.put("JOB_COMPLETION_INDEX", String.valueOf(pod.indexInRole()));
         for (JsonNode variable : pod.role().app().path("env")) {
             String name = variable.path("name").asText();
             if (name.isEmpty() || name.contains("=") || name.contains("\0")) {

@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HexFormat;
+import java.util.OptionalInt;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** A job's private folder in shared memory. A helper process removes it when this one ends, even by SIGKILL. */
@@ -101,5 +102,18 @@ final class JobDirectory implements AutoCloseable {
     private static void sweep(Process process) throws IOException, InterruptedException {
         process.getOutputStream().close();
         process.waitFor(30, SECONDS);
+    }
+
+    /** Where {@code commjob scale} writes. */
+    Path sizeFile() {
+        return root.resolve("pods");
+    }
+
+    OptionalInt wantedSize() {
+        try {
+            return OptionalInt.of(Integer.parseInt(Files.readString(sizeFile())));
+        } catch (IOException | NumberFormatException none) {
+            return OptionalInt.empty();
+        }
     }
 }

@@ -52,6 +52,18 @@ final class JobFlags {
     private @Nullable Integer ranksPerPod;
 
     @Option(
+            names = "--min-pods",
+            paramLabel = "N",
+            description = "Makes the job elastic: commjob scale may take it down to this many pods.")
+    private @Nullable Integer minPods;
+
+    @Option(
+            names = "--spares",
+            paramLabel = "N",
+            description = "How many further pods stand ready to take a lost pod's place.")
+    private @Nullable Integer spares;
+
+    @Option(
             names = "--launch",
             paramLabel = "per-rank|per-pod|once",
             description =
@@ -63,6 +75,12 @@ final class JobFlags {
             paramLabel = "native|commjob",
             description = "With commjob an MPI program's collectives go through the sidecar (default: native).")
     private @Nullable String mpiCollectives;
+
+    @Option(
+            names = "--torch-backend",
+            paramLabel = "native|commjob",
+            description = "With commjob a PyTorch script that asks for Gloo gets our backend (default: native).")
+    private @Nullable String torchBackend;
 
     @Option(names = "--transport", paramLabel = "tcp|shm|rdma", description = "Transport between pods (default: tcp).")
     private @Nullable String transport;
@@ -85,6 +103,18 @@ final class JobFlags {
             description = "How long a sidecar may be silent before the attempt fails (default: 10s).")
     private @Nullable String peerTimeout;
 
+    @Option(
+            names = "--stall-warning",
+            paramLabel = "TIME",
+            description = "How long a call may wait before a stall is reported (default: 1m).")
+    private @Nullable String stallWarning;
+
+    @Option(
+            names = "--stall-timeout",
+            paramLabel = "TIME",
+            description = "How long a call may wait before the stall ends the attempt (default: no limit).")
+    private @Nullable String stallTimeout;
+
     @Option(names = "--backoff-limit", paramLabel = "N", description = "Restarts after failures (default: 0).")
     private @Nullable Integer backoffLimit;
 
@@ -98,14 +128,21 @@ final class JobFlags {
     private List<String> command = new ArrayList<>();
 
     private final List<String> warnings = new ArrayList<>();
+    private ObjectNode manifest = JsonNodeFactory.instance.objectNode();
 
     /** What {@link #plan} has adjusted. */
     List<String> warnings() {
         return warnings;
     }
 
+    /** The plan of the same job with another size of its elastic role. Call it after {@link #plan}. */
+    JobPlan scaledTo(int elasticPods) {
+        manifest.withObjectProperty("spec").put("pods", elasticPods);
+        return JobReader.readManifest(manifest);
+    }
+
     JobPlan plan() {
-        ObjectNode manifest = file == null ? fromCommand() : fromFile(file);
+        manifest = file == null ? fromCommand() : fromFile(file);
         // Validate first, so that the overrides find only fields of the right type.
         JobReader.readManifest(manifest);
         applyOverrides(manifest.withObjectProperty("spec"));
@@ -125,27 +162,32 @@ final class JobFlags {
     }
 
     private ObjectNode fromFile(String path) {
-        if (!command.isEmpty() || pods != null || ranksPerPod != null || launch != null) {
+        if (!command.isEmpty()
+                || pods != null
+                || ranksPerPod != null
+                || launch != null
+                || minPods != null
+                || spares != null) {
             throw new UserError(
-                    "-f cannot be combined with --pods, --ranks-per-pod, --launch or COMMAND, which the manifest sets");
+                    "-f cannot be combined with --pods, --min-pods, --spares, --ranks-per-pod, --launch or COMMAND, which the manifest sets");
         }
-        ObjectNode manifest = Manifests.read(path, name);
+        ObjectNode document = Manifests.read(path, name);
         if (validate) {
-            KubernetesFields.check(manifest);
+            KubernetesFields.check(document);
         }
-        return manifest;
+        return document;
     }
 
     private ObjectNode fromCommand() {
         if (command.isEmpty()) {
             throw new UserError("there is nothing to run: give a manifest with -f, or a command after --");
         }
-        ObjectNode manifest = JsonNodeFactory.instance
+        ObjectNode document = JsonNodeFactory.instance
                 .objectNode()
                 .put("apiVersion", CommJob.API_VERSION)
                 .put("kind", CommJob.KIND);
-        manifest.putObject("metadata").put("name", Objects.requireNonNullElse(name, "local"));
-        ObjectNode spec = manifest.putObject("spec");
+        document.putObject("metadata").put("name", Objects.requireNonNullElse(name, "local"));
+        ObjectNode spec = document.putObject("spec");
         spec.putObject("transport").put("rdma", "Disabled");
         int ranks = Objects.requireNonNullElse(ranksPerPod, 1);
         String launchMode = switch (oneOf(
@@ -160,6 +202,14 @@ final class JobFlags {
                 .put("pods", inRange("--pods", Objects.requireNonNullElse(pods, 1), 1, MAX_PODS))
                 .put("ranksPerPod", inRange("--ranks-per-pod", ranks, 1, Limits.MAX_RANKS_PER_POD))
                 .put("launch", launchMode);
+        if (minPods != null) {
+            role.put(
+                    "minPods",
+                    inRange("--min-pods", minPods, 1, role.get("pods").asInt()));
+        }
+        if (spares != null) {
+            role.put("spares", inRange("--spares", spares, 0, MAX_PODS));
+        }
         ObjectNode app = role.putObject("template")
                 .putObject("spec")
                 .put("terminationGracePeriodSeconds", GRACE_SECONDS)
@@ -168,7 +218,7 @@ final class JobFlags {
                 .put("name", "app");
         // The shell has already expanded the arguments, so escape them against $(NAME) expansion.
         command.forEach(word -> app.withArrayProperty("command").add(word.replace("$", "$$")));
-        return manifest;
+        return document;
     }
 
     private void applyOverrides(ObjectNode spec) {
@@ -194,18 +244,34 @@ final class JobFlags {
                 ((ObjectNode) role).remove("sharedMemory");
             }
         }
-        if (timeout != null) {
-            spec.put("collectiveTimeout", duration("--timeout", timeout));
+        applyTimeouts(spec);
+        if (torchBackend != null) {
+            boolean ours =
+                    oneOf("--torch-backend", torchBackend, "native", "commjob").equals("commjob");
+            spec.put("torchBackend", ours ? "CommJob" : "Native");
         }
-        if (peerTimeout != null) {
-            spec.put("peerTimeout", duration("--peer-timeout", peerTimeout));
-        }
+
         if (mpiCollectives != null) {
             boolean ours = oneOf("--mpi-collectives", mpiCollectives, "native", "commjob")
                     .equals("commjob");
             spec.withObjectProperty("mpi").put("collectives", ours ? "CommJob" : "Native");
         }
         applyPolicyOverrides(spec.withObjectProperty("runPolicy"));
+    }
+
+    private void applyTimeouts(ObjectNode spec) {
+        if (timeout != null) {
+            spec.put("collectiveTimeout", duration("--timeout", timeout));
+        }
+        if (peerTimeout != null) {
+            spec.put("peerTimeout", duration("--peer-timeout", peerTimeout));
+        }
+        if (stallWarning != null) {
+            spec.put("stallWarning", duration("--stall-warning", stallWarning));
+        }
+        if (stallTimeout != null) {
+            spec.put("stallTimeout", duration("--stall-timeout", stallTimeout));
+        }
     }
 
     private void applyPolicyOverrides(ObjectNode policy) {
@@ -216,6 +282,9 @@ final class JobFlags {
         }
         if (!policy.hasNonNull("startupDeadlineSeconds")) {
             policy.put("startupDeadlineSeconds", STARTUP_DEADLINE_SECONDS);
+        }
+        if (!policy.hasNonNull("growIntervalSeconds")) {
+            policy.put("growIntervalSeconds", 0); // here only the user makes a job grow
         }
         policy.remove("suspend"); // nothing would resume a local job
     }

@@ -12,6 +12,7 @@ import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Phase;
 import io.commjob.lifecycle.Decision;
 import io.commjob.lifecycle.Lifecycle;
+import io.commjob.lifecycle.Members;
 import io.commjob.lifecycle.PodState;
 import io.commjob.lifecycle.Snapshot;
 import io.commjob.lifecycle.plan.JobPlan;
@@ -26,6 +27,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Semaphore;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The operator's loop for one job on this machine: observe the pods, decide by the same rules, and act. */
@@ -36,7 +39,7 @@ final class LocalJob {
     private static final Duration EXIT_MARGIN = Duration.ofMillis(500);
 
     private final LocalPodFactory podFactory;
-    private final JobPlan job;
+    private final IntFunction<JobPlan> scaledTo;
     private final JobDirectory jobDirectory;
     private final Console console;
     private final Duration maxBackOff;
@@ -45,9 +48,20 @@ final class LocalJob {
     private final Map<Integer, LocalPod> pods = new TreeMap<>();
     private final Semaphore changes = new Semaphore(0);
     private final JobSignals signals = new JobSignals(changes::release);
+    /** Those that the job no longer needs, while their ranks have their grace period. */
+    private final Map<Integer, LocalPod> leaving = new TreeMap<>();
+
+    private JobPlan job;
     private LocalJobs.@Nullable Entry registered;
 
-    LocalJob(JobPlan job, JobDirectory jobDirectory, LocalPodFactory podFactory, Console console, Duration maxBackOff) {
+    LocalJob(
+            JobPlan job,
+            IntFunction<JobPlan> scaledTo,
+            JobDirectory jobDirectory,
+            LocalPodFactory podFactory,
+            Console console,
+            Duration maxBackOff) {
+        this.scaledTo = scaledTo;
         this.maxBackOff = maxBackOff;
         this.podFactory = podFactory;
         this.job = job;
@@ -80,11 +94,13 @@ final class LocalJob {
     private @Nullable Decision supervise() throws IOException, InterruptedException {
         CommJobStatus status = null;
         while (signals.stops() == 0) {
+            followScale();
+            removeLeavers();
             List<PodState> states = new ArrayList<>();
             for (LocalPod pod : pods.values()) {
                 states.add(pod.check());
             }
-            var report = reports.latest(pods, status == null ? 0 : status.attempt());
+            var report = status == null ? null : reports.latest(members(status), status.attempt());
             Decision decision =
                     Lifecycle.decide(new Snapshot(job, 0, status, states, report, null), Instant.now(), maxBackOff);
             boolean changed = !decision.status().equals(status);
@@ -95,7 +111,7 @@ final class LocalJob {
             if (signals.stops() > 0) {
                 break;
             }
-            printer.observe(status);
+            printer.observe(status, decision.events());
             if (requireNonNull(status.phase()).terminal()) {
                 return decision;
             }
@@ -108,40 +124,96 @@ final class LocalJob {
         return null;
     }
 
+    private void followScale() {
+        jobDirectory.wantedSize().ifPresent(size -> {
+            if (job.elasticRole().filter(role -> role.pods() != size).isPresent()) {
+                job = scaledTo.apply(size);
+            }
+        });
+    }
+
+    /** By their places in the attempt. */
+    private Map<Integer, LocalPod> members(CommJobStatus status) {
+        List<Integer> indexes = Members.of(job, status);
+        Map<Integer, LocalPod> members = new TreeMap<>();
+        for (int place = 0; place < indexes.size(); place++) {
+            members.compute(place, (key, _) -> pods.get(indexes.get(key)));
+        }
+        return members;
+    }
+
     private void act(Decision decision) throws IOException, InterruptedException {
         for (PodState state : decision.delete()) {
             LocalPod pod = pods.remove(state.index());
             if (pod != null) {
-                pod.kill();
-                jobDirectory.removePod(pod.directory());
+                pod.signal(Signals.SIGTERM);
+                leaving.put(state.index(), pod);
             }
         }
         // Build every pod before starting any, so that an error in the last role starts nothing.
         List<LocalPodFactory.Pod> wanted = new ArrayList<>();
         for (PodPlan plan : decision.create()) {
-            wanted.add(podFactory.pod(plan, decision.status().attempt()));
+            remove(leaving.remove(plan.index()));
+            wanted.add(podFactory.pod(job, plan, decision.status()));
         }
         for (LocalPodFactory.Pod pod : wanted) {
             pods.put(pod.plan().index(), new LocalPod(pod, console, changes::release));
         }
-        LocalPod first = pods.get(0);
+        LocalPod first = members(decision.status()).get(0);
         Ports coordinator = first == null ? null : first.sidecar().ports();
-        CommJobStatus status = decision.status();
+        register(decision, coordinator);
+        if (coordinator != null) {
+            for (PodState state : decision.recipients()) {
+                requireNonNull(pods.get(state.index())).setOrder(decision.orderFor(state, coordinator.control()));
+            }
+        }
+        for (PodState state : decision.finished()) {
+            requireNonNull(pods.get(state.index())).setOrder(new Order.Finish());
+        }
+    }
+
+    private void register(Decision decision, @Nullable Ports coordinator) throws IOException {
         var entry = new LocalJobs.Entry(
                 job.name(),
                 ProcessHandle.current().pid(),
                 coordinator == null ? 0 : coordinator.http(),
-                status.attempt(),
-                decision.coordinator() == null ? status.message() : null);
+                decision.status().attempt(),
+                decision.coordinator() == null ? decision.status().message() : null,
+                podFactory.token(),
+                job.elasticRole()
+                        .map(role -> new LocalJobs.Scaling(
+                                role.size().min(),
+                                JobFlags.MAX_PODS - job.podCount() + role.pods(),
+                                role.size().step(),
+                                jobDirectory.sizeFile().toString()))
+                        .orElse(null));
         if (!entry.equals(registered)) {
             registered = entry;
             jobDirectory.register(entry);
         }
-        if (coordinator != null && decision.coordinator() != null) {
-            for (LocalPod pod : pods.values()) {
-                pod.setOrder(decision.order(coordinator.control()));
+    }
+
+    /** As in a pod, the sidecar is stopped after the app, and stays until the other pods' ranks have stopped too. */
+    private void removeLeavers() throws IOException, InterruptedException {
+        for (var pod : Map.copyOf(leaving).entrySet()) {
+            if (!pod.getValue().launcherIsAlive()) {
+                pod.getValue().sidecar().terminate();
+                if (!pod.getValue().sidecar().isAlive()) {
+                    remove(leaving.remove(pod.getKey()));
+                }
             }
         }
+    }
+
+    private void remove(@Nullable LocalPod pod) throws IOException, InterruptedException {
+        if (pod != null) {
+            pod.kill();
+            jobDirectory.removePod(pod.directory());
+        }
+    }
+
+    private List<LocalPod> allPods() {
+        return Stream.concat(pods.values().stream(), leaving.values().stream()).toList();
     }
 
     /** Tells the pods to end, and waits for the grace period of the ranks that still run. */
@@ -170,7 +242,7 @@ final class LocalJob {
                     pod.check();
                 }
             }
-            List<String> running = pods.values().stream()
+            List<String> running = allPods().stream()
                     .filter(LocalPod::launcherIsAlive)
                     .map(LocalPod::name)
                     .toList();
@@ -183,11 +255,11 @@ final class LocalJob {
     }
 
     private void removePods() throws InterruptedException {
-        pods.values().forEach(pod -> pod.sidecar().terminate());
-        for (LocalPod pod : pods.values()) {
+        allPods().forEach(pod -> pod.sidecar().terminate());
+        for (LocalPod pod : allPods()) {
             pod.kill();
         }
-        for (LocalPod pod : pods.values()) {
+        for (LocalPod pod : allPods()) {
             boolean written = false;
             while (!written) {
                 written = pod.awaitOutput(Duration.ofSeconds(1)) || signals.stops() > 0;

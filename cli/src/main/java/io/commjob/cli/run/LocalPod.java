@@ -78,11 +78,13 @@ final class LocalPod {
         return wasFrozen || sidecar.wasFrozen();
     }
 
-    Cause frozenCause() {
+    /** {@code index} is its place in the attempt. */
+    Cause frozenCause(int index) {
         PodShape shape = pod.settings().shape();
+        int ranks = pod.settings().attempts().flexible() ? 0 : shape.ranks();
         String message = "the sidecar of %s was frozen, and has been killed"
-                .formatted(MessageFormat.pod(pod.name(), AppContainer.NODE, shape.firstRank(), shape.ranks()));
-        return Cause.ofPod(Cause.Kind.POD_UNREACHABLE, message, shape.index(), pod.name());
+                .formatted(MessageFormat.pod(pod.name(), AppContainer.NODE, shape.firstRank(), ranks));
+        return Cause.ofPod(Cause.Kind.POD_UNREACHABLE, message, index, pod.name());
     }
 
     boolean launcherIsAlive() {

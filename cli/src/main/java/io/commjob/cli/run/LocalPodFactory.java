@@ -8,6 +8,8 @@ import io.commjob.control.settings.PodShape;
 import io.commjob.control.settings.Ports;
 import io.commjob.control.settings.SidecarSettings;
 import io.commjob.control.settings.SidecarSettings.TransportSettings;
+import io.commjob.control.status.HttpApi;
+import io.commjob.crds.CommJobStatus;
 import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.PodPlan;
 import java.io.File;
@@ -30,21 +32,21 @@ final class LocalPodFactory {
             PodPlan plan,
             String name,
             int attempt,
+            String token,
             SidecarSettings settings,
             ProcessBuilder sidecar,
             ProcessBuilder launcher) {}
 
-    private final JobPlan job;
     private final Installation installation;
     private final JobDirectory jobDirectory;
     private final boolean prefix;
     private final String uid = UUID.randomUUID().toString();
     private final String secret = UUID.randomUUID().toString();
+    private final String token = UUID.randomUUID().toString();
     private final int masterPort;
 
-    LocalPodFactory(JobPlan job, Installation installation, JobDirectory jobDirectory, boolean prefix)
-            throws IOException {
-        this.job = job;
+    LocalPodFactory(Installation installation, JobDirectory jobDirectory, boolean prefix) throws IOException {
+
         this.installation = installation;
         this.jobDirectory = jobDirectory;
         this.prefix = prefix;
@@ -53,11 +55,16 @@ final class LocalPodFactory {
         }
     }
 
-    Pod pod(PodPlan plan, int attempt) throws IOException {
-        String name = plan.name(attempt);
+    String token() {
+        return token;
+    }
+
+    Pod pod(JobPlan job, PodPlan plan, CommJobStatus status) throws IOException {
+        String name = plan.name(status);
+        int attempt = status.attempt();
         PodDirectory directory = jobDirectory.addPod(plan.index(), attempt);
         PodShape shape = job.shape(plan);
-        ProcessBuilder launcher = launcher(plan, name, directory);
+        ProcessBuilder launcher = launcher(job, plan, name, directory);
         // The order file has its own folder, so that other files do not wake the sidecar's directory watch.
         Path orderFile =
                 Files.createDirectory(directory.root().resolve("order")).resolve("order");
@@ -75,11 +82,12 @@ final class LocalPodFactory {
                 job.timeouts(plan.role()),
                 launcher.environment().getOrDefault(SidecarSettings.ALGORITHMS, ""),
                 SidecarSettings.wantsWarmUp(launcher.environment()),
-                job.mpi());
-        return new Pod(plan, name, attempt, settings, sidecar(name, settings), launcher);
+                job.mpi(),
+                job.attempts());
+        return new Pod(plan, name, attempt, token, settings, sidecar(job, name, settings), launcher);
     }
 
-    private ProcessBuilder sidecar(String name, SidecarSettings settings) {
+    private ProcessBuilder sidecar(JobPlan job, String name, SidecarSettings settings) {
         ProcessBuilder builder = child(List.of(
                 installation.launcher().toString(),
                 "--child",
@@ -87,6 +95,8 @@ final class LocalPodFactory {
         // The settings leave these out at their defaults, so the caller's values must not be inherited.
         List.of(SidecarSettings.WARM_UP, SidecarSettings.LAUNCH_ONCE, SidecarSettings.MPI_COLLECTIVES)
                 .forEach(builder.environment()::remove);
+        settings.attempts().toEnvironment().keySet().forEach(builder.environment()::remove);
+        builder.environment().put(HttpApi.TOKEN_VARIABLE, token);
         builder.environment().putAll(job.transport().env());
         builder.environment().putAll(settings.toEnvironment());
         builder.environment()
@@ -94,14 +104,21 @@ final class LocalPodFactory {
         return builder.redirectErrorStream(true);
     }
 
-    private ProcessBuilder launcher(PodPlan plan, String name, PodDirectory directory) {
+    private ProcessBuilder launcher(JobPlan job, PodPlan plan, String name, PodDirectory directory) {
         LauncherConfig launch = job.launcherConfig(plan, directory, SidecarClient.LOOPBACK, masterPort);
-        AppContainer app = new AppContainer(plan, name, launch.environment(), System.getenv());
+        Map<String, String> defaults = launch.environment();
+        if (!job.isFlexible()) {
+            defaults.put(LauncherConfig.COMPLETION_INDEX, String.valueOf(plan.indexInRole()));
+        }
+        AppContainer app = new AppContainer(plan, name, defaults, System.getenv());
         List<String> words = new ArrayList<>(launch.commandPrefix("", Map.of()));
         words.add(1, "--local");
         words.addAll(app.command());
         ProcessBuilder builder = child(words);
         Map<String, String> environment = builder.environment();
+        // The launcher would take the caller's values for the user's own choice.
+        LauncherConfig.placeVariables(launch.shape(), 0, "").keySet().forEach(environment::remove);
+        environment.remove(LauncherConfig.COMPLETION_INDEX);
         environment.putAll(app.variables());
         environment.put(
                 "PATH", installation.extendPath(environment.getOrDefault("PATH", "/usr/local/bin:/usr/bin:/bin")));

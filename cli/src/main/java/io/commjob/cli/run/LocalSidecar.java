@@ -2,6 +2,7 @@ package io.commjob.cli.run;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.commjob.cli.common.LocalFailures;
 import io.commjob.cli.common.SidecarClient;
 import io.commjob.control.settings.Ports;
 import io.commjob.control.status.AttemptStatus;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** One sidecar process. It is probed for liveness as by the kubelet, and polled for status as by the operator. */
 final class LocalSidecar {
     private static final Duration RETRY_DELAY = Duration.ofMillis(10);
+    private static final Duration FAILURE_TIMEOUT = Duration.ofSeconds(3);
     private static final Duration MIN_START_PROBE = Duration.ofSeconds(1);
 
     private final LocalPodFactory.Pod pod;
@@ -112,9 +114,25 @@ final class LocalSidecar {
         } else {
             AttemptStatus last = status;
             String path = HttpApi.statusAfter(last == null ? -1 : last.revision());
-            status = AttemptStatus.parse(new SidecarClient(bound.http()).get(path, HttpApi.LONG_POLL.multipliedBy(2)));
+            AttemptStatus next =
+                    AttemptStatus.parse(new SidecarClient(bound.http()).get(path, HttpApi.LONG_POLL.multipliedBy(2)));
+            if (next.state() == AttemptStatus.State.FAILED
+                    && (last == null || last.attempt() != next.attempt() || last.state() != next.state())) {
+                keepFailure(bound);
+            }
+            status = next;
         }
         onChange.run();
+    }
+
+    /** Before the failure is seen, which may end the sidecar. */
+    private void keepFailure(Ports bound) {
+        try {
+            byte[] record = new SidecarClient(bound.http(), pod.token()).get(HttpApi.FAILURE, FAILURE_TIMEOUT);
+            LocalFailures.keep(pod.settings().jobName(), record);
+        } catch (IOException none) {
+            // Only the coordinator has one, and the user may have no home folder.
+        }
     }
 
     private void probe() {

@@ -13,6 +13,7 @@ final class ReportSelector {
     private @Nullable AttemptStatus lastStatus;
     private @Nullable Report report;
 
+    /** The pods are those of the attempt, by their places in it. */
     @Nullable Report latest(Map<Integer, LocalPod> pods, int attempt) {
         AttemptStatus status = choose(pods, attempt);
         if (status != null && !status.equals(lastStatus)) {
@@ -48,6 +49,8 @@ final class ReportSelector {
     /** When our liveness probe kills a frozen sidecar, its peers see only that it died. */
     private static Report withProbeResult(Report report, @Nullable Cause cause, Map<Integer, LocalPod> pods) {
         LocalPod pod = cause != null && cause.kind() == Kind.SIDECAR_LOST ? pods.get(cause.pod()) : null;
-        return pod != null && pod.wasFrozen() ? report.withCause(pod.frozenCause()) : report;
+        return cause != null && pod != null && pod.wasFrozen()
+                ? report.withCause(pod.frozenCause(cause.pod()))
+                : report;
     }
 }

@@ -1,5 +1,6 @@
 package io.commjob.cli.run;
 
+import io.commjob.cli.common.LocalFailures;
 import io.commjob.lifecycle.plan.JobPlan;
 import java.io.IOException;
 import java.time.Duration;
@@ -35,9 +36,10 @@ public final class RunCommand implements Callable<Integer> {
         Console console = new Console(verbose);
         job.warnings().forEach(console::message);
         AppContainer.warnings(plan).forEach(console::message);
+        LocalFailures.forget(plan.name());
         try (JobDirectory jobDirectory = new JobDirectory(plan, installation, console)) {
-            LocalPodFactory podFactory = new LocalPodFactory(plan, installation, jobDirectory, prefix);
-            return new LocalJob(plan, jobDirectory, podFactory, console, maxBackOff).run(signals);
+            LocalPodFactory podFactory = new LocalPodFactory(installation, jobDirectory, prefix);
+            return new LocalJob(plan, job::scaledTo, jobDirectory, podFactory, console, maxBackOff).run(signals);
         }
     }
 }

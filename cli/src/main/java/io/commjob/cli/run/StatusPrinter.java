@@ -12,11 +12,15 @@ import io.commjob.lifecycle.Reason;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Prints what {@code kubectl describe} would show: the transport, warnings, restarts and the failure. */
 final class StatusPrinter {
     private static final Duration LONG_WAIT = Duration.ofSeconds(5);
+
+    private static final Set<String> ANNOUNCED = Set.of(Reason.RESIZING.text(), Reason.ROLES_COMPLETED.text());
 
     private final Console console;
     private final Map<String, String> printed = new HashMap<>();
@@ -27,7 +31,13 @@ final class StatusPrinter {
         this.console = console;
     }
 
-    void observe(CommJobStatus status) {
+    void observe(CommJobStatus status, List<Decision.Event> events) {
+        events.stream()
+                .filter(event -> ANNOUNCED.contains(event.reason()))
+                .forEach(event -> console.message(event.message()));
+        status.condition("SeparateWorlds")
+                .filter(Condition::holds)
+                .ifPresent(worlds -> printIfChanged("warning", worlds.message()));
         // Until the end, "no rank attached" may only mean that the app is still loading.
         Condition degraded = status.condition("Degraded").orElse(null);
         boolean unattached = degraded != null && degraded.reason().equals(Reason.NO_RANK_ATTACHED.text());
@@ -49,7 +59,7 @@ final class StatusPrinter {
             }
         });
         CommJobStatus.Failure failure = status.lastFailure();
-        if (status.attempt() > attempt && failure != null) {
+        if (status.attempt() > attempt && failure != null && failure.attempt() >= attempt) {
             console.message("attempt " + failure.attempt() + " failed: " + failure.message());
             console.message("restarting as attempt " + status.attempt());
         }

@@ -21,7 +21,7 @@ class TraceFileTest {
                 new Call("scan #3", 8, 20, 1, "ok"));
         Pod pod = new Pod(0, "p", "n", List.of(), List.of(busy, rank(1)));
         var status = new AttemptStatus(
-                1, "uid", 2, 0, AttemptStatus.State.RUNNING, null, true, List.of(), null, null, null, null);
+                1, "uid", 2, 0, AttemptStatus.State.RUNNING, null, true, List.of(), null, null, null, null, null, null);
 
         byte[] trace = TraceFile.of(new JobReport("j", status, List.of(pod), List.of()));
 
@@ -40,6 +40,6 @@ class TraceFileTest {
     }
 
     private static Rank rank(int rank, Call... calls) {
-        return new Rank(rank, true, "", "", false, 0, List.of(), "", 0, List.of(calls), null, null);
+        return new Rank(rank, true, "", "", false, 0, List.of(), "", 0, List.of(calls), null, null, null);
     }
 }

@@ -9,6 +9,7 @@ import java.nio.file.Path;
  * channel.sock
  * attempt-N/roster              see {@link RosterLine}
  * attempt-N/doorbell            a named pipe; any byte wakes the engine
+ * attempt-N/monitor.sock        see {@link MonitorProtocol}
  * attempt-N/mailboxes-ID        see {@link MailboxLayout}
  * attempt-N/session-ID          see {@link SessionLayout}
  * attempt-N/arena-LOCALRANK     staging space, then the space for allocated buffers
@@ -21,6 +22,7 @@ public final class ChannelFiles {
     public static final String ATTEMPT_PREFIX = "attempt-";
     public static final String ROSTER = "roster";
     public static final String DOORBELL = "doorbell";
+    public static final String MONITOR = "monitor.sock";
     public static final String MAILBOXES_PREFIX = "mailboxes-";
     public static final String SESSION_PREFIX = "session-";
     public static final String ARENA_PREFIX = "arena-";

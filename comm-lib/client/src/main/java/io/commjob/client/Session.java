@@ -1,10 +1,12 @@
 package io.commjob.client;
 
+import io.commjob.channel.ChannelFiles;
 import io.commjob.channel.Submission;
 import io.commjob.client.internal.Allocation;
 import io.commjob.client.internal.ChannelException;
 import io.commjob.client.internal.ClientChannel;
 import io.commjob.client.internal.Connection;
+import io.commjob.client.internal.StackMonitor;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +56,7 @@ public final class Session implements AutoCloseable {
             throw CommJobException.invalid("WORLD_SIZE is " + expected + " but the job has " + session.size()
                     + " ranks: set ranksPerPod to the number of processes that each pod starts.");
         }
+        StackMonitor.start(ChannelFiles.attempt(environment.directory(), environment.attempt()), rank);
         return session;
     }
 

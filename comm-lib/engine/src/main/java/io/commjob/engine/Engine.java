@@ -1,5 +1,7 @@
 package io.commjob.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.commjob.channel.ChannelFiles;
 import io.commjob.collectives.selection.AlgorithmTable;
 import io.commjob.engine.api.EngineConfig;
@@ -14,6 +16,7 @@ import io.commjob.engine.channel.ChannelAcceptor;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Serves one pod's ranks for one attempt. Any thread may call it, and no call waits longer than a few seconds. */
 public final class Engine implements AutoCloseable {
@@ -24,6 +27,7 @@ public final class Engine implements AutoCloseable {
     private final AttemptFiles files;
     private final ChannelAcceptor acceptor;
     private volatile Optional<EngineRunner> runner = Optional.empty();
+    private volatile Transport.@Nullable PeerListener peerListener;
     private boolean closed;
 
     private Engine(EngineConfig config, Transport transport) throws IOException {
@@ -78,7 +82,22 @@ public final class Engine implements AutoCloseable {
         }
         EngineRunner started = new EngineRunner(config, membership, files, algorithms, transport, acceptor, listener);
         runner = Optional.of(started);
-        started.start(addresses, token);
+        started.start(peers -> connect(membership.self(), addresses, token, peers));
+    }
+
+    /** Starts the transport, and lends it to the caller until {@link #start}. The engine uses no tag from 2^62 on. */
+    public synchronized Transport connect(
+            int self, List<byte[]> addresses, byte[] token, Transport.PeerListener peers) {
+        boolean first = peerListener == null;
+        peerListener = peers;
+        if (first) {
+            transport.start(
+                    self,
+                    addresses,
+                    token,
+                    (peer, reason) -> requireNonNull(peerListener).peerFailed(peer, reason));
+        }
+        return transport;
     }
 
     /** A rank's process is gone. {@code how} completes "Rank 3 ...". Calls that need it fail, at any pod. */

@@ -38,6 +38,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** A started engine. It builds the layers, runs their two threads, and passes other threads' commands to the loop. */
@@ -105,8 +106,8 @@ final class EngineRunner {
                 .unstarted(() -> acceptor.run(sessions, this::execute, transport::wakeUp));
     }
 
-    void start(List<byte[]> addresses, byte[] token) {
-        transport.start(job.self, addresses, token, linkFailures);
+    void start(Consumer<Transport.PeerListener> connect) {
+        connect.accept(linkFailures);
         sliceMemory.registerWith(transport);
         ranks.forEach(rank -> rank.arena.registerWith(transport));
         loopThread.start();

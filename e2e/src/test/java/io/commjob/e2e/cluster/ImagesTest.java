@@ -16,7 +16,9 @@ class ImagesTest {
     @ParameterizedTest
     @ValueSource(strings = {"operator", "sidecar", "example"})
     void haveNoShell(String image) {
-        assertThat(filesOf(image)).contains("./opt/commjob/runtime/bin/java").noneMatch(file -> file.matches(".*/(ba|da|a|k|z)?sh"));
+        assertThat(filesOf(image))
+                .contains("./opt/commjob/runtime/bin/java")
+                .noneMatch(file -> file.matches(".*/(ba|da|a|k|z)?sh"));
     }
 
     @Test

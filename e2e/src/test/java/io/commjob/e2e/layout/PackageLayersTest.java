@@ -41,7 +41,7 @@ class PackageLayersTest {
             List.of("support", "settings status", "protocol"),
             "sidecar",
             List.of(
-                    "support record metrics",
+                    "support record metrics monitor check",
                     "exchange launcher remote rendezvous",
                     "coordinator pmi pmix",
                     "mpi",

@@ -30,7 +30,8 @@ class TransportPolicyTest {
 
         JsonNode sidecar = Jobs.sidecar(pod);
         assertThat(sidecar.at("/resources/limits"))
-                .isEqualTo(Documents.yaml("{rdma/hca: '1', hugepages-2Mi: 64Mi, memory: 352Mi}")); // with room for two RDMA ports
+                .isEqualTo(Documents.yaml(
+                        "{rdma/hca: '1', hugepages-2Mi: 64Mi, memory: 352Mi}")); // with room for two RDMA ports
         assertThat(sidecar.at("/resources/claims/0/name").asText()).isEqualTo("nic");
         assertThat(sidecar.at("/securityContext/capabilities"))
                 .isEqualTo(Documents.yaml("{add: [IPC_LOCK], drop: [ALL]}"));

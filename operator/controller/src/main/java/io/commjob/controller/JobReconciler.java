@@ -50,6 +50,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -224,6 +225,9 @@ public final class JobReconciler implements Reconciler<StoredJob> {
 
         CommJobStatus status =
                 decision.create().isEmpty() ? decision.status() : assign(job, decision.status(), context);
+        if (known != null && !Objects.equals(status.lastFailure(), known.lastFailure())) {
+            watch.flatMap(AttemptWatch::failureRecord).ifPresent(record -> state.support.keepFailure(stored, record));
+        }
         record(stored, status, context, now);
         attempts.watch(id, job, status);
         try {
@@ -235,7 +239,8 @@ public final class JobReconciler implements Reconciler<StoredJob> {
             api.delete(stored);
         }
 
-        Optional<Duration> recheck = needsSupport ? Optional.of(restore(stored, status, lost, state)) : Optional.empty();
+        Optional<Duration> recheck =
+                needsSupport ? Optional.of(restore(stored, status, lost, state)) : Optional.empty();
         Optional<Duration> retry = create(job, status, decision.create(), state);
         state.notBefore =
                 Instant.now().plus(MIN_INTERVAL_PER_POD.multipliedBy(job.plan().podCount()));

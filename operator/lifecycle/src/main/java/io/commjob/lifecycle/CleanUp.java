@@ -25,9 +25,9 @@ final class CleanUp {
             case NEVER -> false;
         };
         // A pod that never started has no logs to keep, and could still start and occupy its node.
-        Predicate<PodState> kept = pod -> keep && pods.isMember(pod) && (pod.appStarted() || pod.end() != null);
+        Predicate<PodState> kept = pod -> keep && pods.isCurrent(pod) && (pod.appStarted() || pod.end() != null);
         decision.delete(pods.all(kept.negate()));
-        decision.recipients = pods.members(pod -> kept.test(pod)
+        decision.recipients = pods.current(pod -> kept.test(pod)
                 && !pod.terminating()
                 && (pod.end() == null
                         || pod.hasExitToReport(job.pod(pod.index()).role())));
@@ -37,7 +37,7 @@ final class CleanUp {
                         || decision.isDue(completed
                                 .plus(job.pod(pod.index()).role().gracePeriod())
                                 .plus(FINISH_TIMEOUT));
-        decision.stop = pods.members(pod ->
+        decision.stop = pods.current(pod ->
                 kept.test(pod) && !pod.terminating() && (pod.end() == null ? overdue.test(pod) : pod.helpersRunning()));
     }
 }

@@ -1,10 +1,12 @@
 package io.commjob.lifecycle;
 
 import io.commjob.control.settings.Order;
+import io.commjob.control.settings.Place;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.lifecycle.plan.PodPlan;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +16,9 @@ import org.jspecify.annotations.Nullable;
  * @param stderr the failed rank's last lines, if this decision ends an attempt, or an empty string
  * @param coordinator the coordinator's pod while an attempt is to run, and otherwise null
  * @param recipients the pods that must get the {@link #order}
- * @param create the pods to create, each named {@code name(status.attempt())}
+ * @param places in a flexible job, the place of each pod of the attempt, by its index
+ * @param finished the pods of roles that have finished while the job goes on, which must be told so
+ * @param create the pods to create, each named {@code name(status)}
  * @param stop pods whose containers must stop, but whose logs are to stay
  * @param deleteJob whether the job's ttlSecondsAfterFinished has passed
  * @param wakeAt when to decide again even if nothing changes
@@ -25,6 +29,8 @@ public record Decision(
         String stderr,
         @Nullable PodState coordinator,
         List<PodState> recipients,
+        Map<Integer, Place> places,
+        List<PodState> finished,
         List<PodPlan> create,
         List<PodState> delete,
         List<PodState> stop,
@@ -38,11 +44,16 @@ public record Decision(
                 : new Order.Run(status.attempt(), coordinator.address(), controlPort);
     }
 
-    /** The order for one pod, with the exit of an app that has no launcher to report it. */
+    /** The order for one pod: with its place, and with the exit of an app that has no launcher to report it. */
     public Order orderFor(PodState pod, int controlPort) {
         Order order = order(controlPort);
-        return order instanceof Order.Run run && pod.end() != null
-                ? new Order.Run(run.attempt(), run.host(), run.port(), pod.end().exitCode())
+        return order instanceof Order.Run run
+                ? new Order.Run(
+                        run.attempt(),
+                        run.host(),
+                        run.port(),
+                        pod.end() == null ? null : pod.end().exitCode(),
+                        places.get(pod.index()))
                 : order;
     }
 

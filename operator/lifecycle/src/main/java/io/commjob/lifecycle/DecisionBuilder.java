@@ -1,5 +1,6 @@
 package io.commjob.lifecycle;
 
+import io.commjob.control.settings.Place;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.lifecycle.plan.PodPlan;
 import java.time.Instant;
@@ -16,6 +17,8 @@ final class DecisionBuilder {
 
     String stderr = "";
     List<PodState> recipients = List.of();
+    Map<Integer, Place> places = Map.of();
+    List<PodState> finished = List.of();
     List<PodPlan> create = List.of();
     List<PodState> stop = List.of();
     boolean deleteJob;
@@ -28,6 +31,10 @@ final class DecisionBuilder {
 
     void delete(List<PodState> pods) {
         pods.stream().filter(pod -> !pod.terminating()).forEach(pod -> delete.put(pod.name(), pod));
+    }
+
+    boolean deletes(PodState pod) {
+        return delete.containsKey(pod.name());
     }
 
     /** Whether the time has been reached. If not, the decision asks to be woken then. */
@@ -44,6 +51,18 @@ final class DecisionBuilder {
 
     Decision build(CommJobStatus status, List<Decision.Event> events) {
         List<PodState> deleted = List.copyOf(delete.values());
-        return new Decision(status, events, stderr, coordinator, recipients, create, deleted, stop, deleteJob, wakeAt);
+        return new Decision(
+                status,
+                events,
+                stderr,
+                coordinator,
+                recipients,
+                places,
+                finished,
+                create,
+                deleted,
+                stop,
+                deleteJob,
+                wakeAt);
     }
 }

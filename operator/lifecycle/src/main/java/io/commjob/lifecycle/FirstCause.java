@@ -17,7 +17,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether the current attempt has ended early, from the sidecars' report and the pods' own states. */
-record FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
+record FirstCause(JobPlan job, StatusBuilder status, JobPods pods, Membership membership) {
     /** How long the kubelet gets to confirm that a pod whose launcher is gone has ended. */
     static final Duration POD_STATUS_TIMEOUT = Duration.ofSeconds(30);
 
@@ -26,8 +26,12 @@ record FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
 
     /** Before the order to run. A broken pod of this attempt ends it, because a replacement needs a new name. */
     Optional<AttemptFailure> whilePreparing() {
-        return firstOf(pods.members(pod ->
-                pod.attempt() == status.attempt && (!pod.usable() || pod.nodeLost() || status.hasOldSecret(pod))));
+        return firstOf(membership.wanted().stream()
+                .map(plan -> pods.at(plan.index()))
+                .filter(Objects::nonNull)
+                .filter(pod -> pod.attempt() == status.attempt
+                        && (!pod.usable() || pod.nodeLost() || status.hasOldSecret(pod)))
+                .toList());
     }
 
     /** After the order to run, when every pod is known to have existed. */
@@ -38,10 +42,12 @@ record FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
                 return reported;
             }
         }
-        return pods.plansWithout(pod -> true).stream()
+        return membership.members().stream()
+                .filter(index -> pods.at(index) == null)
                 .findFirst()
-                .map(this::deleted)
-                .or(() -> firstOf(pods.members(pod -> isLost(pod, now) || isUnreachable(pod, report))));
+                .map(index -> deleted(job.pod(index)))
+                .or(() -> firstOf(pods.current(
+                        pod -> membership.contains(pod) && (isLost(pod, now) || isUnreachable(pod, report)))));
     }
 
     // The sidecars tell the first failure from those that follow, so they get time to hear of an app's exit.
@@ -59,14 +65,16 @@ record FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
         }
         return switch (report.state()) {
             case JOINING, DRAINING, FAILED -> true;
-            case SILENT -> pod.index() == 0;
+            case SILENT -> pod.index() == membership.members().getFirst();
             case RUNNING, SUCCEEDED -> false;
         };
     }
 
     private Optional<AttemptFailure> reported(Report report, Cause cause, Instant now) {
-        PodPlan podPlan = job.pod(Math.clamp(cause.pod(), 0, job.podCount() - 1));
-        PodState pod = pods.member(podPlan.index());
+        PodPlan podPlan = job.pod(membership
+                .members()
+                .get(Math.clamp(cause.pod(), 0, membership.members().size() - 1)));
+        PodState pod = pods.at(podPlan.index());
         boolean retriable = cause.kind().retriable();
         // The launcher has exited or is exiting. The pod's status will show whether it failed or was evicted.
         boolean podEnds = cause.kind() == Cause.Kind.LAUNCHER_LOST || cause.kind() == Cause.Kind.TERMINATED;
@@ -96,6 +104,10 @@ record FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
         }
         boolean fatal =
                 !retriable || (rankExited && job.policy().fatalExitCodes().contains(cause.exitCode()));
+        // Where no node can be avoided, the check would fail for ever.
+        boolean nodesFault = cause.kind() == Cause.Kind.NODE_CHECK_FAILED
+                && pod != null
+                && !pod.node().isEmpty();
         return Optional.of(new AttemptFailure(
                 cause.kind().reason(),
                 cause.message(),
@@ -105,7 +117,7 @@ record FirstCause(JobPlan job, StatusBuilder status, JobPods pods) {
                 pod == null ? podPlan.hostName() : pod.name(),
                 cause.rank(),
                 cause.exitCode(),
-                fatal ? Action.FAIL_JOB : Action.COUNT));
+                fatal ? Action.FAIL_JOB : nodesFault ? Action.IGNORE : Action.COUNT));
     }
 
     // Prefer an eviction: it can make other pods fail, but a failure cannot cause it.

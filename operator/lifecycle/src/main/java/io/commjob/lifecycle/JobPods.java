@@ -4,52 +4,64 @@ import io.commjob.crds.CommJobStatus;
 import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.PodPlan;
 import io.commjob.lifecycle.plan.RolePlan;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.BinaryOperator;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A job's pods by index. The newest pod of each index is a member of the job, and any others are leftovers. */
+/** A job's pods by index. The newest pod of each index is its current one, and any others are leftovers. */
 final class JobPods {
+    /** A pod without ranks may be replaced within one attempt. */
+    private static final Comparator<PodState> AGE = Comparator.comparingInt(PodState::attempt)
+            .thenComparingInt(pod -> pod.name().length())
+            .thenComparing(PodState::name);
+
     private final JobPlan job;
     private final List<PodState> all;
-    private final Map<Integer, PodState> members = new TreeMap<>();
+    private final Map<Integer, PodState> current = new TreeMap<>();
 
     JobPods(JobPlan job, List<PodState> pods) {
         this.job = job;
         this.all = pods;
         for (PodState pod : pods) {
-            if (pod.index() >= 0 && pod.index() < job.podCount()) {
-                members.merge(pod.index(), pod, (a, b) -> a.attempt() >= b.attempt() ? a : b);
+            if (job.mayHavePod(pod.index())) {
+                current.merge(pod.index(), pod, BinaryOperator.maxBy(AGE));
             }
         }
     }
 
-    @Nullable PodState member(int index) {
-        return members.get(index);
+    @Nullable PodState at(int index) {
+        return current.get(index);
     }
 
-    List<PodState> members(Predicate<PodState> test) {
-        return members.values().stream().filter(test).toList();
+    boolean has(int index, Predicate<PodState> test) {
+        PodState pod = current.get(index);
+        return pod != null && test.test(pod);
+    }
+
+    List<PodState> current(Predicate<PodState> test) {
+        return current.values().stream().filter(test).toList();
     }
 
     List<PodState> all(Predicate<PodState> test) {
         return all.stream().filter(test).toList();
     }
 
-    boolean isMember(PodState pod) {
-        return pod.equals(members.get(pod.index()));
+    boolean isCurrent(PodState pod) {
+        return pod.equals(current.get(pod.index()));
     }
 
-    /** The plans of the indexes that have no member that passes the test. */
-    List<PodPlan> plansWithout(Predicate<PodState> test) {
-        return IntStream.range(0, job.podCount())
-                .filter(index -> !members.containsKey(index) || !test.test(members.get(index)))
-                .mapToObj(job::pod)
-                .toList();
+    RolePlan roleOf(PodState pod) {
+        return job.pod(pod.index()).role();
+    }
+
+    /** Those of the plans whose index has no current pod that passes the test. */
+    List<PodPlan> lacking(List<PodPlan> plans, Predicate<PodState> test) {
+        return plans.stream().filter(plan -> !has(plan.index(), test)).toList();
     }
 
     List<CommJobStatus.RoleStatus> counts() {
@@ -61,11 +73,7 @@ final class JobPods {
         int running = 0;
         int succeeded = 0;
         int failed = 0;
-        for (int index = role.firstPod(); index < role.firstPod() + role.pods(); index++) {
-            PodState pod = members.get(index);
-            if (pod == null || pod.terminating()) {
-                continue;
-            }
+        for (PodState pod : current(pod -> role.holds(pod.index()) && !pod.terminating())) {
             if (pod.end() == null && pod.appStarted()) {
                 running++;
             } else if (pod.end() == null) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.commjob.control.status.Cause;
+import io.commjob.control.support.MessageFormat;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Phase;
 import io.commjob.lifecycle.plan.JobPlan;
@@ -27,8 +28,9 @@ import org.jspecify.annotations.Nullable;
  *    └──▶ Restarting ◀────────┘
  * </pre>
  *
- * <p>Pods are created only while Pending or Restarting, and told to run only once all of them are up. So a pod that is
- * missing in Starting or Running has certainly been lost, and is not merely late in some cache.
+ * <p>An attempt begins only once all of its pods are up. So one of them that is missing in Starting or Running has
+ * certainly been lost, and is not merely late in some cache. A resize goes through Restarting, and the next stage of
+ * roles begins at Pending.
  */
 public final class Lifecycle {
     private static final String RENDEZVOUS_MESSAGE = "the sidecars are connecting to the coordinator";
@@ -37,6 +39,9 @@ public final class Lifecycle {
     private final Instant now;
     private final JobPods pods;
     private final StatusBuilder status;
+    private final Membership membership;
+    private final NodeHistory nodes;
+    private final PodSupply supply;
     private final FirstCause firstCause;
     private final @Nullable Report report;
     private final @Nullable Obstacle obstacle;
@@ -49,11 +54,14 @@ public final class Lifecycle {
         this.now = now;
         this.pods = new JobPods(job, snapshot.pods());
         this.status = new StatusBuilder(snapshot.status(), snapshot.generation(), now);
-        this.firstCause = new FirstCause(job, status, pods);
+        this.decision = new DecisionBuilder(now);
+        this.membership = new Membership(job, pods, snapshot.status(), now, decision);
+        this.nodes = new NodeHistory(job, snapshot.status());
+        this.supply = new PodSupply(job, status, pods, membership, nodes, decision);
+        this.firstCause = new FirstCause(job, status, pods, membership);
         this.report =
                 snapshot.report() != null && snapshot.report().attempt() == status.attempt ? snapshot.report() : null;
         this.obstacle = snapshot.obstacle();
-        this.decision = new DecisionBuilder(now);
     }
 
     /** Call it again whenever the snapshot changes, and at the decision's {@code wakeAt}. */
@@ -82,7 +90,9 @@ public final class Lifecycle {
         if (status.phase.terminal()) {
             CleanUp.plan(job, pods, status.phase, requireNonNullElse(status.completionTime, now), decision);
         }
-        return decision.build(status.build(job.worldSize(), pods.counts()), status.events());
+        status.membership = membership.status();
+        status.nodes = nodes.status();
+        return decision.build(status.build(membership.worldSize(), pods.counts()), status.events());
     }
 
     private void advance() {
@@ -123,10 +133,12 @@ public final class Lifecycle {
             prepareAttempt();
         }
         if (attemptStarted()) {
-            decision.coordinator = requireNonNull(pods.member(0));
-            decision.recipients = pods.members(pod -> pod.usable() || pod.hasExitToReport(roleOf(pod)));
-            decision.delete(pods.all(pod -> !pods.isMember(pod)));
+            decision.coordinator = requireNonNull(pods.at(membership.members().getFirst()));
+            decision.recipients = members(pod -> pod.usable() || pod.hasExitToReport(pods.roleOf(pod)));
+            decision.places = membership.places(role -> awaitedBy(role).isPresent());
+            supply.replaceUnfitSpares();
         }
+        supply.stopFinishedRoles();
     }
 
     private void watchAttempt() {
@@ -134,18 +146,88 @@ public final class Lifecycle {
                 && report.state() != Report.State.JOINING
                 && report.state() != Report.State.SILENT
                 && (report.state() != Report.State.FAILED || report.attached())) {
-            status.observe(report, job.podCount() > 1);
+            status.observe(report, membership.members().size() > 1);
+        }
+        if (report != null) {
+            status.observeWorlds(report);
         }
         if (report != null && report.state() == Report.State.SUCCEEDED) {
-            status.enterWithEvent(Phase.SUCCEEDED, Reason.COMPLETED, "every rank exited with 0", false);
+            completeStage();
             return;
         }
         Optional<AttemptFailure> failure = firstCause.whileRunning(report, now);
         if (failure.isPresent()) {
-            endAttempt(failure.get());
+            if (!isDraining()) {
+                endAttempt(failure.get());
+            }
         } else if (report != null) {
             updatePhase(report);
+            if (report.state() == Report.State.RUNNING && !job.policy().suspend()) {
+                membership.dueResize(supply::isReady).ifPresent(this::resize);
+            }
         }
+    }
+
+    /** The sidecars see the end of a deleted pod's ranks seconds before its kubelet does, and a spare is waiting. */
+    private boolean isDraining() {
+        return job.isFlexible()
+                && report != null
+                && (report.state() == Report.State.RUNNING || report.state() == Report.State.DRAINING)
+                && !members(supply::mayBeCheckpointing).isEmpty();
+    }
+
+    private boolean hasDrained() {
+        return job.isFlexible()
+                && report != null
+                && report.state() == Report.State.FAILED
+                && report.cause() != null
+                && report.cause().kind() == Cause.Kind.TERMINATED;
+    }
+
+    private void completeStage() {
+        List<String> succeeded = membership.activeRoles().stream()
+                .filter(role -> !role.sequence().helper())
+                .map(RolePlan::name)
+                .toList();
+        String message = job.isFlexible()
+                ? "every rank of " + MessageFormat.list(succeeded) + " exited with 0"
+                : "every rank exited with 0";
+        if (membership.completeStage()) {
+            status.enterWithEvent(Phase.SUCCEEDED, Reason.COMPLETED, message, false);
+        } else {
+            beginNextAttempt(Phase.PENDING, Reason.ROLES_COMPLETED, message);
+        }
+    }
+
+    /** The next order, or the deletion of a pod, gives the running ranks SIGTERM and their grace period. */
+    private void resize(String change) {
+        beginNextAttempt(Phase.RESTARTING, Reason.RESIZING, change);
+    }
+
+    private void beginNextAttempt(Phase phase, Reason reason, String message) {
+        status.attempt++;
+        status.attemptStartTime = now;
+        status.enterWithEvent(phase, reason, message, false);
+    }
+
+    /** A role that this one still waits for. */
+    private Optional<String> awaitedBy(RolePlan role) {
+        boolean running =
+                report != null && report.attempt() == status.attempt && report.state() == Report.State.RUNNING;
+        List<String> unstarted = running ? requireNonNull(report).unstartedRoles() : List.of();
+        return job.roles().stream()
+                .filter(other -> role.sequence().awaitsReady().contains(other.name()))
+                .filter(other -> !running
+                        || (unstarted.contains(role.name())
+                                && (unstarted.contains(other.name())
+                                        || !membership.membersOf(other).stream()
+                                                .allMatch(index -> pods.has(index, PodState::appReady)))))
+                .map(RolePlan::name)
+                .findFirst();
+    }
+
+    private List<PodState> members(Predicate<PodState> test) {
+        return pods.current(pod -> membership.contains(pod) && test.test(pod));
     }
 
     private void updatePhase(Report current) {
@@ -157,15 +239,27 @@ public final class Lifecycle {
                 }
             }
             case RUNNING -> {
-                List<PodPlan> notStarted = pods.plansWithout(
-                        pod -> pod.appStarted() || !roleOf(pod).usesEntrypoint());
-                if (notStarted.isEmpty()) {
+                List<PodPlan> notStarted =
+                        members(pod -> !pod.appStarted() && pods.roleOf(pod).usesEntrypoint()).stream()
+                                .map(pod -> job.pod(pod.index()))
+                                .toList();
+                Optional<String> held = membership.activeRoles().stream()
+                        .flatMap(role -> awaitedBy(role)
+                                .map(other -> "role " + role.name() + " waits for role " + other + " to be ready")
+                                .stream())
+                        .findFirst();
+                if (held.isPresent()) {
+                    status.explain(Reason.WAITING_FOR_ROLE, held.get());
+                } else if (notStarted.isEmpty()) {
                     status.enterWithEvent(
-                            Phase.RUNNING, Reason.RANKS_RUNNING, "attempt " + status.attempt + " is running", false);
+                            Phase.RUNNING,
+                            Reason.RANKS_RUNNING,
+                            "attempt " + status.attempt + " is running" + shortfall(),
+                            false);
                 } else {
                     explainWait(notStarted);
                 }
-                for (PodState pod : pods.members(member -> member.end() != null)) {
+                for (PodState pod : members(member -> member.end() != null)) {
                     decision.wakeAt(requireNonNull(pod.end()).time().plus(FirstCause.POD_STATUS_TIMEOUT));
                 }
             }
@@ -178,6 +272,11 @@ public final class Lifecycle {
     private void endAttempt(AttemptFailure failure) {
         status.recordFailure(failure);
         decision.stderr = failure.stderr();
+        membership.stopWaiting();
+        pods.all(pod -> pod.name().equals(failure.pod())).stream()
+                .findFirst()
+                .flatMap(pod -> nodes.blame(pod.node(), failure))
+                .ifPresent(message -> status.event(true, Reason.NODE_AVOIDED.text(), message));
         Duration lasted = Duration.between(attemptStart(), now);
         // Waiting for a node or an image is no sign of health.
         forgetOldRestarts(status.phase == Phase.RUNNING ? lasted : Duration.ZERO);
@@ -222,55 +321,42 @@ public final class Lifecycle {
             return;
         }
         // Nothing else stops the ranks of an app that has no launcher.
-        decision.delete(pods.members(pod -> roleOf(pod).usesEntrypoint() && !isReusable(pod)));
+        decision.delete(pods.current(pod -> pods.roleOf(pod).usesEntrypoint() && !supply.isReusable(pod)));
         if (!decision.isDue(attemptStart())) {
             Instant start = attemptStart().truncatedTo(ChronoUnit.SECONDS);
             status.explain(
                     Reason.BACKING_OFF, "attempt " + status.attempt + " starts at " + start + lastFailureSuffix());
             return;
         }
-        Predicate<PodState> healthy = this::isReusable;
-        decision.delete(pods.all(pod -> !pods.isMember(pod) || !healthy.test(pod)));
-        decision.create = pods.plansWithout(healthy);
-
-        List<PodPlan> notReady = pods.plansWithout(pod -> healthy.test(pod) && pod.readyToRun(roleOf(pod)));
-        List<PodState> stopping = pods.all(this::mayBeCheckpointing);
-        if (!notReady.isEmpty()) {
-            explainWait(notReady);
+        supply.replaceUnfit();
+        Optional<List<Integer>> chosen = membership.choose(supply::isReady);
+        List<PodState> stopping = hasDrained() ? List.of() : pods.all(supply::mayBeCheckpointing);
+        if (chosen.isEmpty()) {
+            explainWait(membership.wanted().stream()
+                    .filter(plan -> !supply.isReady(plan.index()))
+                    .toList());
         } else if (!stopping.isEmpty()) {
             status.explain(
                     Reason.WAITING_FOR_PODS,
                     "waiting for pod " + stopping.getFirst().name() + " to stop");
         } else {
+            membership.begin(chosen.get());
             status.enter(Phase.STARTING, Reason.RENDEZVOUS.text(), RENDEZVOUS_MESSAGE);
         }
     }
 
-    private boolean isReusable(PodState pod) {
-        CommJobStatus.Failure last = status.lastFailure;
-        boolean frozen = last != null
-                && last.reason().equals(Cause.Kind.LAUNCHER_FROZEN.reason())
-                && pod.name().equals(last.pod());
-        boolean spent = roleOf(pod).usesEntrypoint() && pod.attempt() < status.attempt;
-        return pod.usable() && !pod.nodeLost() && !frozen && !spent && !status.hasOldSecret(pod);
-    }
-
-    private RolePlan roleOf(PodState member) {
-        return job.pod(member.index()).role();
-    }
-
-    // The next attempt must not read a checkpoint that the last one is still writing.
-    private boolean mayBeCheckpointing(PodState pod) {
-        return pod.appStarted()
-                && pod.end() == null
-                && !pod.nodeLost()
-                && pod.deletionTimestamp() != null
-                && !decision.isDue(pod.deletionTimestamp());
+    private String shortfall() {
+        return job.elasticRole()
+                .filter(membership.activeRoles()::contains)
+                .filter(role -> membership.membersOf(role).size() < role.pods())
+                .map(role -> " with %d of the %d pods of role %s"
+                        .formatted(membership.membersOf(role).size(), role.pods(), role.name()))
+                .orElse("");
     }
 
     private void explainWait(List<PodPlan> notReady) {
         Optional<Obstacle> known = Optional.ofNullable(obstacle)
-                .or(() -> pods.members(PodState::usable).stream()
+                .or(() -> pods.current(PodState::usable).stream()
                         .map(PodState::obstacle)
                         .filter(Objects::nonNull)
                         .findFirst());
@@ -279,7 +365,11 @@ public final class Lifecycle {
             status.enterWithEvent(
                     status.phase,
                     reason,
-                    known.get().message(),
+                    known.get().message()
+                            + (reason == Reason.UNSCHEDULABLE
+                                            && !nodes.avoided().isEmpty()
+                                    ? " The job avoids " + MessageFormat.list(nodes.avoided()) + "."
+                                    : ""),
                     reason != Reason.SCHEDULING_GATED && reason != Reason.WAITING_FOR_PODS);
         } else {
             String others = notReady.size() == 1 ? "" : " and " + (notReady.size() - 1) + " more";
@@ -298,6 +388,7 @@ public final class Lifecycle {
         status.startTime = null;
         status.attemptStartTime = null;
         status.assigned = null;
+        membership.stopWaiting();
         status.observeMissing(null);
         status.suspended(true);
         status.enterWithEvent(Phase.SUSPENDED, Reason.SUSPENDED, "the job is suspended", false);
@@ -317,7 +408,9 @@ public final class Lifecycle {
     }
 
     private String lastFailureSuffix() {
-        return status.phase == Phase.RESTARTING && status.lastFailure != null
+        return status.phase == Phase.RESTARTING
+                        && status.lastFailure != null
+                        && status.lastFailure.attempt() == status.attempt - 1
                 ? ", after: " + status.lastFailure.message().lines().findFirst().orElse("")
                 : "";
     }

@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param disruption why the cluster is removing it, such as "was evicted"
  * @param nodeLost whether its node has stopped reporting
  * @param helpersRunning whether any container besides the app and native sidecars still runs
+ * @param node its node, or an empty string
+ * @param appReady whether its app's container runs and passes any readiness probe
  */
 public record PodState(
         int index,
@@ -28,7 +30,9 @@ public record PodState(
         boolean nodeLost,
         boolean helpersRunning,
         @Nullable Obstacle obstacle,
-        boolean sidecarRunning) {
+        boolean sidecarRunning,
+        String node,
+        boolean appReady) {
 
     /**
      * How a pod ended.
@@ -40,7 +44,8 @@ public record PodState(
     /** A pod of {@code commjob run}, which nothing can evict, delete or keep from starting. */
     public static PodState local(
             int index, String name, int attempt, String address, boolean started, @Nullable End end) {
-        return new PodState(index, name, attempt, address, started, end, null, null, false, false, null, started);
+        return new PodState(
+                index, name, attempt, address, started, end, null, null, false, false, null, started, "", started);
     }
 
     boolean terminating() {

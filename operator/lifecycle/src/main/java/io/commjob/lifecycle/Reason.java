@@ -10,6 +10,12 @@ public enum Reason {
     COMPLETED("Completed"),
     SUSPENDED("Suspended"),
     RESUMED("Resumed"),
+    RESIZING("Resizing"),
+    WAITING_FOR_ROLE("WaitingForRole"),
+    ROLES_COMPLETED("RolesCompleted"),
+    NODE_AVOIDED("NodeAvoided"),
+    NO_COMMON_WORLD("NoCommonWorld"),
+    ONE_WORLD("OneWorld"),
 
     UNSCHEDULABLE("Unschedulable"),
     SCHEDULING_GATED("SchedulingGated"),

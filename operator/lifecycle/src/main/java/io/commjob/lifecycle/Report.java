@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param cause the first cause, when DRAINING or FAILED
  * @param nodeSilent whether the node of the pod that the cause blames does not answer at all
  * @param collectiveBytes which way an MPI program's collectives went, when SUCCEEDED
+ * @param separateWorlds a sentence, if the ranks have not formed one world
+ * @param unstartedRoles in a flexible job, the roles that have not started all their ranks
  */
 public record Report(
         int attempt,
@@ -32,7 +34,9 @@ public record Report(
         @Nullable String stall,
         @Nullable Cause cause,
         boolean nodeSilent,
-        @Nullable CollectiveBytes collectiveBytes) {
+        @Nullable CollectiveBytes collectiveBytes,
+        @Nullable String separateWorlds,
+        List<String> unstartedRoles) {
 
     /** The states of an attempt, and one for a coordinator that does not answer. */
     public enum State {
@@ -57,25 +61,64 @@ public record Report(
                 status.stall() == null ? null : status.stall().message(),
                 status.cause(),
                 false,
-                status.collectiveBytes());
+                status.collectiveBytes(),
+                status.separateWorlds(),
+                Objects.requireNonNullElse(status.unstartedRoles(), List.of()));
     }
 
     public static Report of(int attempt, State state, Instant received, String detail) {
-        return new Report(attempt, state, received, detail, false, List.of(), null, null, null, false, null);
+        return new Report(
+                attempt, state, received, detail, false, List.of(), null, null, null, false, null, null, List.of());
     }
 
     public Report withCause(Cause other) {
         return new Report(
-                attempt, state, received, detail, attached, lanes, degraded, stall, other, nodeSilent, collectiveBytes);
+                attempt,
+                state,
+                received,
+                detail,
+                attached,
+                lanes,
+                degraded,
+                stall,
+                other,
+                nodeSilent,
+                collectiveBytes,
+                separateWorlds,
+                unstartedRoles);
     }
 
     public Report receivedAt(Instant time) {
         return new Report(
-                attempt, state, time, detail, attached, lanes, degraded, stall, cause, nodeSilent, collectiveBytes);
+                attempt,
+                state,
+                time,
+                detail,
+                attached,
+                lanes,
+                degraded,
+                stall,
+                cause,
+                nodeSilent,
+                collectiveBytes,
+                separateWorlds,
+                unstartedRoles);
     }
 
     public Report withSilentNode() {
         return new Report(
-                attempt, state, received, detail, attached, lanes, degraded, stall, cause, true, collectiveBytes);
+                attempt,
+                state,
+                received,
+                detail,
+                attached,
+                lanes,
+                degraded,
+                stall,
+                cause,
+                true,
+                collectiveBytes,
+                separateWorlds,
+                unstartedRoles);
     }
 }

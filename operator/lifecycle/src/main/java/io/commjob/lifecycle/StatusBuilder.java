@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class StatusBuilder {
     private static final int MAX_MESSAGE_CHARS = 4096;
     private static final String MISSING = "ResourceMissing";
+    private static final String SEPARATE_WORLDS = "SeparateWorlds";
 
     private final Instant now;
     private final long generation;
@@ -44,6 +45,10 @@ final class StatusBuilder {
 
     CommJobStatus.@Nullable Failure lastFailure;
     CommJobStatus.@Nullable Assignment assigned;
+    CommJobStatus.@Nullable Membership membership;
+
+    @Nullable List<CommJobStatus.NodeStatus> nodes;
+
     private CommJobStatus.@Nullable MpiStatus mpi;
 
     StatusBuilder(@Nullable CommJobStatus recorded, long generation, Instant now) {
@@ -135,10 +140,10 @@ final class StatusBuilder {
         } else {
             transport = null;
         }
-        if (!report.attached()) {
-            set("Degraded", false, Reason.NO_RANK_ATTACHED.text(), "no rank has opened a session with its sidecar");
-        } else if (report.degraded() != null) {
+        if (report.degraded() != null) {
             raise("Degraded", Reason.RDMA_UNAVAILABLE, report.degraded());
+        } else if (!report.attached() && report.lanes().isEmpty()) {
+            set("Degraded", false, Reason.NO_RANK_ATTACHED.text(), "no rank has opened a session with its sidecar");
         } else {
             set("Degraded", false, Reason.AS_REQUESTED.text(), "the requested transport is in use");
         }
@@ -150,6 +155,14 @@ final class StatusBuilder {
             raise("Stalled", Reason.CALL_WAITING, report.stall());
         } else {
             clearStall();
+        }
+    }
+
+    void observeWorlds(Report report) {
+        if (report.separateWorlds() != null) {
+            raise(SEPARATE_WORLDS, Reason.NO_COMMON_WORLD, report.separateWorlds());
+        } else if (holds(SEPARATE_WORLDS) && report.state() == Report.State.RUNNING) {
+            set(SEPARATE_WORLDS, false, Reason.ONE_WORLD.text(), "no rank is known to train alone");
         }
     }
 
@@ -213,12 +226,15 @@ final class StatusBuilder {
                 assigned,
                 disruptions,
                 warning(),
-                mpi);
+                mpi,
+                membership,
+                nodes);
     }
 
     private @Nullable String warning() {
-        String holding =
-                Stream.of("Stalled", "Degraded", MISSING).filter(this::holds).collect(Collectors.joining(","));
+        String holding = Stream.of("Stalled", "Degraded", SEPARATE_WORLDS, MISSING)
+                .filter(this::holds)
+                .collect(Collectors.joining(","));
         return holding.isEmpty() ? null : holding;
     }
 
@@ -231,11 +247,11 @@ final class StatusBuilder {
         return Text.clip(text, MAX_MESSAGE_CHARS);
     }
 
-    private static @Nullable Instant instant(@Nullable String text) {
+    static @Nullable Instant instant(@Nullable String text) {
         return text == null ? null : Instant.parse(text);
     }
 
-    private static @Nullable String text(@Nullable Instant time) {
+    static @Nullable String text(@Nullable Instant time) {
         return time == null ? null : time.toString();
     }
 }

@@ -57,7 +57,8 @@ final class Scenario {
     }
 
     private static PodState runningPod(int index, String name, int attempt) {
-        return new PodState(index, name, attempt, "10.0.0.1", true, null, null, null, false, false, null, true);
+        return new PodState(
+                index, name, attempt, "10.0.0.1", true, null, null, null, false, false, null, true, "", true);
     }
 
     Scenario waits(long seconds) {
@@ -91,7 +92,9 @@ final class Scenario {
                 stall,
                 null,
                 false,
-                null));
+                null,
+                null,
+                List.of()));
     }
 
     Scenario rankFails(int exitCode) {
@@ -107,7 +110,19 @@ final class Scenario {
         Cause cause =
                 new Cause(kind, "it broke", 1, "j-w-1", exitCode == null ? null : 1, exitCode, null, "last words\n");
         report = new Report(
-                decision.status().attempt(), State.FAILED, now, "", true, List.of(), null, null, cause, false, null);
+                decision.status().attempt(),
+                State.FAILED,
+                now,
+                "",
+                true,
+                List.of(),
+                null,
+                null,
+                cause,
+                false,
+                null,
+                null,
+                List.of());
         return this;
     }
 
@@ -136,6 +151,8 @@ final class Scenario {
                         p.nodeLost(),
                         p.helpersRunning(),
                         null,
+                        true,
+                        "",
                         true));
     }
 
@@ -154,6 +171,8 @@ final class Scenario {
                         false,
                         true,
                         null,
+                        true,
+                        "",
                         true));
     }
 
@@ -172,6 +191,8 @@ final class Scenario {
                         false,
                         false,
                         null,
+                        true,
+                        "",
                         true));
     }
 
@@ -179,7 +200,20 @@ final class Scenario {
         return change(
                 name,
                 p -> new PodState(
-                        p.index(), name, p.attempt(), p.address(), true, null, null, null, true, false, null, true));
+                        p.index(),
+                        name,
+                        p.attempt(),
+                        p.address(),
+                        true,
+                        null,
+                        null,
+                        null,
+                        true,
+                        false,
+                        null,
+                        true,
+                        "",
+                        true));
     }
 
     Scenario podDeleted(String name) {
@@ -202,7 +236,9 @@ final class Scenario {
                         false,
                         false,
                         reason == null ? null : new Obstacle(reason, name),
-                        false));
+                        false,
+                        "",
+                        true));
         return decide();
     }
 

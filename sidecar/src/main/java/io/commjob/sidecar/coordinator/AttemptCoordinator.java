@@ -1,6 +1,7 @@
 package io.commjob.sidecar.coordinator;
 
 import io.commjob.control.protocol.Message;
+import io.commjob.control.protocol.Message.ReportRequest.Depth;
 import io.commjob.control.protocol.MessageCodec;
 import io.commjob.control.settings.Order;
 import io.commjob.control.settings.Relay;
@@ -11,8 +12,10 @@ import io.commjob.control.status.AttemptStatus.State;
 import io.commjob.control.status.Cause;
 import io.commjob.control.status.Cause.Kind;
 import io.commjob.control.status.CollectiveBytes;
+import io.commjob.control.status.FailureRecord;
 import io.commjob.control.support.ApiVersion;
 import io.commjob.control.support.MessageFormat;
+import io.commjob.sidecar.check.CheckVerdict;
 import io.commjob.sidecar.exchange.ExchangeServer;
 import io.commjob.sidecar.rendezvous.ControlConnection;
 import io.commjob.sidecar.rendezvous.HeartbeatMonitor;
@@ -23,10 +26,12 @@ import io.commjob.sidecar.support.StatusPublisher;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -36,9 +41,18 @@ final class AttemptCoordinator {
     /** Time for launchers to report the ranks that they killed when the grace period ended. */
     private static final Duration DRAIN_MARGIN = Duration.ofSeconds(2);
 
+    /** Time for a pod's order to arrive, and for its arenas to be allocated. */
+    private static final Duration JOIN_MARGIN = Duration.ofMinutes(2);
+
     /** After one of these no collective can finish, so draining is of no further use. */
     private static final Set<Kind> ENDS_DRAIN =
             Set.of(Kind.SIDECAR_LOST, Kind.POD_UNREACHABLE, Kind.LAUNCHER_LOST, Kind.LAUNCHER_FROZEN, Kind.LINK_FAILED);
+
+    /** After one of these, the ranks' calls and stacks are worth keeping. */
+    private static final Set<Kind> RECORDED = Set.of(Kind.RANK_FAILED, Kind.RANK_MISSING, Kind.STALLED);
+
+    /** Of all ranks together, so that the record fits the sidecar's heap. */
+    private static final int MAX_RECORDED_CALLS = 32_768;
 
     final int attempt;
     private final SidecarSettings settings;
@@ -52,10 +66,16 @@ final class AttemptCoordinator {
     private final FirstCause firstCause;
     private final ExchangeServer exchange;
     private final ControlLoop.Timer ticks;
+    private final Map<Integer, Message.LinkResults> linkResults = new TreeMap<>();
+    private Duration joiningFor = Duration.ZERO;
+    private long awaitedPods;
     private State state = State.JOINING;
     private @Nullable Cause cause;
     private @Nullable CollectiveBytes collectiveBytes;
     private FirstCause.@Nullable Candidate queried;
+
+    /** What the ranks were doing when the attempt failed. */
+    @Nullable CompletableFuture<ReportCollector.Result> atFailure;
 
     /** Read by the pod's own loop. */
     volatile boolean anyPodSuspect;
@@ -68,7 +88,12 @@ final class AttemptCoordinator {
         this.publisher = publisher;
         this.beforeRoster = beforeRoster;
         this.reports = new ReportCollector(loop);
-        this.stalls = new StallDetector(reports, settings.timeouts().stall(), this::publish);
+        this.stalls = new StallDetector(
+                reports,
+                settings.timeouts().stall(),
+                settings.attempts().stallTimeout(),
+                this::publish,
+                this::endStall);
         this.firstCause = new FirstCause(this::peers, stalls::blockerOf);
         this.exchange = new ExchangeServer(
                 settings.timeouts(), this::peers, this::send, failure -> fault(Message.Fault.of(failure)));
@@ -92,13 +117,19 @@ final class AttemptCoordinator {
             connection.listen(loop, message -> received(pod, message), () -> lost(pod, false));
             if (pods.size() == settings.shape().pods()) {
                 JoinValidation.checkRanks(peers(), settings.shape().worldSize())
+                        .or(() -> CheckVerdict.ofCommands(
+                                pods.values().stream()
+                                        .map(each -> each.join.checkFailure())
+                                        .filter(Objects::nonNull)
+                                        .toList(),
+                                pods.size()))
                         .ifPresentOrElse(this::end, this::start);
             }
         }
     }
 
-    void collectReports(int recentCalls, Consumer<ReportCollector.Result> consumer) {
-        reports.collect(state == State.JOINING ? List.of() : pods.values(), recentCalls, consumer);
+    void collectReports(int recentCalls, @Nullable Depth depth, Consumer<ReportCollector.Result> consumer) {
+        reports.collect(state == State.JOINING ? List.of() : pods.values(), recentCalls, depth, consumer);
     }
 
     void relay(Relay relay) {
@@ -122,6 +153,7 @@ final class AttemptCoordinator {
 
     private void start() {
         beforeRoster.run();
+        awaitedPods = pods.values().stream().filter(pod -> !pod.join.helper()).count();
         enter(State.RUNNING, null, new Message.Roster(JobSecret.nonce(), peers()));
     }
 
@@ -132,10 +164,46 @@ final class AttemptCoordinator {
             case Message.Fault fault -> fault(fault);
             case Message.FaultReply _ -> resolveFaults();
             case Message.Done done -> done(pod, done.collectiveBytes());
+            case Message.Started _ -> {
+                pod.started = true;
+                publish();
+            }
+            case Message.LinkResults results -> linksMeasured(pod, results);
             case Message.Exchange request -> exchange.received(pod.index(), request);
             case Message.ReportReply reply -> reports.received(pod, reply);
             case Message.Remote remote when settings.mpi().launchOnce() -> forward(pod, remote);
             default -> Log.warn(pod.peer().describe() + " sent an unexpected message: " + message.getClass());
+        }
+    }
+
+    private void linksMeasured(JoinedPod pod, Message.LinkResults results) {
+        linkResults.put(pod.index(), results);
+        if (state == State.RUNNING
+                && linkResults.size()
+                        == peers().stream().filter(peer -> peer.ranks() > 0).count()) {
+            CheckVerdict.ofLinks(peers(), linkResults)
+                    .ifPresentOrElse(this::end, () -> broadcast(new Message.LinksPassed()));
+        }
+    }
+
+    /** Under a node check, a pod that cannot reach this one must not hold up the job for ever. */
+    private void checkLatePods(Duration interval) {
+        Duration checkTimeout = settings.attempts().checkTimeout();
+        joiningFor = joiningFor.plus(interval);
+        if (checkTimeout != null) {
+            Duration limit = settings.timeouts()
+                    .grace()
+                    .plus(JOIN_MARGIN)
+                    .plus(settings.attempts().checkCommand() ? checkTimeout : Duration.ZERO);
+            if (joiningFor.compareTo(limit) > 0) {
+                end(CheckVerdict.ofLatePods(missingIndexes(), settings.shape().pods(), limit));
+            }
+        }
+    }
+
+    private void endStall(Cause stall) {
+        if (state == State.RUNNING) {
+            end(stall);
         }
     }
 
@@ -148,6 +216,7 @@ final class AttemptCoordinator {
 
     private void heartbeat(JoinedPod pod, Message.Heartbeat heartbeat) {
         pod.heartbeat = heartbeat;
+        pod.heartbeatAtNs = System.nanoTime();
         boolean rdmaRequired = settings.transport().rdma() == Rdma.REQUIRED;
         if (state == State.RUNNING && rdmaRequired && !heartbeat.slowLanes().isEmpty()) {
             String message = "RDMA is required, and " + LaneSummary.withoutRdma(pod);
@@ -204,7 +273,11 @@ final class AttemptCoordinator {
         if (pod.index() == 0 && settings.mpi().launchOnce()) {
             broadcast(new Message.CommandEnded());
         }
-        if (donePods.add(pod) && donePods.size() == settings.shape().pods()) {
+        if (!pod.join.helper() && !donePods.contains(pod)) {
+            awaitedPods--;
+        }
+        boolean onlyHelpersRun = state == State.RUNNING && awaitedPods == 0;
+        if (donePods.add(pod) && (donePods.size() == settings.shape().pods() || onlyHelpersRun)) {
             end(firstCause.hasPending() ? firstCause.best().cause() : cause);
         }
     }
@@ -222,8 +295,18 @@ final class AttemptCoordinator {
 
     private void end(@Nullable Cause reason) {
         if (!state.ended()) {
-            enter(reason == null ? State.SUCCEEDED : State.FAILED, reason, new Message.End(reason));
+            boolean ranksFailed = state == State.RUNNING && reason != null && RECORDED.contains(reason.kind());
+            enter(
+                    reason == null ? State.SUCCEEDED : State.FAILED,
+                    reason,
+                    new Message.End(reason, ranksFailed ? recordFailure() : null));
         }
+    }
+
+    private Message.ReportRequest recordFailure() {
+        atFailure = new CompletableFuture<>();
+        int calls = Math.clamp(MAX_RECORDED_CALLS / settings.shape().worldSize(), 1, FailureRecord.MAX_CALLS);
+        return reports.expect(pods.values(), calls, Depth.STACKS, atFailure::complete);
     }
 
     private void enter(State next, @Nullable Cause reason, Message announcement) {
@@ -244,6 +327,8 @@ final class AttemptCoordinator {
         if (state == State.RUNNING) {
             stalls.tick(pods.values());
             exchange.tick(HeartbeatMonitor.interval(settings.timeouts().peer()));
+        } else if (state == State.JOINING) {
+            checkLatePods(HeartbeatMonitor.interval(settings.timeouts().peer()));
         }
         publish();
     }
@@ -271,15 +356,29 @@ final class AttemptCoordinator {
                 summary.degraded(),
                 state == State.RUNNING ? exchange.stall().orElse(stalls.stall()) : null,
                 cause,
-                state == State.SUCCEEDED ? collectiveBytes : null));
+                state == State.SUCCEEDED ? collectiveBytes : null,
+                LaneSummary.firstSentence(pods.values(), Message.Heartbeat::separateWorlds),
+                settings.attempts().flexible() ? unstartedRoles() : null));
+    }
+
+    private List<String> unstartedRoles() {
+        return pods.values().stream()
+                .filter(pod -> !pod.started)
+                .map(pod -> pod.peer().role())
+                .distinct()
+                .toList();
+    }
+
+    private List<Integer> missingIndexes() {
+        return IntStream.range(0, settings.shape().pods())
+                .filter(index -> !pods.containsKey(index))
+                .boxed()
+                .toList();
     }
 
     private String missingPods() {
         int expected = settings.shape().pods();
-        List<Integer> missing = IntStream.range(0, expected)
-                .filter(index -> !pods.containsKey(index))
-                .boxed()
-                .toList();
+        List<Integer> missing = missingIndexes();
         String noun = missing.size() == 1 ? "the pod with index" : "the pods with indexes";
         return "%d of %d pods have joined; waiting for %s %s"
                 .formatted(pods.size(), expected, noun, MessageFormat.list(missing));

@@ -1,6 +1,7 @@
 package io.commjob.sidecar.coordinator;
 
 import io.commjob.control.protocol.Message;
+import io.commjob.control.protocol.Message.ReportRequest.Depth;
 import io.commjob.control.settings.Relay;
 import io.commjob.control.settings.SidecarSettings;
 import io.commjob.control.status.JobReport;
@@ -11,12 +12,11 @@ import io.commjob.sidecar.support.ControlLoop;
 import io.commjob.sidecar.support.StatusPublisher;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Runs in pod 0's sidecar. It owns the control port, and coordinates one attempt after another. */
+/** Owns the control port, and coordinates each attempt in which this is pod 0. */
 public final class Coordinator implements AutoCloseable {
     private final SidecarSettings settings;
     private final StatusPublisher publisher;
@@ -40,13 +40,13 @@ public final class Coordinator implements AutoCloseable {
     }
 
     /** Closes any earlier attempt. {@code beforeRoster} runs when all pods have joined, before any can start a rank. */
-    public void begin(int attempt, Runnable beforeRoster) {
-        loop.execute(() -> {
-            if (current != null) {
-                current.close();
-            }
-            current = new AttemptCoordinator(settings, attempt, loop, publisher, beforeRoster);
-        });
+    public void begin(SidecarSettings ofAttempt, int attempt, Runnable beforeRoster) {
+        loop.execute(() -> replace(new AttemptCoordinator(ofAttempt, attempt, loop, publisher, beforeRoster)));
+    }
+
+    /** Another pod coordinates the next attempt. */
+    public void standDown() {
+        loop.execute(() -> replace(null));
     }
 
     /** Call it before {@link #begin}, which closes the connections. */
@@ -59,18 +59,24 @@ public final class Coordinator implements AutoCloseable {
     }
 
     /** What the ranks of all pods are doing, each with up to {@code recentCalls} calls. */
-    public CompletableFuture<JobReport> report(int recentCalls) {
-        CompletableFuture<JobReport> report = new CompletableFuture<>();
-        Consumer<ReportCollector.Result> complete = result ->
-                report.complete(new JobReport(settings.jobName(), publisher.current(), result.pods(), result.silent()));
+    public CompletableFuture<JobReport> report(int recentCalls, @Nullable Depth depth) {
+        CompletableFuture<ReportCollector.Result> result = new CompletableFuture<>();
         loop.execute(() -> {
             if (current == null) {
-                complete.accept(new ReportCollector.Result(List.of(), List.of()));
+                result.complete(ReportCollector.Result.NONE);
             } else {
-                current.collectReports(recentCalls, complete);
+                current.collectReports(recentCalls, depth, result::complete);
             }
         });
-        return report;
+        return result.thenApply(this::reportOf);
+    }
+
+    /** The same from the moment at which the attempt failed, if it has. */
+    public CompletableFuture<Optional<JobReport>> failureReport() {
+        return CompletableFuture.supplyAsync(() -> current == null ? null : current.atFailure, loop)
+                .thenCompose(result -> result == null
+                        ? CompletableFuture.completedFuture(Optional.empty())
+                        : result.thenApply(collected -> Optional.of(reportOf(collected))));
     }
 
     public boolean anyPodSuspect() {
@@ -82,11 +88,25 @@ public final class Coordinator implements AutoCloseable {
     public void close() throws IOException {
         listener.close();
         loop.execute(() -> {
-            if (current != null) {
-                current.close();
-            }
+            replace(null);
             loop.close();
         });
+    }
+
+    private void replace(@Nullable AttemptCoordinator next) {
+        if (current != null) {
+            current.close();
+        }
+        current = next;
+    }
+
+    private JobReport reportOf(ReportCollector.Result result) {
+        return new JobReport(
+                settings.jobName(),
+                publisher.current(),
+                result.pods(),
+                result.silent(),
+                result.stacks().isEmpty() ? null : result.stacks());
     }
 
     private void join(ControlConnection connection, Message.Join join) {

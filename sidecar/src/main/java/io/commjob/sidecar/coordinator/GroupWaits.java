@@ -144,12 +144,16 @@ final class GroupWaits {
         return call != null && call.sequence() == sequence ? call : null;
     }
 
+    /** Without a majority, the first member's call counts as the usual one if the others differ only in their sizes. */
     private static @Nullable Collective usualCall(List<Collective> calls, Collective own) {
         return calls.stream().collect(groupingBy(Function.identity(), counting())).entrySet().stream()
-                .filter(entry ->
-                        2 * entry.getValue() > calls.size() && !entry.getKey().equals(own))
+                .filter(entry -> 2 * entry.getValue() > calls.size())
                 .map(Map.Entry::getKey)
                 .findFirst()
+                .or(() -> calls.stream()
+                        .findFirst()
+                        .filter(first -> first.operation().equals(own.operation())))
+                .filter(usual -> !usual.equals(own))
                 .orElse(null);
     }
 

@@ -10,6 +10,8 @@ final class JoinedPod {
     final Message.Join join;
     final HeartbeatMonitor monitor = new HeartbeatMonitor();
     Message.Heartbeat heartbeat = Message.Heartbeat.EMPTY;
+    long heartbeatAtNs;
+    boolean started;
     boolean lost;
 
     JoinedPod(ControlConnection connection, Message.Join join) {
@@ -23,5 +25,11 @@ final class JoinedPod {
 
     Message.Peer peer() {
         return join.peer();
+    }
+
+    /** As it would be now, if the call still waits. */
+    long longestWaitMs() {
+        long waitedMs = heartbeat.longestWaitMs();
+        return waitedMs == 0 ? 0 : waitedMs + Math.min(waitedMs, (System.nanoTime() - heartbeatAtNs) / 1_000_000);
     }
 }

@@ -1,10 +1,13 @@
 package io.commjob.sidecar.coordinator;
 
+import io.commjob.control.protocol.Message;
 import io.commjob.control.status.Cause;
 import io.commjob.control.support.MessageFormat;
 import io.commjob.control.support.Text;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The lanes of all pods, and whether the job runs without the RDMA that it prefers. */
@@ -21,7 +24,18 @@ record LaneSummary(
                 .limit(MAX_LANES)
                 .toList();
         // A job that sends nothing through the transport is not degraded.
-        return new LaneSummary(attached, lanes, wantsRdma && attached && pods.size() > 1 ? degraded(pods) : null);
+        String own = wantsRdma && attached && pods.size() > 1 ? degraded(pods) : null;
+        return new LaneSummary(attached, lanes, own != null ? own : firstSentence(pods, Message.Heartbeat::degraded));
+    }
+
+    static @Nullable String firstSentence(
+            Collection<JoinedPod> pods, Function<Message.Heartbeat, @Nullable String> field) {
+        return pods.stream()
+                .map(pod -> field.apply(pod.heartbeat))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .map(text -> Text.clip(text, Cause.MAX_MESSAGE_CHARS))
+                .orElse(null);
     }
 
     private static @Nullable String degraded(Collection<JoinedPod> pods) {

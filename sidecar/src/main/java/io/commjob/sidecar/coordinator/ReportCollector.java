@@ -1,23 +1,33 @@
 package io.commjob.sidecar.coordinator;
 
 import io.commjob.control.protocol.Message;
+import io.commjob.control.protocol.Message.ReportRequest.Depth;
 import io.commjob.control.protocol.MessageCodec;
 import io.commjob.control.status.JobReport;
 import io.commjob.sidecar.support.ControlLoop;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Asks every pod what its ranks are doing, and collects the replies that arrive in time. */
 final class ReportCollector {
     private static final Duration TIMEOUT = Duration.ofSeconds(2);
 
-    /** The replies in pod order, and the names of the pods that sent none. */
-    record Result(List<JobReport.Pod> pods, List<String> silent) {}
+    /** The replies in pod order, and the names of the pods that sent none. Equal stacks are one, and the rarest is first. */
+    record Result(
+            List<JobReport.Pod> pods, List<String> silent, List<JobReport.Stack> stacks, Optional<String> ncclVerdict) {
+        static final Result NONE = new Result(List.of(), List.of(), List.of(), Optional.empty());
+    }
 
     private record Round(
             List<JoinedPod> asked,
@@ -33,13 +43,19 @@ final class ReportCollector {
         this.loop = loop;
     }
 
-    void collect(Collection<JoinedPod> pods, int recentCalls, Consumer<Result> consumer) {
+    void collect(Collection<JoinedPod> pods, int recentCalls, @Nullable Depth depth, Consumer<Result> consumer) {
+        byte[] request = MessageCodec.encode(expect(pods, recentCalls, depth, consumer));
+        pods.forEach(pod -> pod.connection.send(request));
+    }
+
+    /** The same, but the caller sends the request. */
+    Message.ReportRequest expect(
+            Collection<JoinedPod> pods, int recentCalls, @Nullable Depth depth, Consumer<Result> consumer) {
         long id = ++lastId;
         long expected = pods.stream().filter(pod -> !pod.lost).count();
         rounds.put(id, new Round(List.copyOf(pods), expected, new TreeMap<>(), consumer));
         loop.after(expected == 0 ? Duration.ZERO : TIMEOUT, () -> finish(id));
-        byte[] request = MessageCodec.encode(new Message.ReportRequest(id, recentCalls));
-        pods.forEach(pod -> pod.connection.send(request));
+        return new Message.ReportRequest(id, recentCalls, depth);
     }
 
     void received(JoinedPod pod, Message.ReportReply reply) {
@@ -59,8 +75,26 @@ final class ReportCollector {
                     .filter(pod -> !round.replies().containsKey(pod.index()))
                     .map(pod -> pod.peer().name())
                     .toList();
-            round.consumer()
-                    .accept(new Result(GroupWaits.resolve(round.replies().values()), silent));
+            Collection<Message.ReportReply> replies = round.replies().values();
+            Optional<String> ncclVerdict = replies.stream()
+                    .map(Message.ReportReply::ncclVerdict)
+                    .filter(Objects::nonNull)
+                    .findFirst();
+            round.consumer().accept(new Result(GroupWaits.resolve(replies), silent, groupStacks(replies), ncclVerdict));
         }
+    }
+
+    private static List<JobReport.Stack> groupStacks(Collection<Message.ReportReply> replies) {
+        Map<String, List<Integer>> ranksByStack = new LinkedHashMap<>();
+        replies.stream()
+                .flatMap(reply -> Objects.requireNonNullElse(reply.stacks(), List.<JobReport.Stack>of()).stream())
+                .forEach(stack -> ranksByStack
+                        .computeIfAbsent(stack.text(), _ -> new ArrayList<>())
+                        .addAll(stack.ranks()));
+        return ranksByStack.entrySet().stream()
+                .map(entry ->
+                        new JobReport.Stack(entry.getValue().stream().sorted().toList(), entry.getKey()))
+                .sorted(Comparator.comparingInt(stack -> stack.ranks().size()))
+                .toList();
     }
 }

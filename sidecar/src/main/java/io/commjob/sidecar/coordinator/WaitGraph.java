@@ -93,6 +93,20 @@ final class WaitGraph {
                         explain(node, threshold), node.call(), node.rank().waitedMs()));
     }
 
+    /** The stall as the end of an attempt. Its first rank is to blame. */
+    Cause causeOf(Stall stall) {
+        Node node = Objects.requireNonNull(nodes.get(stall.ranks().getFirst()));
+        return new Cause(
+                Cause.Kind.STALLED,
+                stall.message(),
+                node.pod().index(),
+                node.pod().name(),
+                node.number(),
+                null,
+                null,
+                "");
+    }
+
     /** The first rank that blocks this one, or the rank itself if there is none. */
     int blockerOf(int rank) {
         Node node = nodes.get(rank);
@@ -134,7 +148,11 @@ final class WaitGraph {
             return stall(opening + " although every rank that it needs is in the same call", reached);
         }
         boolean oneCollective = oneCall && Boolean.TRUE.equals(waiter.rank().inCollective());
-        return stall(opening + (oneCollective ? describeBlockedPath(cycle) : describeCycle(cycle)), cycle);
+        Node first = cycle.getFirst();
+        String where = first.rank().whereabouts() == null
+                ? ""
+                : "; rank " + first.number() + " " + first.rank().whereabouts();
+        return stall(opening + (oneCollective ? describeBlockedPath(cycle) : describeCycle(cycle) + where), cycle);
     }
 
     /** The waiter and every rank that it needs, directly or not, in the order of their numbers. */
@@ -184,7 +202,16 @@ final class WaitGraph {
         Rank rank = culprit.rank();
         if (!rank.exit().isEmpty()) {
             return "its process " + rank.exit();
-        } else if (!rank.attached()) {
+        } else if (rank.whereabouts() == null) {
+            return calls(culprit, waiter);
+        }
+        boolean knowsCalls = !rank.currentCall().isEmpty() || !rank.lastCall().isEmpty() || !rank.attached();
+        return knowsCalls ? calls(culprit, waiter) + "; it " + rank.whereabouts() : "its process " + rank.whereabouts();
+    }
+
+    private static String calls(Node culprit, Node waiter) {
+        Rank rank = culprit.rank();
+        if (!rank.attached()) {
             return waiter.operation().isEmpty()
                     ? "its process has not opened a session"
                     : "its process has not initialized the library, or does not record its calls";

@@ -2,6 +2,7 @@ package io.commjob.sidecar.launcher;
 
 import io.commjob.control.settings.Order;
 import io.commjob.control.settings.PodDirectory;
+import io.commjob.control.settings.PodShape;
 import io.commjob.sidecar.support.Log;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -48,7 +49,7 @@ public final class Entrypoint implements Launcher {
     }
 
     @Override
-    public void run(int attempt, String masterAddress, Duration grace) {
+    public void run(int attempt, String masterAddress, Duration grace, PodShape shape) {
         started = true;
     }
 

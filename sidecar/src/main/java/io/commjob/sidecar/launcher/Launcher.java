@@ -1,5 +1,6 @@
 package io.commjob.sidecar.launcher;
 
+import io.commjob.control.settings.PodShape;
 import java.time.Duration;
 import java.util.function.Consumer;
 
@@ -8,7 +9,10 @@ public interface Launcher {
     /** Passes each event to the consumer, from any thread. */
     void listen(Consumer<LauncherEvent> consumer);
 
-    void run(int attempt, String masterAddress, Duration grace);
+    void run(int attempt, String masterAddress, Duration grace, PodShape shape);
+
+    /** Runs the node check's command in place of the ranks. */
+    default void check(int attempt, String masterAddress, Duration grace, PodShape shape) {}
 
     /** The ranks get SIGTERM after the delay, and SIGKILL after their grace period. */
     void stop(Duration delay);

@@ -2,6 +2,7 @@ package io.commjob.sidecar.launcher;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.commjob.control.settings.PodShape;
 import io.commjob.sidecar.support.Log;
 import java.io.BufferedInputStream;
 import java.io.EOFException;
@@ -43,8 +44,13 @@ public final class LauncherSocket implements Launcher {
     }
 
     @Override
-    public void run(int attempt, String masterAddress, Duration grace) {
-        send("run " + attempt + " " + masterAddress + " " + Math.min(grace.toMillis(), Integer.MAX_VALUE));
+    public void run(int attempt, String masterAddress, Duration grace, PodShape shape) {
+        send("run " + startWords(attempt, masterAddress, grace, shape));
+    }
+
+    @Override
+    public void check(int attempt, String masterAddress, Duration grace, PodShape shape) {
+        send("check " + startWords(attempt, masterAddress, grace, shape));
     }
 
     @Override
@@ -77,6 +83,11 @@ public final class LauncherSocket implements Launcher {
         } catch (IOException e) {
             Log.warn("cannot close the launcher's socket: " + e.getMessage());
         }
+    }
+
+    private static String startWords(int attempt, String masterAddress, Duration grace, PodShape shape) {
+        return attempt + " " + masterAddress + " " + Math.min(grace.toMillis(), Integer.MAX_VALUE) + " "
+                + shape.firstRank() + " " + shape.index();
     }
 
     private void serveOne(Consumer<LauncherEvent> consumer) {

@@ -6,6 +6,7 @@ import io.commjob.engine.system.CpuLimit;
 import io.commjob.transport.RdmaPort;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
@@ -29,9 +30,21 @@ public final class Metrics {
                     EngineSnapshot.BUCKET_BOUNDS_NS.stream().map(ns -> ns / 1e9), Stream.of(Double.POSITIVE_INFINITY))
             .toList();
 
+    private static final String GROUP_COLLECTIVES = "commjob.group.collectives";
+
+    /** The app names its groups, and may make any number of them. */
+    private static final int MAX_SERIES = 4096;
+
     /** The input of one scrape. The ranks are those of the latest attempt. */
     public record Sample(
-            int attempt, CounterTotals totals, List<EngineSnapshot.Rank> ranks, long rejectedConnections) {}
+            int attempt,
+            CounterTotals totals,
+            List<EngineSnapshot.Rank> ranks,
+            long rejectedConnections,
+            List<GroupProgress> groups) {}
+
+    /** How many collectives a rank has entered in a group of MPI, NCCL or Gloo. */
+    public record GroupProgress(int rank, String group, long collectives) {}
 
     private record Series(String name, Tags tags) {}
 
@@ -39,6 +52,7 @@ public final class Metrics {
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final Map<Series, Double> values = new HashMap<>();
     private CounterTotals totals = CounterTotals.NONE;
+    private int lastAttempt = -1;
 
     public Metrics(SidecarSettings settings) {
         this.settings = settings;
@@ -48,6 +62,20 @@ public final class Metrics {
     /** Prometheus's text format. */
     public String scrape(Sample sample) {
         totals = sample.totals();
+        if (sample.attempt() != lastAttempt) {
+            lastAttempt = sample.attempt();
+            removeGauges();
+        }
+        for (GroupProgress progress : sample.groups()) {
+            Tags tags = Tags.of("rank", String.valueOf(progress.rank()), "group", progress.group());
+            if (values.size() < MAX_SERIES || values.containsKey(new Series(GROUP_COLLECTIVES, tags))) {
+                gauge(
+                        GROUP_COLLECTIVES,
+                        "The collectives that a rank has entered in a group of MPI, NCCL or Gloo",
+                        tags,
+                        progress.collectives());
+            }
+        }
         for (EngineSnapshot.Calls calls : totals.calls().values()) {
             Tags tags = Tags.of("operation", calls.operation());
             counter("commjob.calls", "Calls that completed", tags, calls.completed());
@@ -87,6 +115,17 @@ public final class Metrics {
         counter("commjob.control.rejected.connections", help, Tags.empty(), sample.rejectedConnections());
         // On a virtual thread, the JDK's BufferedWriter copies its whole buffer for each character that is added.
         return CompletableFuture.supplyAsync(registry::scrape).join();
+    }
+
+    /** The pod may hold other ranks and groups in this attempt. */
+    private void removeGauges() {
+        for (Meter meter : registry.getMeters()) {
+            if (meter instanceof Gauge) {
+                registry.remove(meter);
+                values.remove(new Series(
+                        meter.getId().getName(), Tags.of(meter.getId().getTags())));
+            }
+        }
     }
 
     private void addLoad(EngineSnapshot.Load load) {

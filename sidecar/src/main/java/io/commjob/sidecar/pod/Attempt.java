@@ -21,6 +21,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +43,7 @@ final class Attempt implements CoordinatorClient.Listener {
     private final Consumer<Order> onOrder;
     private final FaultReporter faults;
     private final LaunchOnce once;
+    private final CheckCommand check;
     private Order.Run order;
     private @Nullable EngineSetup setup;
     private @Nullable PodEngine engine;
@@ -49,9 +51,12 @@ final class Attempt implements CoordinatorClient.Listener {
     private @Nullable ProcessManager mpi;
     private List<Message.Peer> peers = List.of();
     private State state = State.JOINING;
+    private volatile boolean linkTestEnded;
+    private boolean held;
     private boolean launcherReady;
     private boolean launcherFrozen;
     private boolean processesRunning;
+    private boolean reporting;
     private boolean releasing;
     private boolean released;
 
@@ -76,6 +81,7 @@ final class Attempt implements CoordinatorClient.Listener {
         this.onReleased = onReleased;
         this.faults = new FaultReporter(pod, loop, index -> peers.get(index), this::send);
         this.once = new LaunchOnce(pod, loop, launcher, faults, this::send);
+        this.check = new CheckCommand(pod, loop, launcher);
         enter(State.JOINING, null);
         // Allocating large arenas takes seconds, and the loop must answer the probes meanwhile.
         Thread.ofPlatform().name("prepare").daemon().start(() -> {
@@ -105,25 +111,25 @@ final class Attempt implements CoordinatorClient.Listener {
         return Optional.ofNullable(engine);
     }
 
-    Optional<JobReport.Pod> report(int recentCalls) {
-        return report(0, recentCalls).map(Message.ReportReply::pod);
-    }
-
-    private Optional<Message.ReportReply> report(long id, int recentCalls) {
-        if (hasNoRanks()) {
-            JobReport.Pod empty =
-                    new JobReport.Pod(0, pod.identity().name(), pod.identity().node(), List.of(), List.of());
-            return Optional.of(new Message.ReportReply(id, empty, null));
+    /** Completes on the loop, once the ranks have answered. It is empty until the pod is prepared. */
+    CompletableFuture<Optional<Message.ReportReply>> report(Message.ReportRequest request) {
+        PodEngine asked = engine;
+        if (asked != null) {
+            return asked.refresh(request).thenApplyAsync(_ -> Optional.of(asked.report(request, faults.history)), loop);
         }
-        return engine().map(engine -> engine.report(id, recentCalls, faults.history));
+        JobReport.Pod empty =
+                new JobReport.Pod(0, pod.identity().name(), pod.identity().node(), List.of(), List.of());
+        return CompletableFuture.completedFuture(
+                Optional.of(new Message.ReportReply(request.id(), empty, null)).filter(_ -> hasNoRanks()));
     }
 
-    /** The same attempt has a new coordinator, because pod 0 was replaced before any rank started. */
-    void redirect(Order.Run newOrder) {
+    /** The same attempt has a new coordinator, because pod 0 was replaced before any rank started; or its ranks may start now. */
+    void update(Order.Run newOrder) {
         order = newOrder;
         if (client != null) {
             client.redirect(newOrder);
         }
+        launchIfHeld();
     }
 
     /** Ends the attempt. If it is running, all pods drain. */
@@ -131,6 +137,7 @@ final class Attempt implements CoordinatorClient.Listener {
         if (state == State.JOINING) {
             disconnect();
             state = State.FAILED;
+            stopCheck();
             releaseIfDone();
         } else if (state == State.RUNNING) {
             faults.report(Kind.TERMINATED, pod.describe() + " " + why);
@@ -146,6 +153,9 @@ final class Attempt implements CoordinatorClient.Listener {
     }
 
     void onLauncherEvent(LauncherEvent event) {
+        if (check.onLauncherEvent(event)) {
+            return;
+        }
         switch (event) {
             case ProcessExit exit -> exited(exit);
             case LauncherEvent.Unstartable(String reason) ->
@@ -163,7 +173,10 @@ final class Attempt implements CoordinatorClient.Listener {
                 join();
             }
             case LauncherEvent.State.TERMINATING -> launcherLost(Kind.TERMINATED, pod.describe() + " was told to stop");
-            case LauncherEvent.State.IDLE -> allProcessesExited();
+            case LauncherEvent.State.IDLE -> {
+                allProcessesExited();
+                join();
+            }
             case LauncherEvent.State.DISCONNECTED -> {
                 if (launcherReady || processesRunning) {
                     launcherLost(
@@ -184,13 +197,42 @@ final class Attempt implements CoordinatorClient.Listener {
 
     /** A failed setup is reported at once. Otherwise the pod waits for its launcher, and so for its image. */
     private void join() {
+        if (state == State.JOINING && launcherReady && !check.isDone() && !check.isRunning()) {
+            writeVariables(order.host());
+            check.start(number(), order.host());
+        }
         if (state == State.JOINING
                 && client == null
                 && setup != null
-                && (launcherReady || launcherFrozen || setup.join().failure() != null)) {
-            Message.Join join = launcherFrozen ? setup.join().failing(frozenCause()) : setup.join();
+                && ((launcherReady && check.isDone())
+                        || launcherFrozen
+                        || setup.join().failure() != null)) {
+            Message.Join checked = setup.join()
+                    .with(
+                            check.failure(),
+                            order.place() != null && order.place().helper());
+            Message.Join join = launcherFrozen ? checked.failing(frozenCause()) : checked;
             Duration peerTimeout = pod.settings().timeouts().peer();
             client = new CoordinatorClient(loop, pod.secret(), order, join, peerTimeout, this);
+        }
+    }
+
+    private void stopCheck() {
+        if (check.isRunning()) {
+            launcher.stop(Duration.ZERO);
+        }
+    }
+
+    /** Returns false if it has reported a fault. */
+    private boolean writeVariables(String masterAddress) {
+        try {
+            if (order.place() != null) {
+                pod.writeVariables(order.place(), masterAddress);
+            }
+            return true;
+        } catch (IOException e) {
+            faults.report(Kind.SETUP_FAILED, pod.describe() + " cannot write its ranks' variables: " + e);
+            return false;
         }
     }
 
@@ -211,12 +253,13 @@ final class Attempt implements CoordinatorClient.Listener {
         switch (message) {
             case Message.Roster roster -> start(roster);
             case Message.Drain(Cause cause) -> drain(cause);
-            case Message.End end -> end(end.cause());
+            case Message.LinksPassed _ -> endLinkTest();
+            case Message.End end -> end(end.cause(), end.report());
             case Message.Relay(String next) -> Order.parse(next).ifPresent(onOrder);
             case Message.Refused(String reason) -> Log.info("waiting: " + reason);
             case Message.Exchange reply -> Optional.ofNullable(mpi).ifPresent(manager -> manager.received(reply));
             case Message.FaultQuery query -> faults.answer(query, engine != null && engine.isInCall(query.rank()));
-            case Message.ReportRequest(long id, int calls) -> report(id, calls).ifPresent(this::send);
+            case Message.ReportRequest request -> answer(request, () -> {});
             case Message.Remote remote -> once.received(remote);
             case Message.CommandEnded _ -> once.close();
             default -> Log.warn("the coordinator sent an unexpected message: " + message.getClass());
@@ -226,6 +269,20 @@ final class Attempt implements CoordinatorClient.Listener {
     @Override
     public Message.Heartbeat heartbeat() {
         return engine == null ? Message.Heartbeat.EMPTY : engine.heartbeat();
+    }
+
+    private void answer(Message.ReportRequest request, Runnable next) {
+        var _ = report(request)
+                .whenCompleteAsync(
+                        (reply, fault) -> {
+                            if (fault == null) {
+                                reply.ifPresent(this::send);
+                            } else {
+                                Log.warn("cannot make the pod's report", fault);
+                            }
+                            next.run();
+                        },
+                        loop);
     }
 
     private void start(Message.Roster roster) {
@@ -242,13 +299,18 @@ final class Attempt implements CoordinatorClient.Listener {
         }
         PodEngine starting = engine;
         if (starting == null) {
-            launch();
+            held = true;
+            launchIfHeld();
             return;
         }
         byte[] token = pod.secret().token(number(), roster.salt());
         startProcessManager(roster);
         Thread.ofPlatform().name("start").daemon().start(() -> {
             try {
+                if (pod.settings().attempts().checkLinks()) {
+                    starting.testLinks(
+                            roster.peers(), token, results -> loop.execute(() -> send(results)), () -> linkTestEnded);
+                }
                 starting.start(roster.peers(), token, faults);
                 loop.execute(this::launch);
             } catch (EngineException | TransportException e) {
@@ -268,14 +330,35 @@ final class Attempt implements CoordinatorClient.Listener {
         }
     }
 
+    private void endLinkTest() {
+        linkTestEnded = true;
+        launchIfHeld();
+    }
+
+    private void launchIfHeld() {
+        if (held) {
+            launch();
+        }
+    }
+
+    /** The ranks may have to wait for another role, or for the other pods' links. */
     private void launch() {
-        if (state != State.RUNNING || !launcherReady || !processesRunning) {
+        SidecarSettings settings = pod.settings();
+        Message.Peer master = peers.get(PodEngine.podsWithoutEngine(peers.getFirst()));
+        held = false;
+        if (state != State.RUNNING || !launcherReady || !processesRunning || !writeVariables(master.host())) {
             allProcessesExited();
             return;
         }
-        SidecarSettings settings = pod.settings();
-        Message.Peer master = peers.get(PodEngine.podsWithoutEngine(peers.getFirst()));
-        launcher.run(number(), master.host(), settings.timeouts().grace());
+        held = (order.place() != null && order.place().held())
+                || (settings.attempts().checkLinks() && !linkTestEnded);
+        if (held) {
+            return;
+        }
+        launcher.run(number(), master.host(), settings.timeouts().grace(), settings.shape());
+        if (settings.attempts().flexible()) {
+            send(new Message.Started());
+        }
         warmUp.onRanksStarted();
         Log.info("attempt " + number() + " is running with " + settings.shape().worldSize() + " ranks");
     }
@@ -309,43 +392,60 @@ final class Attempt implements CoordinatorClient.Listener {
             processesRunning = false;
             send(heartbeat()); // a short job may not have sent one since its links were made
             send(engine == null ? new Message.Done() : engine.done());
-            releaseIfDone();
         }
+        releaseIfDone();
     }
 
     private void drain(Cause cause) {
         if (state == State.RUNNING) {
             Log.info("stopping all ranks, because " + cause.message());
             enter(State.DRAINING, cause);
+            endLinkTest();
             launcher.stop(Duration.ZERO);
         }
     }
 
-    private void end(@Nullable Cause cause) {
+    private void end(@Nullable Cause cause, Message.@Nullable ReportRequest lastReport) {
         if (state.ended()) {
             return;
         }
         boolean started = state != State.JOINING;
         journal.write(enter(cause == null ? State.SUCCEEDED : State.FAILED, cause));
+        stopCheck();
+        reporting = lastReport != null;
+        endLinkTest();
         if (cause == null) {
             Log.info("attempt " + number() + " has succeeded");
-        } else {
-            Log.warn("attempt " + number() + " has failed: " + cause.message());
-            if (engine != null && started) {
-                engine.abort(cause.message());
-                launcher.stop(engine.heartbeat().attached() ? SIGTERM_DELAY : Duration.ZERO);
-                engine.logLastCalls();
-            } else if (started) {
-                launcher.stop(SIGTERM_DELAY);
+            if (processesRunning) {
+                launcher.stop(Duration.ZERO); // of a role that the job does not wait for
             }
-            loop.after(SIGTERM_DELAY, once::close);
+        } else if (lastReport == null) {
+            abort(cause, started);
+        } else {
+            answer(lastReport, () -> {
+                reporting = false;
+                abort(cause, started);
+                releaseIfDone();
+            });
         }
         releaseIfDone();
     }
 
+    private void abort(Cause cause, boolean started) {
+        Log.warn("attempt " + number() + " has failed: " + cause.message());
+        if (engine != null && started) {
+            engine.abort(cause.message());
+            launcher.stop(engine.heartbeat().attached() ? SIGTERM_DELAY : Duration.ZERO);
+            engine.logLastCalls();
+        } else if (started) {
+            launcher.stop(SIGTERM_DELAY);
+        }
+        loop.after(SIGTERM_DELAY, once::close);
+    }
+
     /** Closing breaks the peers' links to this pod. Their engines wait for the verdict, and so do not blame this pod. */
     private void releaseIfDone() {
-        if (releasing || !state.ended() || processesRunning || setup == null) {
+        if (releasing || !state.ended() || processesRunning || reporting || check.isRunning() || setup == null) {
             return;
         }
         releasing = true;

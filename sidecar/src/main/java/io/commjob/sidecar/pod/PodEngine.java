@@ -1,19 +1,27 @@
 package io.commjob.sidecar.pod;
 
+import io.commjob.channel.ChannelFiles;
 import io.commjob.control.protocol.Message;
 import io.commjob.control.protocol.RankGroups;
 import io.commjob.control.settings.PodShape;
 import io.commjob.control.status.JobReport;
+import io.commjob.control.support.Text;
 import io.commjob.engine.Engine;
 import io.commjob.engine.api.EngineListener;
 import io.commjob.engine.api.EngineSnapshot;
 import io.commjob.engine.api.Membership;
 import io.commjob.engine.api.RecordedCall;
 import io.commjob.engine.system.CpuLimit;
+import io.commjob.sidecar.check.LinkProbe;
+import io.commjob.sidecar.metrics.Metrics;
+import io.commjob.sidecar.monitor.Findings;
+import io.commjob.sidecar.monitor.NcclRas;
+import io.commjob.sidecar.monitor.RankMonitors;
 import io.commjob.sidecar.record.LibraryCall;
 import io.commjob.sidecar.record.RecordedRank;
 import io.commjob.sidecar.support.Log;
 import java.io.IOException;
+import java.lang.ref.Reference;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -22,8 +30,13 @@ import java.util.Base64;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Adapts one attempt's engine and records to the control messages. Their last state stays readable after closing. */
@@ -31,16 +44,25 @@ final class PodEngine {
     /** How many calls a pod reports at most, so that its report fits a control message. */
     private static final int MAX_REPORTED_CALLS = 16_384;
 
+    private static final int MAX_STACK_CHARS = 16 << 10;
+    private static final int MAX_REPORTED_STACK_CHARS = 512 << 10;
     private static final int LOGGED_CALLS = 8;
 
     private final Engine engine;
     private final RankRecords records;
+    private final RankMonitors monitors;
+    private final Findings findings;
+    private final NcclRas ncclRas = new NcclRas();
     private final LocalPod pod;
     private final PodShape shape;
     private final LaneTable laneTable = new LaneTable();
     private final LoadMonitor load = new LoadMonitor(() -> CpuLimit.throttledNs(Path.of("/")), System.nanoTime());
 
-    private PodEngine(Engine engine, RankRecords records, LocalPod pod) {
+    private volatile @Nullable LinkProbe linkProbe;
+
+    private PodEngine(Engine engine, RankRecords records, RankMonitors monitors, LocalPod pod) {
+        this.monitors = monitors;
+        this.findings = new Findings(monitors, pod.settings().shape(), pod.describe());
         this.engine = engine;
         this.records = records;
         this.pod = pod;
@@ -50,7 +72,16 @@ final class PodEngine {
     /** Closes the engine if it fails. */
     static PodEngine of(Engine engine, LocalPod pod, int attempt) throws IOException {
         try {
-            return new PodEngine(engine, new RankRecords(pod.settings(), attempt), pod);
+            Path socket = ChannelFiles.attempt(pod.settings().directory().root(), attempt)
+                    .resolve(ChannelFiles.MONITOR);
+            RankMonitors monitors = new RankMonitors(socket, pod.settings().shape());
+            try {
+                return new PodEngine(
+                        engine, new RankRecords(pod.settings(), attempt, monitors::isUnresponsive), monitors, pod);
+            } catch (IOException e) {
+                monitors.close();
+                throw e;
+            }
         } catch (IOException e) {
             engine.close();
             throw new IOException("cannot create the ranks' records: " + e.getMessage(), e);
@@ -70,16 +101,36 @@ final class PodEngine {
                 .map(peer -> new Membership.Pod(
                         peer.name(), peer.role(), peer.node(), peer.host(), peer.firstRank(), peer.ranks()))
                 .toList();
-        List<byte[]> addresses = peers.stream()
+        engine.start(new Membership(pods, shape.index() - skipped), addressesOf(peers), token, listener);
+    }
+
+    /** Before {@link #start}, and not on the loop. It reports its own links, and answers other pods until the test has ended. */
+    void testLinks(List<Message.Peer> roster, byte[] token, Consumer<Message> coordinator, BooleanSupplier ended) {
+        int skipped = podsWithoutEngine(roster.getFirst());
+        List<Message.Peer> peers = roster.subList(skipped, roster.size());
+        int self = shape.index() - skipped;
+        LinkProbe probe =
+                new LinkProbe(engine.connect(self, addressesOf(peers), token, (_, _) -> {}), self, peers.size(), ended);
+        linkProbe = probe;
+        coordinator.accept(new Message.LinkResults(
+                probe.measure(pod.settings().timeouts().peer()).stream()
+                        .map(link -> new Message.LinkResults.Link(link.peer() + skipped, link.micros()))
+                        .toList()));
+        probe.answerOthers();
+    }
+
+    private static List<byte[]> addressesOf(List<Message.Peer> peers) {
+        return peers.stream()
                 .map(peer -> Base64.getDecoder().decode(peer.transportAddress()))
                 .toList();
-        engine.start(new Membership(pods, shape.index() - skipped), addresses, token, listener);
     }
 
     /** Must not run on the loop either. */
     void close() {
         records.close();
+        monitors.close();
         engine.close();
+        Reference.reachabilityFence(linkProbe);
     }
 
     void ranksExited(List<Integer> ranks, String how) {
@@ -127,29 +178,86 @@ final class PodEngine {
             callFailed |= rank.lastCallFailed();
             longestWaitMs = Math.max(longestWaitMs, rank.waitedMs());
         }
-        return new Message.Heartbeat(attached, laneTable.labels(), laneTable.slowLabels(), longestWaitMs, callFailed);
+        return new Message.Heartbeat(
+                attached,
+                lanes(),
+                laneTable.slowLabels(),
+                longestWaitMs,
+                callFailed,
+                findings.ncclWithoutRdma().orElse(null),
+                findings.separateWorlds(pod.settings().timeouts().stall()).orElse(null));
+    }
+
+    private List<String> lanes() {
+        return Stream.concat(laneTable.labels().stream(), findings.ncclLanes().stream())
+                .toList();
+    }
+
+    /** How many collectives each rank has entered in each group of another library. */
+    List<Metrics.GroupProgress> groupProgress() {
+        List<Metrics.GroupProgress> all = new ArrayList<>();
+        for (int rank = shape.firstRank(); shape.holds(rank); rank++) {
+            records.calls(rank, 0)
+                    .ifPresent(recorded -> recorded.groups()
+                            .forEach(group -> all.add(new Metrics.GroupProgress(
+                                    recorded.rank(),
+                                    recorded.groupNames().getOrDefault(group.id(), ""),
+                                    group.entered()))));
+        }
+        return all;
+    }
+
+    /** Call it before {@link #report}, which reads what the ranks have written by then. */
+    CompletableFuture<?> refresh(Message.ReportRequest request) {
+        if (request.depth() != null && shape.firstRank() == 0) {
+            findings.ncclRasPort().ifPresent(ncclRas::ask); // any one process answers for all
+        }
+        return monitors.refresh(request.depth() != null);
     }
 
     Message.Done done() {
         return new Message.Done(pod.settings().mpi().collectives() ? records.collectiveBytes() : null);
     }
 
-    Message.ReportReply report(long id, int recentCalls, RankHistory history) {
-        int each = Math.min(recentCalls, MAX_REPORTED_CALLS / shape.ranks());
+    Message.ReportReply report(Message.ReportRequest request, RankHistory history) {
+        int each = Math.min(request.recentCalls(), MAX_REPORTED_CALLS / shape.ranks());
         List<JobReport.Rank> ranks = new ArrayList<>();
         List<RankGroups> groups = new ArrayList<>();
         for (EngineSnapshot.Rank rank : engineSnapshot().ranks()) {
             Optional<RecordedRank> recorded = records.calls(rank.rank(), each);
-            ranks.add(describe(rank, recorded.orElse(null), history, each));
+            ranks.add(describe(rank, recorded.orElse(null), history, each, request.depth() != null));
             recorded.map(records::groupsOf).ifPresent(groups::add);
         }
         JobReport.Pod own = new JobReport.Pod(
-                shape.index(), pod.identity().name(), pod.identity().node(), laneTable.labels(), ranks);
-        return new Message.ReportReply(id, own, groups.isEmpty() ? null : groups);
+                shape.index(), pod.identity().name(), pod.identity().node(), lanes(), ranks);
+        return new Message.ReportReply(
+                request.id(),
+                own,
+                groups.isEmpty() ? null : groups,
+                request.depth() == Message.ReportRequest.Depth.STACKS ? stacks(ranks) : null,
+                ncclRas.verdict().orElse(null));
+    }
+
+    private List<JobReport.Stack> stacks(List<JobReport.Rank> ranks) {
+        int maxChars = Math.min(MAX_STACK_CHARS, MAX_REPORTED_STACK_CHARS / shape.ranks());
+        List<JobReport.Stack> stacks = new ArrayList<>();
+        for (int local = 0; local < ranks.size(); local++) {
+            JobReport.Rank rank = ranks.get(local);
+            String none = rank.exit().isEmpty()
+                    ? Objects.requireNonNullElse(rank.whereabouts(), "has no monitor")
+                    : rank.exit();
+            String text = monitors.stack(shape.firstRank() + local).orElse("  (no stack: the process " + none + ")");
+            stacks.add(new JobReport.Stack(List.of(rank.rank()), Text.clip(text, maxChars)));
+        }
+        return stacks;
     }
 
     private JobReport.Rank describe(
-            EngineSnapshot.Rank inEngine, @Nullable RecordedRank recorded, RankHistory history, int calls) {
+            EngineSnapshot.Rank inEngine,
+            @Nullable RecordedRank recorded,
+            RankHistory history,
+            int calls,
+            boolean located) {
         EngineSnapshot.Rank rank = recorded == null ? inEngine : RankRecords.merge(inEngine, recorded);
         return new JobReport.Rank(
                 recorded == null ? rank.rank() : recorded.rank(),
@@ -159,14 +267,17 @@ final class PodEngine {
                 rank.inCollective(),
                 rank.waitedMs(),
                 rank.waitingFor(),
-                rank.lastCall(),
+                monitors.isUnresponsive(rank.rank()) ? inEngine.lastCall() : rank.lastCall(),
                 rank.waitedNs() / 1000,
                 lastCalls(rank.rank(), recorded, calls),
                 recorded == null
                         ? null
                         : new JobReport.Recorded(
                                 recorded.current().map(LibraryCall::operation).orElse(""), null),
-                records.collectiveBytes(rank.rank()).orElse(null));
+                records.collectiveBytes(rank.rank()).orElse(null),
+                located || monitors.isUnresponsive(rank.rank())
+                        ? monitors.whereabouts(rank.rank()).orElse(null)
+                        : null);
     }
 
     /** The engine's record of calls is lost with the attempt, so the log keeps a copy. */

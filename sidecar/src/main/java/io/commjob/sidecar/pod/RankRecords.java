@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 
 /** The records of this pod's ranks in one attempt. It adds the calls in them to what the engine knows of each rank. */
@@ -26,10 +27,12 @@ final class RankRecords implements AutoCloseable {
     private static final int MAX_REPORTED_GROUPS = 8192;
 
     private final PodShape shape;
+    private final IntPredicate outOfDate;
     private final List<RecordFile> files = new ArrayList<>();
 
     /** The engine must have made the attempt's directory. */
-    RankRecords(SidecarSettings settings, int attempt) throws IOException {
+    RankRecords(SidecarSettings settings, int attempt, IntPredicate outOfDate) throws IOException {
+        this.outOfDate = outOfDate;
         shape = settings.shape();
         Path directory = ChannelFiles.attempt(settings.directory().root(), attempt);
         try {
@@ -46,8 +49,11 @@ final class RankRecords implements AutoCloseable {
         }
     }
 
+    /** A record that its rank's monitor cannot update may list calls that have long ended, so it shows none as pending. */
     Optional<RecordedRank> calls(int jobRank, int maxFinished) {
-        return fileOf(jobRank).calls(Math.max(1, maxFinished));
+        return fileOf(jobRank)
+                .calls(Math.max(1, maxFinished))
+                .map(recorded -> outOfDate.test(jobRank) ? recorded.withoutPending() : recorded);
     }
 
     Optional<CollectiveBytes> collectiveBytes(int jobRank) {

@@ -1,5 +1,7 @@
 package io.commjob.sidecar.pod;
 
+import io.commjob.control.protocol.Message;
+import io.commjob.control.protocol.Message.ReportRequest.Depth;
 import io.commjob.control.settings.Order;
 import io.commjob.control.settings.Relay;
 import io.commjob.control.status.AttemptStatus;
@@ -28,13 +30,16 @@ public final class Sidecar {
     /** Beyond the ranks' grace period, for the attempt to end and its arenas to be freed. */
     private static final Duration STOP_MARGIN = Duration.ofSeconds(5);
 
+    /** A pod that has had no order for this long is probably a spare. */
+    private static final Duration STANDBY_DELAY = Duration.ofSeconds(3);
+
     private final LocalPod pod;
     private final StatusPublisher publisher;
     private final @Nullable Coordinator coordinator;
     private final Launcher launcher;
     private final LauncherMonitor launcherMonitor;
     private final boolean hasRestarted;
-    private final Journal journal;
+
     private final WarmUpThread warmUp;
     private final ControlLoop loop = new ControlLoop("sidecar");
     private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
@@ -42,6 +47,7 @@ public final class Sidecar {
     private @Nullable Attempt attempt;
     private CounterTotals earlierAttempts = CounterTotals.NONE;
     private int lastAttempt = -1;
+    private volatile boolean coordinating;
     private boolean launcherReady;
     private boolean stopping;
 
@@ -52,16 +58,23 @@ public final class Sidecar {
         this.launcher = launcher;
         launcherMonitor = new LauncherMonitor(launcher, pod.settings().timeouts());
         warmUp = new WarmUpThread(pod);
-        journal = new Journal(pod);
-        journal.read().ifPresent(status -> {
+        new Journal(pod).read().ifPresent(status -> {
             Log.warn("this sidecar has restarted, and stays out of attempt " + status.attempt());
             lastAttempt = status.attempt();
             publisher.publish(status);
         });
         hasRestarted = lastAttempt >= 0;
+        coordinating = !pod.settings().attempts().flexible();
     }
 
     public void start() {
+        if (pod.settings().attempts().flexible()) {
+            loop.after(STANDBY_DELAY, () -> {
+                if (attempt == null) {
+                    warmUp.runOnStandby();
+                }
+            });
+        }
         launcher.listen(event -> loop.execute(() -> onLauncherEvent(event)));
         loop.every(HeartbeatMonitor.interval(pod.settings().timeouts().peer()), this::checkLauncher);
         Thread.startVirtualThread(
@@ -99,16 +112,28 @@ public final class Sidecar {
     }
 
     /** What the ranks are doing: those of all pods if this is the coordinator, and otherwise its own. */
-    public CompletableFuture<JobReport> report(int recentCalls) {
-        return coordinator != null
-                ? coordinator.report(recentCalls)
-                : CompletableFuture.supplyAsync(() -> ownReport(recentCalls), loop);
+    public CompletableFuture<JobReport> report(int recentCalls, @Nullable Depth depth) {
+        if (coordinator != null && coordinating) {
+            return coordinator.report(recentCalls, depth);
+        }
+        return CompletableFuture.supplyAsync(() -> ownReport(new Message.ReportRequest(0, recentCalls, depth)), loop)
+                .thenCompose(report -> report);
     }
 
-    private JobReport ownReport(int recentCalls) {
-        Optional<JobReport.Pod> own = attempt == null ? Optional.empty() : attempt.report(recentCalls);
-        return new JobReport(
-                pod.settings().jobName(), publisher.current(), own.stream().toList(), List.of());
+    /** Empty unless this pod has coordinated an attempt that failed while its ranks ran. */
+    public CompletableFuture<Optional<JobReport>> failureReport() {
+        return coordinator == null ? CompletableFuture.completedFuture(Optional.empty()) : coordinator.failureReport();
+    }
+
+    private CompletableFuture<JobReport> ownReport(Message.ReportRequest request) {
+        CompletableFuture<Optional<Message.ReportReply>> reply =
+                attempt == null ? CompletableFuture.completedFuture(Optional.empty()) : attempt.report(request);
+        return reply.thenApply(own -> new JobReport(
+                pod.settings().jobName(),
+                publisher.current(),
+                own.map(Message.ReportReply::pod).stream().toList(),
+                List.of(),
+                own.map(Message.ReportReply::stacks).orElse(null)));
     }
 
     private Metrics.Sample takeSample() {
@@ -117,7 +142,11 @@ public final class Sidecar {
                 publisher.current().attempt(),
                 now.map(earlierAttempts::plus).orElse(earlierAttempts),
                 now.map(EngineSnapshot::ranks).orElse(List.of()),
-                coordinator == null ? 0 : coordinator.rejectedConnections());
+                coordinator == null ? 0 : coordinator.rejectedConnections(),
+                Optional.ofNullable(attempt)
+                        .flatMap(Attempt::engine)
+                        .map(PodEngine::groupProgress)
+                        .orElse(List.of()));
     }
 
     private Optional<EngineSnapshot> snapshot() {
@@ -189,7 +218,7 @@ public final class Sidecar {
         } else if (order instanceof Order.Run run && run.attempt() > current.number()) {
             current.stop("was told to begin attempt " + run.attempt());
         } else if (order instanceof Order.Run run && run.attempt() == current.number()) {
-            current.redirect(run);
+            current.update(run);
         }
     }
 
@@ -199,12 +228,18 @@ public final class Sidecar {
             earlierAttempts = snapshot().map(earlierAttempts::plus).orElse(earlierAttempts);
         }
         lastAttempt = run.attempt();
-        if (coordinator != null) {
-            coordinator.begin(run.attempt(), () -> journal.joined(run.attempt()));
+        LocalPod placed = run.place() == null ? pod : pod.at(run.place());
+        Journal placedJournal = new Journal(placed);
+        coordinating = coordinator != null && placed.settings().shape().index() == 0;
+        if (coordinator != null && coordinating) {
+            coordinator.begin(placed.settings(), run.attempt(), () -> placedJournal.joined(run.attempt()));
+        } else if (coordinator != null) {
+            coordinator.standDown();
         }
         // In pod 0 the coordinator publishes the status.
-        Consumer<AttemptStatus> onStatus = coordinator == null ? publisher::publish : _ -> {};
-        attempt = new Attempt(pod, loop, launcher, journal, warmUp, run, onStatus, this::advance, this::onOrder);
+        Consumer<AttemptStatus> onStatus = coordinating ? _ -> {} : publisher::publish;
+        attempt =
+                new Attempt(placed, loop, launcher, placedJournal, warmUp, run, onStatus, this::advance, this::onOrder);
         if (launcherReady) {
             attempt.onLauncherEvent(LauncherEvent.State.READY);
         } else if (launcherMonitor.isFrozen()) {

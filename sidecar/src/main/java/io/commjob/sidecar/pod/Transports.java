@@ -35,12 +35,20 @@ final class Transports {
     }
 
     static Transport open(LocalPod pod, boolean rdma) {
+        return openAt(pod, pod.settings().ports().data(), rdma);
+    }
+
+    static Transport openAtAnyPort(LocalPod pod, boolean rdma) {
+        return openAt(pod, 0, rdma);
+    }
+
+    private static Transport openAt(LocalPod pod, int port, boolean rdma) {
         SidecarSettings.TransportSettings transport = pod.settings().transport();
         InetAddress own = InetAddress.ofLiteral(pod.identity().address());
         InetAddress address =
                 transport.networkInterface().isEmpty() ? own : addressOf(transport.networkInterface(), own);
-        TransportOptions options = new TransportOptions(
-                new InetSocketAddress(address, pod.settings().ports().data()), rdma, transport.sharedMemory());
+        TransportOptions options =
+                new TransportOptions(new InetSocketAddress(address, port), rdma, transport.sharedMemory());
         return open(transport.backend(), options, System.getenv());
     }
 

@@ -25,6 +25,7 @@ final class WarmUpThread {
     private final LocalPod pod;
     private final CompletableFuture<Boolean> mayStart = new CompletableFuture<>();
     private volatile @Nullable Thread thread;
+    private volatile BooleanSupplier hasSeenCall = () -> false;
     private volatile boolean stopped;
 
     WarmUpThread(LocalPod pod) {
@@ -32,13 +33,27 @@ final class WarmUpThread {
     }
 
     /** Call it after the real transport has been opened, since the first one decides how its library is loaded. */
-    void schedule(BooleanSupplier hasSeenCall) {
+    void schedule(BooleanSupplier realCalls) {
+        hasSeenCall = realCalls;
+        start(() -> {});
+    }
+
+    /** For a pod without an attempt. It opens the real transport for a moment, for the same reason. */
+    void runOnStandby() {
+        start(() -> {
+            boolean rdma = pod.settings().transport().rdma() != SidecarSettings.Rdma.DISABLED
+                    && Transports.rdmaProblem(pod.settings()) == null;
+            Transports.openAtAnyPort(pod, rdma).close();
+        });
+    }
+
+    private void start(Runnable first) {
         if (thread == null && pod.settings().warmUp() && pod.settings().shape().worldSize() > 1) {
             mayStart.completeOnTimeout(true, MAX_START_DELAY.toMillis(), TimeUnit.MILLISECONDS);
             thread = Thread.ofPlatform()
                     .name("warm-up")
                     .daemon()
-                    .start(() -> run(() -> stopped || hasSeenCall.getAsBoolean()));
+                    .start(() -> run(first, () -> stopped || hasSeenCall.getAsBoolean()));
         }
     }
 
@@ -57,7 +72,7 @@ final class WarmUpThread {
         Threads.join(running, STOP_TIMEOUT);
     }
 
-    private void run(BooleanSupplier cancelled) {
+    private void run(Runnable first, BooleanSupplier cancelled) {
         mayStart.join();
         SidecarSettings settings = pod.settings();
         WarmUp.Shape shape = new WarmUp.Shape(
@@ -68,6 +83,7 @@ final class WarmUpThread {
         Path directory = settings.directory().root().resolve("warm");
         long startNs = System.nanoTime();
         try {
+            first.run();
             boolean ended = WarmUp.run(
                     shape, directory, () -> Transports.openOnLoopback(pod), CpuLimit.cores(Path.of("/")), cancelled);
             Log.info("the warm-up " + (ended ? "has ended" : "was stopped") + " after "

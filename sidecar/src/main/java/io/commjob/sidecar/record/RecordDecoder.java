@@ -42,6 +42,7 @@ final class RecordDecoder {
         return new RecordedRank(
                 isRank(rank) ? rank : jobRank,
                 groups,
+                groupNames,
                 writerEnded ? List.of() : pending,
                 finished,
                 Math.max(0, bytes.getLong(RankRecord.COLLECTIVE_NS_AT)));

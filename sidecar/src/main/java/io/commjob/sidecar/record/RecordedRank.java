@@ -2,6 +2,7 @@ package io.commjob.sidecar.record;
 
 import io.commjob.control.protocol.RankGroups;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -14,6 +15,7 @@ import java.util.Optional;
 public record RecordedRank(
         int rank,
         List<RankGroups.Group> groups,
+        Map<Long, String> groupNames,
         List<LibraryCall> pending,
         List<LibraryCall> finished,
         long collectiveNs) {
@@ -26,5 +28,9 @@ public record RecordedRank(
     public Optional<LibraryCall> last() {
         List<LibraryCall> calls = pending.isEmpty() ? finished : pending;
         return calls.isEmpty() ? Optional.empty() : Optional.of(calls.getLast());
+    }
+
+    public RecordedRank withoutPending() {
+        return new RecordedRank(rank, groups, groupNames, List.of(), finished, collectiveNs);
     }
 }

@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class CoordinatorTest {
     private static final Message.Heartbeat OVER_TCP =
-            new Message.Heartbeat(true, List.of("tcp/eth0"), List.of("tcp/eth0"), 0, false);
+            new Message.Heartbeat(true, List.of("tcp/eth0"), List.of("tcp/eth0"), 0, false, null, null);
 
     @Test
     void manySidecarsJoinAndFinish() throws Exception {

@@ -135,6 +135,7 @@ class GroupWaitsTest {
                 0,
                 List.of(),
                 recorded ? new Recorded(state.operation(), null) : null,
+                null,
                 null);
         RankGroups groups =
                 new RankGroups(number, List.of(new RankGroups.Group(GROUP, size, state.entered())), state.pending());

@@ -35,7 +35,7 @@ class RendezvousBenchmark {
             List<Pod> pods = job.startAll();
             long startNs = System.nanoTime();
             job.coordinator.relay(new Relay(new Order.Run(SimulatedJob.ATTEMPT + 1, "10.0.0.1", 7), Set.of()));
-            job.coordinator.begin(SimulatedJob.ATTEMPT + 1, () -> {});
+            job.coordinator.begin(job.settings, SimulatedJob.ATTEMPT + 1, () -> {});
             for (Pod pod : pods) {
                 pod.next(Message.Relay.class);
             }

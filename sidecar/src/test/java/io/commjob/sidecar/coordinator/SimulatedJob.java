@@ -48,7 +48,7 @@ final class SimulatedJob implements AutoCloseable {
                 TestSettings.of(new PodShape("worker", 0, pods, 0, 2, 2 * pods), Path.of("unused"), rdma, peerTimeout);
         coordinator = new Coordinator(
                 settings, new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), SECRET, publisher);
-        coordinator.begin(ATTEMPT, () -> {});
+        coordinator.begin(settings, ATTEMPT, () -> {});
     }
 
     static Message.Peer peer(int index) {

@@ -29,7 +29,7 @@ class WaitGraphTest {
 
     @Test
     void severalCulpritsAreAllNamed() {
-        Rank absent = new Rank(1, false, "", "", false, 0, List.of(), "", 0, List.of(), null, null);
+        Rank absent = new Rank(1, false, "", "", false, 0, List.of(), "", 0, List.of(), null, null, null);
         Stall stall = stall(graph(waiting(0, CALL, 1, 2, 3), absent, computing(2), computing(3)));
         assertThat(stall.message())
                 .endsWith(
@@ -49,8 +49,8 @@ class WaitGraphTest {
     @ParameterizedTest
     @CsvSource({"60000,999,false", "60000,1000,true", "400,199,false", "400,200,true"})
     void aCycleStandsOnlyIfNoneOfItsRanksHasJustMoved(long thresholdMs, long waitedMs, boolean stands) {
-        Rank receiver =
-                new Rank(1, true, "", "receive from 0", false, waitedMs, List.of(0), "", 0, List.of(), null, null);
+        Rank receiver = new Rank(
+                1, true, "", "receive from 0", false, waitedMs, List.of(0), "", 0, List.of(), null, null, null);
         Stall stall = graph(waiting(0, CALL, 1), receiver)
                 .longestWait(Duration.ofMillis(thresholdMs))
                 .orElseThrow()
@@ -105,10 +105,11 @@ class WaitGraphTest {
                 0,
                 List.of(),
                 null,
+                null,
                 null);
     }
 
     private static Rank computing(int rank) {
-        return new Rank(rank, true, "", "", false, 0, List.of(), "broadcast #4181", 0, List.of(), null, null);
+        return new Rank(rank, true, "", "", false, 0, List.of(), "broadcast #4181", 0, List.of(), null, null, null);
     }
 }

@@ -25,7 +25,8 @@ class MetricsTest {
             IntStream.range(0, RANKS)
                     .mapToObj(rank -> new EngineSnapshot.Rank(rank, true, 0, "", false, 0, List.of(), "", false, 0))
                     .toList(),
-            0);
+            0,
+            List.of(new Metrics.GroupProgress(2, "tensor_parallel", 7)));
 
     @Test
     void aScrapeLeavesLittleGarbage() {

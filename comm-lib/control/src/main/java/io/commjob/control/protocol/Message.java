@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  *        ◀── Welcome
  *        ──▶ Join                may be answered with Refused
  *        ◀── Roster              once every pod has joined
+ *        ──▶ LinkResults         with a node check, and answered with LinksPassed
  *        ──▶ Heartbeat, Fault, FaultReply, Done, ReportReply
  *        ◀── Ping, FaultQuery, ReportRequest, Drain, then End, then Relay
  *        ◀─▶ Remote              with launch Once, until CommandEnded
@@ -45,6 +46,8 @@ public sealed interface Message {
      * @param answersFaultQuery false from a 0.1.0 sidecar, which would drop the connection at that message
      * @param degraded why the pod does not use the RDMA that it prefers
      * @param failure why the pod cannot take part at all
+     * @param checkFailure how the node check's command has failed
+     * @param helper whether the attempt can succeed while this pod's ranks still run
      */
     record Join(
             int attempt,
@@ -53,10 +56,28 @@ public sealed interface Message {
             Peer peer,
             boolean answersFaultQuery,
             @MayBeAbsent @Nullable String degraded,
-            @MayBeAbsent @Nullable Cause failure)
+            @MayBeAbsent @Nullable Cause failure,
+            @MayBeAbsent @Nullable Cause checkFailure,
+            boolean helper)
             implements Message {
+
+        public Join(
+                int attempt,
+                int index,
+                JobParameters terms,
+                Peer peer,
+                boolean answersFaultQuery,
+                @Nullable String degraded,
+                @Nullable Cause failure) {
+            this(attempt, index, terms, peer, answersFaultQuery, degraded, failure, null, false);
+        }
+
         public Join failing(Cause cause) {
-            return new Join(attempt, index, terms, peer, answersFaultQuery, degraded, cause);
+            return new Join(attempt, index, terms, peer, answersFaultQuery, degraded, cause, checkFailure, helper);
+        }
+
+        public Join with(@Nullable Cause checkFailure, boolean helper) {
+            return new Join(attempt, index, terms, peer, answersFaultQuery, degraded, failure, checkFailure, helper);
         }
     }
 
@@ -95,11 +116,19 @@ public sealed interface Message {
      *
      * @param slowLanes those of its lanes that use neither RDMA nor shared memory
      * @param callFailed whether the last call of any of its ranks has failed
+     * @param degraded a sentence, if NCCL does not use the pod's RDMA device
+     * @param separateWorlds a sentence, if a rank uses a training framework and has joined no world of all ranks
      */
     record Heartbeat(
-            boolean attached, List<String> lanes, List<String> slowLanes, long longestWaitMs, boolean callFailed)
+            boolean attached,
+            List<String> lanes,
+            List<String> slowLanes,
+            long longestWaitMs,
+            boolean callFailed,
+            @MayBeAbsent @Nullable String degraded,
+            @MayBeAbsent @Nullable String separateWorlds)
             implements Message {
-        public static final Heartbeat EMPTY = new Heartbeat(false, List.of(), List.of(), 0, false);
+        public static final Heartbeat EMPTY = new Heartbeat(false, List.of(), List.of(), 0, false, null, null);
     }
 
     /** The coordinator's heartbeat. */
@@ -147,19 +176,62 @@ public sealed interface Message {
     }
 
     /** Asks what the pod's ranks are doing, with up to {@code recentCalls} calls for each. */
-    record ReportRequest(long id, int recentCalls) implements Message {}
+    record ReportRequest(
+            long id, int recentCalls, @MayBeAbsent @Nullable Depth depth) implements Message {
+        /** How much more to find out. */
+        public enum Depth {
+            /** Where each rank stands in the user's code. */
+            WHEREABOUTS,
+            /** Also the whole stacks. */
+            STACKS
+        }
+    }
 
-    /** Answers the {@link ReportRequest} of the same id, with the groups of the ranks that record their calls. */
+    /**
+     * Answers the {@link ReportRequest} of the same id.
+     *
+     * @param groups those of the ranks that record their calls
+     * @param ncclVerdict what NCCL's own RAS service finds wrong
+     */
     record ReportReply(
             long id,
             JobReport.Pod pod,
-            @MayBeAbsent @Nullable List<RankGroups> groups) implements Message {}
+            @MayBeAbsent @Nullable List<RankGroups> groups,
+            @MayBeAbsent @Nullable List<JobReport.Stack> stacks,
+            @MayBeAbsent @Nullable String ncclVerdict)
+            implements Message {
+        public ReportReply(long id, JobReport.Pod pod, @Nullable List<RankGroups> groups) {
+            this(id, pod, groups, null, null);
+        }
+    }
+
+    /** In a flexible job: the pod has told its ranks to start. */
+    record Started() implements Message {}
+
+    /** What the pod has measured on its links. */
+    record LinkResults(List<Link> links) implements Message {
+        /** The best time for one message to the pod of this index and its acknowledgement; negative if none came. */
+        public record Link(int peer, long micros) {}
+    }
+
+    /** All links are good, so the ranks may start. */
+    record LinksPassed() implements Message {}
 
     /** Send the ranks SIGTERM, but keep serving their calls. */
     record Drain(Cause cause) implements Message {}
 
-    /** The attempt is over: aborted if there is a cause, and a success if not. */
-    record End(@MayBeAbsent @Nullable Cause cause) implements Message {}
+    /**
+     * The attempt is over: aborted if there is a cause, and a success if not.
+     *
+     * @param report what to answer before the ranks are stopped
+     */
+    record End(
+            @MayBeAbsent @Nullable Cause cause,
+            @MayBeAbsent @Nullable ReportRequest report) implements Message {
+        public End(@Nullable Cause cause) {
+            this(cause, null);
+        }
+    }
 
     /** The text of the operator's next order, which pod 0 has received first. */
     record Relay(String order) implements Message {}

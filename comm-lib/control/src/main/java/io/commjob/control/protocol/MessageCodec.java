@@ -49,7 +49,10 @@ public final class MessageCodec {
             Message.Exchange.Exited.class,
             Message.Exchange.Left.class,
             Message.Remote.class,
-            Message.CommandEnded.class);
+            Message.CommandEnded.class,
+            Message.Started.class,
+            Message.LinkResults.class,
+            Message.LinksPassed.class);
 
     private MessageCodec() {}
 

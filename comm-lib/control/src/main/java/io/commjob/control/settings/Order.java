@@ -30,19 +30,25 @@ public sealed interface Order {
      * Ends any earlier attempt, then joins this one at the coordinator's IP address and control port.
      *
      * @param exitCode how an app that has no launcher has exited, which only the kubelet sees
+     * @param place absent if the pod has the same place in every attempt
      */
-    record Run(int attempt, String host, int port, @Nullable Integer exitCode) implements Order {
+    record Run(
+            int attempt,
+            String host,
+            int port,
+            @Nullable Integer exitCode,
+            @Nullable Place place) implements Order {
         private static final Pattern EXITED = Pattern.compile(" exited=(\\d{1,3})\\b");
         private static final Pattern PATTERN = Pattern.compile("run (\\d{1,9}) \\[?([0-9A-Fa-f.:]{2,45})]?:(\\d{1,5})");
 
         public Run(int attempt, String host, int port) {
-            this(attempt, host, port, null);
+            this(attempt, host, port, null, null);
         }
 
         @Override
         public String text() {
             return "run " + attempt + " " + (host.contains(":") ? "[" + host + "]" : host) + ":" + port
-                    + (exitCode == null ? "" : " exited=" + exitCode);
+                    + (exitCode == null ? "" : " exited=" + exitCode) + (place == null ? "" : place.text());
         }
     }
 
@@ -76,6 +82,7 @@ public sealed interface Order {
                 Integer.parseInt(run.group(1)),
                 run.group(2),
                 Integer.parseInt(run.group(3)),
-                exited.find() ? Integer.valueOf(exited.group(1)) : null));
+                exited.find() ? Integer.valueOf(exited.group(1)) : null,
+                Place.find(line).orElse(null)));
     }
 }

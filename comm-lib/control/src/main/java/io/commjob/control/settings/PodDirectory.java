@@ -51,6 +51,11 @@ public record PodDirectory(Path root) {
         return root.resolve("pmi.env");
     }
 
+    /** In a flexible job, the variables of the pod's place in this attempt, as a line NAME=VALUE for each. */
+    public Path placeVariables() {
+        return root.resolve("place.env");
+    }
+
     /** Where an MPI library keeps its own files. The launcher empties it after each attempt. */
     public Path mpiFiles() {
         return root.resolve("mpi");

@@ -27,7 +27,8 @@ public record SidecarSettings(
         Timeouts timeouts,
         String algorithms,
         boolean warmUp,
-        MpiSettings mpi) {
+        MpiSettings mpi,
+        AttemptSettings attempts) {
     /** Users set this on the app; whoever starts the sidecar copies it from there. */
     public static final String ALGORITHMS = "COMMJOB_ALGORITHMS";
 
@@ -83,6 +84,23 @@ public record SidecarSettings(
         public static final MpiSettings DEFAULT = new MpiSettings(false, false);
     }
 
+    public SidecarSettings withShape(PodShape other) {
+        return new SidecarSettings(
+                job,
+                jobName,
+                other,
+                directory,
+                orderFile,
+                ports,
+                transport,
+                arenaBytes,
+                timeouts,
+                algorithms,
+                warmUp,
+                mpi,
+                attempts);
+    }
+
     /** The variables in a fixed order, so that equal settings give equal pods. */
     public Map<String, String> toEnvironment() {
         Map<String, Object> out = new LinkedHashMap<>();
@@ -112,6 +130,7 @@ public record SidecarSettings(
         out.put(WARM_UP, warmUp ? "" : "false");
         out.put(LAUNCH_ONCE, mpi.launchOnce() ? "true" : "");
         out.put(MPI_COLLECTIVES, mpi.collectives() ? "true" : "");
+        out.putAll(attempts.toEnvironment());
         Map<String, String> values = new LinkedHashMap<>();
         out.forEach((name, value) -> values.put(name, value.toString()));
         values.values().removeIf(String::isEmpty);
@@ -146,7 +165,8 @@ public record SidecarSettings(
                         in.millis("COMMJOB_GRACE_MS", 0)),
                 in.optional(ALGORITHMS),
                 wantsWarmUp(environment),
-                new MpiSettings(in.flag(LAUNCH_ONCE, false), in.flag(MPI_COLLECTIVES, false)));
+                new MpiSettings(in.flag(LAUNCH_ONCE, false), in.flag(MPI_COLLECTIVES, false)),
+                AttemptSettings.read(in));
     }
 
     /** Refuses a value that is neither true nor false. */

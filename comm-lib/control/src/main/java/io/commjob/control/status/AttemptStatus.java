@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * @param degraded a sentence, if RDMA is preferred and some pod does not use it
  * @param cause present when draining or failed
  * @param collectiveBytes present after a success, if the job's MPI collectives could use the sidecars
+ * @param separateWorlds a sentence, if the ranks use a training framework and have not formed one world
+ * @param unstartedRoles in a flexible job, the roles in which some pod has not started its ranks yet
  */
 public record AttemptStatus(
         int version,
@@ -35,7 +37,9 @@ public record AttemptStatus(
         @MayBeAbsent @Nullable String degraded,
         @MayBeAbsent @Nullable Stall stall,
         @MayBeAbsent @Nullable Cause cause,
-        @MayBeAbsent @Nullable CollectiveBytes collectiveBytes) {
+        @MayBeAbsent @Nullable CollectiveBytes collectiveBytes,
+        @MayBeAbsent @Nullable String separateWorlds,
+        @MayBeAbsent @Nullable List<String> unstartedRoles) {
     /** A reader may refuse a longer document. */
     public static final int MAX_BYTES = 64 * 1024;
 
@@ -73,7 +77,39 @@ public record AttemptStatus(
     /** A status with only the state and the cause. */
     public static AttemptStatus of(String job, int attempt, State state, @Nullable Cause cause) {
         return new AttemptStatus(
-                ApiVersion.CURRENT, job, attempt, 0, state, null, false, List.of(), null, null, cause, null);
+                ApiVersion.CURRENT,
+                job,
+                attempt,
+                0,
+                state,
+                null,
+                false,
+                List.of(),
+                null,
+                null,
+                cause,
+                null,
+                null,
+                null);
+    }
+
+    /** An attempt that has not begun to run, and why. */
+    public static AttemptStatus waiting(String job, int attempt, String why) {
+        return new AttemptStatus(
+                ApiVersion.CURRENT,
+                job,
+                attempt,
+                0,
+                State.JOINING,
+                why,
+                false,
+                List.of(),
+                null,
+                null,
+                null,
+                null,
+                null,
+                null);
     }
 
     /** The version is checked first, since the other fields may differ in an unknown one. */
@@ -96,6 +132,8 @@ public record AttemptStatus(
                 degraded,
                 stall,
                 cause,
-                collectiveBytes);
+                collectiveBytes,
+                separateWorlds,
+                unstartedRoles);
     }
 }

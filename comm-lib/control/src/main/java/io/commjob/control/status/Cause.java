@@ -46,6 +46,12 @@ public record Cause(
         LINK_FAILED("LinkFailed", true),
         /** A pod was told to stop, as by an eviction. The attempt fails even if all ranks exit 0. */
         TERMINATED("Terminated", true),
+        /** A call has waited for longer than stallTimeout. */
+        STALLED("Stalled", true),
+        /** One pod has failed the node check, or has the links that are dead or slow. */
+        NODE_CHECK_FAILED("NodeCheckFailed", true),
+        /** The node check has failed everywhere, so no node is to blame. */
+        CHECK_FAILED("CheckFailed", true),
         /** The app's command cannot be started. */
         COMMAND_FAILED("CommandFailed", false),
         /** A sidecar cannot open its transport or its arenas, or the pods' settings disagree. */

@@ -24,6 +24,18 @@ public final class HttpApi {
     /** The same, with each rank's recent calls. */
     public static final String TRACE = "/trace";
 
+    /** The same as {@link #RANKS}, with the stacks. It needs the token. */
+    public static final String STACKS = "/stacks";
+
+    /** The {@link FailureRecord} of the attempt, if that has failed. It needs the token. */
+    public static final String FAILURE = "/failure";
+
+    /** The header that carries the pod's token, and the sidecar's variable and the annotation that hold it. */
+    public static final String TOKEN_HEADER = "CommJob-Token";
+
+    public static final String TOKEN_VARIABLE = "COMMJOB_STACKS_TOKEN";
+    public static final String TOKEN_ANNOTATION = "commjob.io/stacks-token";
+
     /** A long poll is answered after this time at the latest. */
     public static final Duration LONG_POLL = Duration.ofSeconds(20);
 

@@ -8,8 +8,41 @@ import org.jspecify.annotations.Nullable;
  * What the ranks are doing, collected on request.
  *
  * @param silent the names of the pods that did not answer in time
+ * @param stacks present only if they were asked for; the rarest first
  */
-public record JobReport(String jobName, AttemptStatus status, List<Pod> pods, List<String> silent) {
+public record JobReport(
+        String jobName,
+        AttemptStatus status,
+        List<Pod> pods,
+        List<String> silent,
+        @MayBeAbsent @Nullable List<Stack> stacks) {
+
+    public JobReport(String jobName, AttemptStatus status, List<Pod> pods, List<String> silent) {
+        this(jobName, status, pods, silent, null);
+    }
+
+    JobReport shortened(int maxCalls, int maxStacks) {
+        List<Pod> shorter = pods.stream()
+                .map(pod -> new Pod(
+                        pod.index(),
+                        pod.name(),
+                        pod.node(),
+                        pod.lanes(),
+                        pod.ranks().stream()
+                                .map(rank -> rank.withLastCalls(maxCalls))
+                                .toList()))
+                .toList();
+        return new JobReport(
+                jobName,
+                status,
+                shorter,
+                silent,
+                stacks == null ? null : stacks.stream().limit(maxStacks).toList());
+    }
+
+    /** The ranks that have this stack. */
+    public record Stack(List<Integer> ranks, String text) {}
+
     /** One pod's part. */
     public record Pod(int index, String name, String node, List<String> lanes, List<Rank> ranks) {}
 
@@ -24,6 +57,7 @@ public record JobReport(String jobName, AttemptStatus status, List<Pod> pods, Li
      * @param recentCalls oldest first, and only if they were asked for
      * @param recorded present if it records its calls of another library, such as MPI
      * @param collectiveBytes present if it counts that library's collectives
+     * @param whereabouts continues "its process", such as "is at train.py:12 in main"; present if it was asked
      */
     public record Rank(
             int rank,
@@ -37,7 +71,26 @@ public record JobReport(String jobName, AttemptStatus status, List<Pod> pods, Li
             long collectiveMicros,
             List<Call> recentCalls,
             @MayBeAbsent @Nullable Recorded recorded,
-            @MayBeAbsent @Nullable CollectiveBytes collectiveBytes) {
+            @MayBeAbsent @Nullable CollectiveBytes collectiveBytes,
+            @MayBeAbsent @Nullable String whereabouts) {
+
+        Rank withLastCalls(int max) {
+            List<Call> last = recentCalls.subList(Math.max(0, recentCalls.size() - max), recentCalls.size());
+            return new Rank(
+                    rank,
+                    attached,
+                    exit,
+                    currentCall,
+                    inCollective,
+                    waitedMs,
+                    waitingFor,
+                    lastCall,
+                    collectiveMicros,
+                    last,
+                    recorded,
+                    collectiveBytes,
+                    whereabouts);
+        }
 
         public Rank withWait(List<Integer> ranks, @Nullable String mismatch) {
             return new Rank(
@@ -52,7 +105,8 @@ public record JobReport(String jobName, AttemptStatus status, List<Pod> pods, Li
                     collectiveMicros,
                     recentCalls,
                     recorded == null ? null : new Recorded(recorded.operation(), mismatch),
-                    collectiveBytes);
+                    collectiveBytes,
+                    whereabouts);
         }
     }
 

@@ -2,6 +2,7 @@ package io.commjob.control.support;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.StringJoiner;
 
 /** Phrases that several messages share. */
 public final class MessageFormat {
@@ -34,5 +35,18 @@ public final class MessageFormat {
     /** Such as "60 s" or "400 ms". */
     public static String time(Duration time) {
         return time.toSeconds() > 0 ? time.toSeconds() + " s" : time.toMillis() + " ms";
+    }
+
+    /** Such as "0,4,2-3". */
+    public static String ranges(List<Integer> numbers) {
+        StringJoiner text = new StringJoiner(",");
+        int start = 0;
+        for (int end = 1; end <= numbers.size(); end++) {
+            if (end == numbers.size() || numbers.get(end) != numbers.get(end - 1) + 1) {
+                text.add(numbers.get(start) + (end - start == 1 ? "" : "-" + numbers.get(end - 1)));
+                start = end;
+            }
+        }
+        return text.toString();
     }
 }

@@ -37,7 +37,8 @@ class MessageCodecTest {
             5,
             List.of(new JobReport.Call("c", 8, 1, 2, "ok")),
             new JobReport.Recorded("MPI_Barrier", "instead of MPI_Bcast"),
-            new CollectiveBytes(1L << 40, 8));
+            new CollectiveBytes(1L << 40, 8),
+            "is at train.py:12 in main");
     private static final RankGroups GROUPS = new RankGroups(
             1,
             List.of(new RankGroups.Group(Long.MIN_VALUE + 1, 4, 2)),
@@ -50,11 +51,14 @@ class MessageCodecTest {
             new Message.Join(3, 0, new Message.JobParameters(1, 2, 4, "UCX", ""), PEER, true, "no device", CAUSE),
             new Message.Refused("later"),
             new Message.Roster("salt", List.of(PEER, PEER)),
-            new Message.Heartbeat(true, List.of("tcp/eth0"), List.of(), 12, true),
+            new Message.Heartbeat(true, List.of("tcp/eth0"), List.of(), 12, true, "NCCL uses sockets", null),
             new Message.Ping(),
             new Message.Fault(CAUSE, 2, true, "timed out"),
             new Message.Done(),
-            new Message.ReportRequest(1, 16),
+            new Message.ReportRequest(1, 16, Message.ReportRequest.Depth.STACKS),
+            new Message.Started(),
+            new Message.LinkResults(List.of(new Message.LinkResults.Link(1, 400))),
+            new Message.LinksPassed(),
             new Message.ReportReply(1, new JobReport.Pod(0, "a-0", "n1", List.of(), List.of(RANK)), List.of(GROUPS)),
             new Message.Drain(CAUSE),
             new Message.End(null),

@@ -31,7 +31,8 @@ class SidecarSettingsTest {
             new Timeouts(ofMinutes(10), ofMinutes(1), ofSeconds(10), ofSeconds(0)),
             "slice=64",
             true,
-            new SidecarSettings.MpiSettings(true, true));
+            new SidecarSettings.MpiSettings(true, true),
+            new AttemptSettings(true, ofSeconds(90), ofMinutes(5), true, true));
 
     @Test
     void theSidecarReadsWhatTheOperatorWrote() {

@@ -53,18 +53,30 @@ public record PodActions(ApiWriter api) {
     }
 
     private void sendOrders(ObservedJob job, Decision decision) {
-        int port = HostPorts.of(job.plan().pod(0), decision.status().assigned()).control();
+        PodState coordinator = decision.coordinator();
+        int port = HostPorts.of(
+                        job.plan().pod(coordinator == null ? 0 : coordinator.index()),
+                        decision.status().assigned())
+                .control();
+        String finish = new Order.Finish().text();
+        ApiWriter.forEach(
+                decision.finished().stream().map(job::pod).filter(pod -> !has(pod, Order.ANNOTATION, finish)),
+                pod -> api.annotate(pod, Map.of(Order.ANNOTATION, finish)));
         Function<PodState, String> order = pod -> decision.orderFor(pod, port).text();
         List<PodState> outdated = decision.recipients().stream()
                 .filter(pod -> !has(job.pod(pod), Order.ANNOTATION, order.apply(pod)))
                 .limit(MAX_ORDERS_PER_ROUND)
                 .toList();
-        // Pod 0 first, which passes the order on to the pods that it is still connected to.
+        // Pod 0 first, which passes the order on to the pods that it is still connected to, unless their orders differ.
         outdated.stream()
                 .filter(pod -> pod.index() == 0)
                 .forEach(first -> api.annotate(
                         job.pod(first),
-                        Map.of(Order.ANNOTATION, order.apply(first), Relay.ANNOTATION, relay(decision, port))));
+                        Map.of(
+                                Order.ANNOTATION,
+                                order.apply(first),
+                                Relay.ANNOTATION,
+                                job.plan().isFlexible() ? "" : relay(decision, port))));
         ApiWriter.forEach(
                 outdated.stream().filter(pod -> pod.index() > 0),
                 pod -> api.annotate(job.pod(pod), Map.of(Order.ANNOTATION, order.apply(pod))));

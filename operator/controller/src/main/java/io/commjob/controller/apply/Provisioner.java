@@ -2,6 +2,7 @@ package io.commjob.controller.apply;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.commjob.control.status.HttpApi;
 import io.commjob.controller.build.GangScheduling;
 import io.commjob.controller.build.ObstacleException;
 import io.commjob.controller.build.PodFactory;
@@ -23,6 +24,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -56,14 +58,15 @@ public final class Provisioner {
         int attempt = status.attempt();
         try {
             if (preparedAttempt != attempt || observed.pods().isEmpty()) {
-                dryRunOtherRoles(factory, attempt);
-                createPodGroup(factory, status, wanted.size() == factory.plan().podCount());
+                new GangScheduling(job, factory.plan(), status).requireSupported();
+                dryRunOtherRoles(factory);
+                createPodGroup(factory, status, wanted);
                 preparedAttempt = attempt;
             }
             support.createAll(observed, status, Instant.now());
             // Create one pod first: if the API server refuses it, it would probably refuse all.
-            createPod(factory, pods.getFirst(), attempt, false);
-            ApiWriter.forEach(pods.stream().skip(1), pod -> createPod(factory, pod, attempt, false));
+            createPod(factory, pods.getFirst(), false);
+            ApiWriter.forEach(pods.stream().skip(1), pod -> createPod(factory, pod, false));
             return null;
         } catch (ObstacleException e) {
             return e.obstacle();
@@ -78,11 +81,11 @@ public final class Provisioner {
     }
 
     /** Finds an error in any role's template before the first pod exists. */
-    private void dryRunOtherRoles(PodFactory factory, int attempt) {
+    private void dryRunOtherRoles(PodFactory factory) {
         JobPlan plan = factory.plan();
         for (RolePlan role : plan.roles().subList(1, plan.roles().size())) {
             try {
-                createPod(factory, plan.pod(role.firstPod()), attempt, true);
+                createPod(factory, plan.pod(role.firstPod()), true);
             } catch (ObstacleException e) {
                 if (e.obstacle().reason() == Reason.INVALID_SPEC) {
                     throw e;
@@ -92,11 +95,17 @@ public final class Provisioner {
     }
 
     /** When all pods are new their sizes may be too, so the group is made afresh. */
-    private void createPodGroup(PodFactory factory, CommJobStatus status, boolean allPodsNew) {
+    private void createPodGroup(PodFactory factory, CommJobStatus status, List<PodPlan> wanted) {
+        int stage = wanted.getFirst().role().sequence().stage();
+        List<RolePlan> roles = factory.plan().roles().stream()
+                .filter(role -> role.sequence().stage() == stage)
+                .toList();
+        boolean allPodsNew =
+                wanted.size() == roles.stream().mapToInt(RolePlan::podCount).sum();
         GangScheduling gang = new GangScheduling(factory.job(), factory.plan(), status);
         gang.volcanoPodGroup().ifPresent(group -> {
             try {
-                gang.withSpec(group, factory);
+                gang.withSpec(group, factory, roles);
                 if (!api.create("podgroups", group, false) && allPodsNew) {
                     api.deleteByName("podgroups", group);
                     api.create("podgroups", group, false);
@@ -109,10 +118,12 @@ public final class Provisioner {
         });
     }
 
-    private void createPod(PodFactory factory, PodPlan podPlan, int attempt, boolean dryRun) {
+    private void createPod(PodFactory factory, PodPlan podPlan, boolean dryRun) {
         String template = "the template of role " + podPlan.role().name() + " is invalid: ";
         try {
             ObjectNode pod = factory.build(podPlan);
+            pod.withObject("/metadata/annotations")
+                    .put(HttpApi.TOKEN_ANNOTATION, UUID.randomUUID().toString());
             if (!api.create("pods", pod, dryRun)) {
                 Refusals.requireOwned(reader, "pods", pod, factory.job());
             }
@@ -120,7 +131,7 @@ public final class Provisioner {
             throw new ObstacleException(Reason.INVALID_SPEC, template + e.getMessage());
         } catch (KubernetesClientException e) {
             if (!Refusals.isMalformed(e)) {
-                throw Refusals.explain("pod " + podPlan.name(attempt), e);
+                throw Refusals.explain("pod " + factory.name(podPlan), e);
             }
             String detail = Refusals.message(e).replaceFirst("^Pod (in version .*? as a Pod|\".*?\" is invalid): ", "");
             String sidecar = "spec.initContainers["

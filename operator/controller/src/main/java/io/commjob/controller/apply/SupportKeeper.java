@@ -1,5 +1,4 @@
 package io.commjob.controller.apply;
-import io.commjob.crds.CommJobStatus;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.commjob.controller.build.ObstacleException;
@@ -9,6 +8,7 @@ import io.commjob.controller.kube.ApiWriter;
 import io.commjob.controller.model.Settings;
 import io.commjob.controller.model.StoredJob;
 import io.commjob.controller.observe.ObservedJob;
+import io.commjob.crds.CommJobStatus;
 import io.commjob.lifecycle.Decision;
 import io.commjob.lifecycle.Obstacle;
 import io.commjob.lifecycle.Reason;
@@ -48,7 +48,7 @@ public final class SupportKeeper {
 
     /** Asks with a dry run, for each attempt and now and then. Other losses are a reason to ask at once. */
     public boolean isSecretLost(StoredJob job, CommJobStatus status, boolean othersLost, Instant now) {
-int attempt = status.attempt();
+        int attempt = status.attempt();
         if (attempt == checkedAttempt && now.isBefore(nextSecretCheck) && !othersLost && secretObstacle == null) {
             return false;
         }
@@ -76,7 +76,9 @@ int attempt = status.attempt();
                                     true,
                                     Reason.RESTORED.text(),
                                     "the job's "
-                                            + build(job, status, plural).get("kind").asText()
+                                            + build(job, status, plural)
+                                                    .get("kind")
+                                                    .asText()
                                             + " was deleted, and has been restored"));
                 }
             } catch (ObstacleException e) {
@@ -86,15 +88,38 @@ int attempt = status.attempt();
         return obstacle;
     }
 
+    /** Replaces the record of an earlier failure. A restart matters more, so a refusal is only an Event. */
+    public void keepFailure(StoredJob job, byte[] record) {
+        ObjectNode map = SupportObjects.failureRecord(job, record);
+        try {
+            if (!api.create("configmaps", map, false)) {
+                api.deleteByName("configmaps", map);
+                api.create("configmaps", map, false);
+            }
+        } catch (KubernetesClientException e) {
+            api.recordEvent(
+                    job,
+                    new Decision.Event(
+                            true,
+                            Reason.ADMISSION_REFUSED.text(),
+                            "the ranks' last calls and stacks cannot be kept: " + Refusals.message(e)));
+        }
+    }
+
     /** Call it before pods are created. */
     void createAll(ObservedJob job, CommJobStatus status, Instant now) {
-int attempt = status.attempt();
+        int attempt = status.attempt();
         if (job.pods().isEmpty()) {
             created.clear();
         }
         for (String plural : List.of("services", SECRETS, "networkpolicies")) {
             if (!created.contains(plural) && (settings.networkPolicies() || !plural.equals("networkpolicies"))) {
-                create(job.stored(), status, plural, false, attempt > 0 || !job.pods().isEmpty());
+                create(
+                        job.stored(),
+                        status,
+                        plural,
+                        false,
+                        attempt > 0 || !job.pods().isEmpty());
                 created.add(plural);
             }
         }

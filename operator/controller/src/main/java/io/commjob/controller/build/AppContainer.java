@@ -24,7 +24,9 @@ record AppContainer(StoredJob job, JobPlan plan, PodPlan podPlan, Surroundings s
         int masterPort = HostPorts.masterPort(plan, assigned);
         LauncherConfig launch = plan.launcherConfig(podPlan, PodDirectory.DEFAULT, master, masterPort);
         Map<String, String> defaults = new LinkedHashMap<>(launch.environment());
-        defaults.put("JOB_COMPLETION_INDEX", Integer.toString(podPlan.indexInRole()));
+        if (!plan.isFlexible()) {
+            defaults.put(LauncherConfig.COMPLETION_INDEX, Integer.toString(podPlan.indexInRole()));
+        }
         if (role.usesEntrypoint()) {
             defaults.putAll(launch.processEnvironment(attempt));
             Json.putDefault(app, "terminationMessagePolicy", "FallbackToLogsOnError");

@@ -7,7 +7,9 @@ import io.commjob.controller.model.Names;
 import io.commjob.controller.model.StoredJob;
 import io.commjob.controller.observe.PodObserver;
 import io.commjob.crds.CommJobStatus;
+import io.commjob.crds.Limits;
 import io.commjob.crds.Scheduling;
+import io.commjob.lifecycle.Reason;
 import io.commjob.lifecycle.plan.JobPlan;
 import io.commjob.lifecycle.plan.PodPlan;
 import io.commjob.lifecycle.plan.RolePlan;
@@ -103,8 +105,19 @@ public final class GangScheduling {
         return Optional.of(group);
     }
 
-    public ObjectNode withSpec(ObjectNode group, PodFactory pods) {
-        ObjectNode spec = group.putObject("spec").put("minMember", plan.podCount());
+    /** The CRD's rules cannot see the label that names a queue. */
+    public void requireSupported() {
+        if (scheduling != null && scheduling.gang() == Scheduling.Gang.KUEUE && !plan.hasFixedPods()) {
+            throw new ObstacleException(Reason.INVALID_SPEC, Limits.KUEUE_MESSAGE);
+        }
+    }
+
+    /** The gang is the least that these roles can run with. Volcano places further pods as it finds room. */
+    public ObjectNode withSpec(ObjectNode group, PodFactory pods, List<RolePlan> roles) {
+        ObjectNode spec = group.putObject("spec")
+                .put(
+                        "minMember",
+                        roles.stream().mapToInt(role -> role.size().min()).sum());
         if (scheduling != null && scheduling.queue() != null) {
             spec.put("queue", scheduling.queue());
         }
@@ -114,10 +127,10 @@ public final class GangScheduling {
         }
         // Volcano checks a queue's capacity against this alone.
         Map<String, BigDecimal> total = new TreeMap<>();
-        for (RolePlan role : pods.plan().roles()) {
+        for (RolePlan role : roles) {
             Amounts.requestedBy(pods.build(pods.plan().pod(role.firstPod())).path("spec"))
-                    .forEach((name, amount) ->
-                            total.merge(name, amount.multiply(BigDecimal.valueOf(role.pods())), BigDecimal::add));
+                    .forEach((name, amount) -> total.merge(
+                            name, amount.multiply(BigDecimal.valueOf(role.size().min())), BigDecimal::add));
         }
         ObjectNode minResources = spec.putObject("minResources");
         total.forEach((name, amount) ->

@@ -1,6 +1,7 @@
 package io.commjob.controller.build;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -33,7 +34,7 @@ public final class PodFactory {
     private final StoredJob job;
     private final JobPlan plan;
     private final CommJobStatus status;
-private final int attempt;
+    private final int attempt;
     private final CommJobStatus.Assignment assigned;
     private final CommJobStatus.SidecarOptions options;
     private final SpecDigest digest;
@@ -44,7 +45,7 @@ private final int attempt;
     public PodFactory(Settings settings, StoredJob job, CommJobStatus status, Surroundings surroundings) {
         this.job = job;
         this.status = status;
-this.surroundings = surroundings;
+        this.surroundings = surroundings;
         plan = job.plan();
         attempt = status.attempt();
         assigned = requireNonNull(status.assigned());
@@ -55,6 +56,10 @@ this.surroundings = surroundings;
 
     public StoredJob job() {
         return job;
+    }
+
+    public String name(PodPlan podPlan) {
+        return podPlan.name(status);
     }
 
     public JobPlan plan() {
@@ -101,7 +106,7 @@ this.surroundings = surroundings;
     }
 
     private void setMetadata(ObjectNode pod, PodPlan podPlan) {
-        Names.setOwner(pod, job, podPlan.name(attempt));
+        Names.setOwner(pod, job, podPlan.name(status));
         ObjectNode metadata = Json.object(pod, "metadata").remove(List.of("generateName", "resourceVersion", "uid"));
         String indexInRole = Integer.toString(podPlan.indexInRole());
         Json.object(metadata, "labels")
@@ -140,6 +145,7 @@ this.surroundings = surroundings;
         if (HostPorts.needed(podPlan.role())) {
             Json.putDefault(spec, "dnsPolicy", "ClusterFirstWithHostNet");
         }
+        avoidBadNodes(spec);
         if (plan.transport().settings().sharedMemory()) {
             spec.put("hostIPC", true).put("hostPID", true);
         }
@@ -161,6 +167,28 @@ this.surroundings = surroundings;
         addAnnotationFile(files, ORDER_FILE, Order.ANNOTATION);
         if (podPlan.index() == 0) {
             addAnnotationFile(files, Relay.FILE, Relay.ANNOTATION);
+        }
+    }
+
+    /** A node may match any one term, so every term must exclude it. */
+    private void avoidBadNodes(ObjectNode spec) {
+        for (CommJobStatus.NodeStatus node : requireNonNullElse(status.nodes(), List.<CommJobStatus.NodeStatus>of())) {
+            if (node.avoided()) {
+                ObjectNode affinity = Json.object(Json.object(spec, "affinity"), "nodeAffinity");
+                ArrayNode terms = Json.list(
+                        Json.object(affinity, "requiredDuringSchedulingIgnoredDuringExecution"), "nodeSelectorTerms");
+                if (terms.isEmpty()) {
+                    terms.addObject();
+                }
+                terms.valueStream()
+                        .filter(JsonNode::isObject)
+                        .forEach(term -> Json.list((ObjectNode) term, "matchFields")
+                                .addObject()
+                                .put("key", "metadata.name")
+                                .put("operator", "NotIn")
+                                .putArray("values")
+                                .add(node.name()));
+            }
         }
     }
 

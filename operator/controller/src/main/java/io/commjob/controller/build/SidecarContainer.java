@@ -22,7 +22,8 @@ import java.util.Map;
  * Builds the native sidecar of one pod. It passes the restricted Pod Security level, unless the job sets lockMemory or
  * sameNodeMemory.
  */
-record SidecarContainer(CommJobStatus.SidecarOptions options, StoredJob job, JobPlan plan, PodPlan podPlan, String secretName) {
+record SidecarContainer(
+        CommJobStatus.SidecarOptions options, StoredJob job, JobPlan plan, PodPlan podPlan, String secretName) {
     static final String SECRET_KEY = "secret";
 
     private static final Path ORDER_DIRECTORY = Path.of("/etc/commjob");
@@ -109,6 +110,8 @@ record SidecarContainer(CommJobStatus.SidecarOptions options, StoredJob job, Job
         reference(env, PodIdentity.NAME, "fieldRef").put("fieldPath", "metadata.name");
         reference(env, PodIdentity.NODE, "fieldRef").put("fieldPath", "spec.nodeName");
         reference(env, PodIdentity.ADDRESS, "fieldRef").put("fieldPath", "status.podIP");
+        reference(env, HttpApi.TOKEN_VARIABLE, "fieldRef")
+                .put("fieldPath", "metadata.annotations['" + HttpApi.TOKEN_ANNOTATION + "']");
         reference(env, PodIdentity.SECRET, "secretKeyRef")
                 .put("name", secretName)
                 .put("key", SECRET_KEY);
@@ -127,7 +130,8 @@ record SidecarContainer(CommJobStatus.SidecarOptions options, StoredJob job, Job
                 plan.timeouts(podPlan.role()),
                 "",
                 true,
-                plan.mpi());
+                plan.mpi(),
+                plan.attempts());
     }
 
     private void setSecurityContext(ObjectNode security) {

@@ -1,14 +1,16 @@
 package io.commjob.controller.build;
-import io.commjob.crds.CommJobStatus;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.commjob.control.settings.Ports;
+import io.commjob.control.status.FailureRecord;
 import io.commjob.controller.model.Json;
 import io.commjob.controller.model.Names;
 import io.commjob.controller.model.Settings;
 import io.commjob.controller.model.StoredJob;
+import io.commjob.crds.CommJobStatus;
+import java.util.Base64;
 import java.util.HexFormat;
 
 /** Builds what a job needs besides its pods. */
@@ -59,5 +61,13 @@ public final class SupportObjects {
                     .put("port", Ports.DEFAULT.http());
         }
         return policy;
+    }
+
+    /** Holds the ranks' calls and stacks from the job's latest failure. */
+    public static ObjectNode failureRecord(StoredJob job, byte[] record) {
+        ObjectNode map = Json.resource("v1", "ConfigMap");
+        Names.setOwner(map, job, FailureRecord.configMap(job.name(), job.uid()));
+        map.putObject("binaryData").put(FailureRecord.KEY, Base64.getEncoder().encodeToString(record));
+        return map;
     }
 }

@@ -1,8 +1,8 @@
 package io.commjob.controller.model;
-import io.commjob.crds.CommJobStatus;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.commjob.crds.CommJob;
+import io.commjob.crds.CommJobStatus;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;

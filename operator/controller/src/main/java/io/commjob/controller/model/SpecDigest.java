@@ -45,7 +45,16 @@ public record SpecDigest(Map<String, String> roles, String job) {
                 plan.peerTimeout(),
                 plan.stallWarning(),
                 scheduling == null ? null : scheduling.gang() + scheduling.queue());
-        return new SpecDigest(roles, Names.hash(fields + (plan.mpiCollectives() ? " mpi.collectives" : "")));
+        return new SpecDigest(roles, Names.hash(fields + laterFields(plan)));
+    }
+
+    /** A field adds nothing at its default, so that the hash of an older job stays. */
+    private static String laterFields(JobPlan plan) {
+        JobPlan.CheckPlan check = plan.nodeCheck();
+        return (plan.mpiCollectives() ? " mpi.collectives" : "")
+                + (plan.torchBackend() ? " torchBackend" : "")
+                + (plan.stallTimeout() == null ? "" : " stallTimeout " + plan.stallTimeout())
+                + (check == null ? "" : " nodeCheck " + check.command() + check.links() + check.timeout());
     }
 
     /** Also covers the sidecar. It is empty for a job that release 0.1.0 assigned, whose pods have no such hash. */

@@ -28,6 +28,9 @@ final class SpecSummary {
             SpecDigest digest = SpecDigest.of(JobReader.readStored(name, spec));
             ObjectNode summary = ((ObjectNode) spec).set(DIGEST, Json.MAPPER.valueToTree(digest));
             summary.withObjectProperty("transport").remove(List.of("env", "resources"));
+            if (summary.get("nodeCheck") instanceof ObjectNode check) {
+                check.remove("command");
+            }
             for (JsonNode role : summary.path("roles")) {
                 ((ObjectNode) role).set("template", template(role.at("/template/spec")));
                 ((ObjectNode) role).remove("transport");

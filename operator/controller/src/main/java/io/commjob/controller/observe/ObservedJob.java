@@ -1,7 +1,6 @@
 package io.commjob.controller.observe;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.commjob.controller.model.Names;
 import io.commjob.controller.model.SpecDigest;
@@ -43,9 +42,5 @@ public record ObservedJob(StoredJob stored, JobPlan plan, Map<String, Pod> pods,
 
     public Pod pod(PodState state) {
         return requireNonNull(pods.get(state.name()));
-    }
-
-    public String node(PodState state) {
-        return requireNonNullElse(pod(state).getSpec().getNodeName(), "");
     }
 }

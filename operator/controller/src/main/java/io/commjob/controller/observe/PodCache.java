@@ -1,6 +1,7 @@
 package io.commjob.controller.observe;
 
 import io.commjob.control.settings.Order;
+import io.commjob.control.status.HttpApi;
 import io.commjob.control.support.Text;
 import io.commjob.controller.model.Names;
 import io.commjob.controller.model.StoredJob;
@@ -24,6 +25,7 @@ public final class PodCache {
     private static final int MAX_ANNOTATION_CHARS = 8192;
     private static final Set<String> ANNOTATIONS = Set.of(
             Order.ANNOTATION,
+            HttpApi.TOKEN_ANNOTATION,
             Names.CREATED_FOR_ATTEMPT,
             Names.APP_CONTAINER,
             Names.TEMPLATE_HASH,

@@ -30,9 +30,12 @@ public final class PodObserver {
     private final ObjectMeta metadata;
     private final PodStatus status;
     private final String appName;
+    private final String node;
 
     public PodObserver(Pod pod) {
         this.metadata = pod.getMetadata();
+        this.node =
+                pod.getSpec() == null ? "" : requireNonNullElse(pod.getSpec().getNodeName(), "");
         this.status = requireNonNullElse(pod.getStatus(), new PodStatus());
         this.appName = metadata.getAnnotations().getOrDefault(Names.APP_CONTAINER, "");
     }
@@ -71,7 +74,10 @@ public final class PodObserver {
                 obstacle(),
                 status.getInitContainerStatuses().stream()
                         .anyMatch(c ->
-                                c.getName().equals(Names.SIDECAR) && stateOf(c).getRunning() != null));
+                                c.getName().equals(Names.SIDECAR) && stateOf(c).getRunning() != null),
+                node,
+                status.getContainerStatuses().stream()
+                        .anyMatch(c -> c.getName().equals(appName) && Boolean.TRUE.equals(c.getReady())));
     }
 
     /** Since when the pod has been scheduled but lacks its volumes or network. Only its Events say why. */

@@ -1,10 +1,12 @@
 package io.commjob.controller.watch;
 
+import io.commjob.control.status.HttpApi;
 import io.commjob.controller.model.HostPorts;
 import io.commjob.controller.model.StoredJob;
 import io.commjob.controller.observe.ObservedJob;
 import io.commjob.crds.CommJobStatus;
 import io.commjob.crds.Phase;
+import io.commjob.lifecycle.Members;
 import io.commjob.lifecycle.PodState;
 import io.commjob.lifecycle.Report;
 import io.javaoperatorsdk.operator.processing.event.Event;
@@ -66,26 +68,30 @@ public final class AttemptEventSource extends AbstractEventSource<Report, Stored
     }
 
     private static Optional<AttemptWatch.Target> target(ObservedJob job, CommJobStatus status) {
+        List<Integer> members = Members.of(job.plan(), status);
+        Set<Integer> indexes = Set.copyOf(members);
         List<PodState> reachable = job.states().stream()
-                .filter(pod -> !pod.address().isEmpty()
-                        && pod.index() >= 0
-                        && pod.index() < job.plan().podCount())
+                .filter(pod -> !pod.address().isEmpty() && indexes.contains(pod.index()))
                 .toList();
         Function<PodState, InetSocketAddress> address = pod -> InetSocketAddress.createUnresolved(
                 pod.address(),
                 HostPorts.of(job.plan().pod(pod.index()), status.assigned()).http());
         return reachable.stream()
-                .filter(pod -> pod.index() == 0)
+                .filter(pod -> pod.index() == members.getFirst())
                 .max(Comparator.comparingInt(PodState::attempt))
                 .map(coordinator -> {
                     // Prefer a pod on another node, which survives the loss of the coordinator's node.
                     Optional<PodState> backup = reachable.stream()
-                            .filter(pod -> pod.index() > 0 && pod.deletionTimestamp() == null)
-                            .min(Comparator.comparing(pod -> job.node(pod).equals(job.node(coordinator))));
+                            .filter(pod -> pod.index() != coordinator.index() && pod.deletionTimestamp() == null)
+                            .min(Comparator.comparing(pod -> pod.node().equals(coordinator.node())));
                     return new AttemptWatch.Target(
                             job.stored().uid(),
                             status.attempt(),
                             coordinator.name(),
+                            job.pod(coordinator)
+                                    .getMetadata()
+                                    .getAnnotations()
+                                    .getOrDefault(HttpApi.TOKEN_ANNOTATION, ""),
                             address.apply(coordinator),
                             backup.map(address).orElse(null),
                             reachable.stream().collect(Collectors.toMap(PodState::name, address)));

@@ -2,11 +2,13 @@ package io.commjob.controller.watch;
 
 import io.commjob.control.status.AttemptStatus;
 import io.commjob.control.status.Cause;
+import io.commjob.control.status.FailureRecord;
 import io.commjob.control.status.HttpApi;
 import io.commjob.control.support.ApiVersion;
 import io.commjob.control.support.ControlException;
 import io.commjob.lifecycle.Report;
 import java.io.IOException;
+import java.net.HttpURLConnection;
 import java.net.InetSocketAddress;
 import java.net.NoRouteToHostException;
 import java.net.Proxy;
@@ -21,6 +23,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -44,6 +47,7 @@ public final class AttemptWatch implements AutoCloseable {
             String jobUid,
             int attempt,
             String coordinatorPod,
+            String token,
             InetSocketAddress coordinator,
             @Nullable InetSocketAddress backup,
             Map<String, InetSocketAddress> podsByName) {}
@@ -53,6 +57,7 @@ public final class AttemptWatch implements AutoCloseable {
     private final Runnable onChange;
     private final List<Thread> threads = new ArrayList<>();
     private volatile boolean polled;
+    private volatile byte @Nullable [] failureRecord;
     private volatile @Nullable Report report;
 
     AttemptWatch(HttpClient http, Target target, Runnable onChange) {
@@ -82,6 +87,11 @@ public final class AttemptWatch implements AutoCloseable {
         return report;
     }
 
+    /** It is fetched before the failure is reported, since the pods may end soon after that. */
+    public Optional<byte[]> failureRecord() {
+        return Optional.ofNullable(failureRecord);
+    }
+
     @Override
     public void close() {
         threads.forEach(Thread::interrupt);
@@ -95,6 +105,9 @@ public final class AttemptWatch implements AutoCloseable {
                 AttemptStatus status = poll(target.coordinator(), revision);
                 revision = status.revision();
                 lastAnswer = Instant.now();
+                if (status.attempt() == target.attempt() && status.state() == AttemptStatus.State.FAILED) {
+                    fetchFailureRecord();
+                }
                 publish(
                         status.attempt() == target.attempt()
                                 ? withNodeState(Report.of(status, lastAnswer))
@@ -180,25 +193,48 @@ public final class AttemptWatch implements AutoCloseable {
         onChange.run();
     }
 
+    private void fetchFailureRecord() throws InterruptedException {
+        try {
+            HttpRequest.Builder request =
+                    request(target.coordinator(), HttpApi.FAILURE).header(HttpApi.TOKEN_HEADER, target.token());
+            failureRecord = send(request, REQUEST_TIMEOUT, FailureRecord.MAX_BYTES);
+        } catch (IOException | IllegalArgumentException none) {
+            // An older sidecar keeps none, and neither does one whose attempt was told to stop.
+        }
+    }
+
     private AttemptStatus poll(InetSocketAddress pod, long revision) throws IOException, InterruptedException {
-        String host = pod.getHostString().contains(":") ? "[" + pod.getHostString() + "]" : pod.getHostString();
-        HttpRequest request = HttpRequest.newBuilder(
-                        URI.create("http://" + host + ":" + pod.getPort() + HttpApi.statusAfter(revision)))
-                .header(ApiVersion.HEADER, String.valueOf(ApiVersion.CURRENT))
-                .build();
-        // HttpRequest's own timeout would not cover a slow response body.
-        CompletableFuture<HttpResponse<byte[]>> pending = http.sendAsync(
-                request,
-                HttpResponse.BodyHandlers.limiting(HttpResponse.BodyHandlers.ofByteArray(), AttemptStatus.MAX_BYTES));
+        HttpRequest.Builder request = request(pod, HttpApi.statusAfter(revision))
+                .header(ApiVersion.HEADER, String.valueOf(ApiVersion.CURRENT));
         try {
             AttemptStatus status = AttemptStatus.parse(
-                    pending.get((revision < 0 ? REQUEST_TIMEOUT : LONG_POLL_TIMEOUT).toMillis(), TimeUnit.MILLISECONDS)
-                            .body());
+                    send(request, revision < 0 ? REQUEST_TIMEOUT : LONG_POLL_TIMEOUT, AttemptStatus.MAX_BYTES));
             if (!target.jobUid().equals(status.job())) {
                 throw new IOException("the address now belongs to another job's pod");
             }
             return status;
-        } catch (ExecutionException | TimeoutException | ControlException e) {
+        } catch (ControlException e) {
+            throw new IOException(e);
+        }
+    }
+
+    private static HttpRequest.Builder request(InetSocketAddress pod, String path) {
+        String host = pod.getHostString().contains(":") ? "[" + pod.getHostString() + "]" : pod.getHostString();
+        return HttpRequest.newBuilder(URI.create("http://" + host + ":" + pod.getPort() + path));
+    }
+
+    private byte[] send(HttpRequest.Builder request, Duration timeout, int maxBytes)
+            throws IOException, InterruptedException {
+        // HttpRequest's own timeout would not cover a slow response body.
+        CompletableFuture<HttpResponse<byte[]>> pending = http.sendAsync(
+                request.build(), HttpResponse.BodyHandlers.limiting(HttpResponse.BodyHandlers.ofByteArray(), maxBytes));
+        try {
+            HttpResponse<byte[]> response = pending.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
+            if (response.statusCode() != HttpURLConnection.HTTP_OK) {
+                throw new IOException("the sidecar answered " + response.statusCode());
+            }
+            return response.body();
+        } catch (ExecutionException | TimeoutException e) {
             throw new IOException(e);
         } finally {
             pending.cancel(true);

@@ -1,5 +1,6 @@
 package io.commjob.lifecycle.plan;
 
+import io.commjob.control.settings.AttemptSettings;
 import io.commjob.control.settings.LauncherConfig;
 import io.commjob.control.settings.PodDirectory;
 import io.commjob.control.settings.PodShape;
@@ -12,7 +13,7 @@ import io.commjob.crds.Scheduling;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param stallWarning null if the sidecar is to choose
  * @param mpiCollectives whether an MPI program's collectives go through the sidecar
+ * @param successRoles empty if all roles must succeed
  */
 public record JobPlan(
         String name,
@@ -31,7 +33,42 @@ public record JobPlan(
         @Nullable Duration stallWarning,
         @Nullable Scheduling scheduling,
         Policy policy,
-        boolean mpiCollectives) {
+        boolean mpiCollectives,
+        @Nullable Duration stallTimeout,
+        boolean torchBackend,
+        List<String> successRoles,
+        @Nullable CheckPlan nodeCheck) {
+
+    /** Whether its attempts may have different pods. Each order then tells a pod its place. */
+    public boolean isFlexible() {
+        return !successRoles.isEmpty()
+                || roles.stream()
+                        .anyMatch(role -> role.size().elastic()
+                                || role.size().spares() > 0
+                                || role.sequence().stage() > 0
+                                || !role.sequence().awaitsReady().isEmpty());
+    }
+
+    /** Whether the same pods exist from its start to its end, as Kueue needs. */
+    public boolean hasFixedPods() {
+        return roles.stream()
+                .noneMatch(role -> role.size().elastic() || role.sequence().stage() > 0);
+    }
+
+    public Optional<RolePlan> elasticRole() {
+        return roles.stream().filter(role -> role.size().elastic()).findFirst();
+    }
+
+    public AttemptSettings attempts() {
+        return nodeCheck == null
+                ? new AttemptSettings(isFlexible(), stallTimeout, null, false, false)
+                : new AttemptSettings(
+                        isFlexible(),
+                        stallTimeout,
+                        nodeCheck.timeout(),
+                        !nodeCheck.command().isEmpty(),
+                        nodeCheck.links());
+    }
 
     /** Whether the command runs in the first pod only. All roles agree on that. */
     public boolean launchesOnce() {
@@ -44,17 +81,27 @@ public record JobPlan(
 
     /** The pod that holds rank 0. */
     public PodPlan masterPod() {
-        return pod(roles.getFirst().ranksPerPod() == 0 ? 1 : 0);
+        return pod(roles.get(roles.getFirst().ranksPerPod() == 0 ? 1 : 0).firstPod());
     }
 
     public LauncherConfig launcherConfig(PodPlan pod, PodDirectory directory, String masterName, int masterPort) {
         boolean perPod = pod.role().launch() != Role.Launch.PER_RANK;
         return new LauncherConfig(
-                shape(pod), directory, perPod, mpi(), masterPod().index(), masterName, masterPort);
+                shape(pod),
+                directory,
+                perPod,
+                mpi(),
+                masterPod().index(),
+                masterName,
+                masterPort,
+                isFlexible(),
+                torchBackend,
+                nodeCheck == null ? List.of() : nodeCheck.command());
     }
 
+    /** With the spares. */
     public int podCount() {
-        return roles.getLast().firstPod() + roles.getLast().pods();
+        return roles.stream().mapToInt(RolePlan::podCount).sum();
     }
 
     public int worldSize() {
@@ -62,18 +109,22 @@ public record JobPlan(
         return last.firstRank() + last.pods() * last.ranksPerPod();
     }
 
+    public boolean mayHavePod(int index) {
+        return roles.stream().anyMatch(role -> role.holds(index));
+    }
+
     /** The pod with this index in the whole job. */
     public PodPlan pod(int index) {
-        Objects.checkIndex(index, podCount());
-        RolePlan role = roles.stream()
-                .filter(r -> index < r.firstPod() + r.pods())
-                .findFirst()
-                .orElseThrow();
+        RolePlan role = roles.stream().filter(r -> r.holds(index)).findFirst().orElseThrow();
         return new PodPlan(name, role, index);
     }
 
+    /** In a flexible job this is only a guess, from which the sidecar learns what to warm up for. */
     public PodShape shape(PodPlan pod) {
         RolePlan role = pod.role();
+        if (isFlexible()) {
+            return new PodShape(role.name(), roles.indexOf(role), podCount(), 0, role.ranksPerPod(), worldSize());
+        }
         return new PodShape(role.name(), pod.index(), podCount(), pod.firstRank(), role.ranksPerPod(), worldSize());
     }
 
@@ -81,6 +132,9 @@ public record JobPlan(
     public Timeouts timeouts(RolePlan role) {
         Duration byDefault = Duration.ofMillis(Math.clamp(collectiveTimeout.toMillis() / 3, 1, 60_000));
         Duration stall = stallWarning == null ? byDefault : stallWarning;
+        if (stallTimeout != null && stallTimeout.compareTo(stall) < 0) {
+            stall = stallTimeout;
+        }
         return new Timeouts(collectiveTimeout, stall, peerTimeout, role.gracePeriod());
     }
 
@@ -103,5 +157,10 @@ public record JobPlan(
             KeepPods keepPods,
             boolean suspend,
             int disruptionLimit,
-            @Nullable Duration resetAfter) {}
+            @Nullable Duration resetAfter,
+            Duration resizeWait,
+            Duration growInterval) {}
+
+    /** The node check. Its command may be empty. */
+    public record CheckPlan(List<String> command, boolean links, Duration timeout, int failureLimit) {}
 }

@@ -4,11 +4,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.commjob.crds.Limits;
 import io.commjob.crds.Role;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 
 /**
  * A valid role.
  *
+ * @param pods how many run ranks; in an elastic role, how many should
  * @param firstPod the index, in the whole job, of the role's first pod
  * @param arenaBytes what each rank may allocate
  * @param sidecarResources quantities by resource name
@@ -23,10 +25,33 @@ public record RolePlan(
         int firstRank,
         long arenaBytes,
         Map<String, String> sidecarResources,
-        JsonNode template) {
+        JsonNode template,
+        Size size,
+        Sequence sequence) {
 
     private static final long CHANNEL_BYTES_PER_RANK = 8 * Units.MIB;
     private static final long INJECTED_BYTES = 48 * Units.MIB;
+
+    /**
+     * How the number of pods may differ from {@code pods}.
+     *
+     * @param step the role runs with a multiple of this
+     */
+    public record Size(boolean elastic, int min, int step, int spares) {}
+
+    /**
+     * When the role runs.
+     *
+     * @param stage the roles of a stage run together, once those of the earlier stages have finished
+     * @param awaitsReady the roles that must be ready before its ranks start
+     * @param helper whether it is stopped once the other roles of its stage have succeeded
+     */
+    public record Sequence(int stage, List<String> awaitsReady, boolean helper) {}
+
+    /** With the spares. */
+    public int podCount() {
+        return pods + size.spares();
+    }
 
     /** The app's container in the template. */
     public JsonNode app() {
@@ -47,5 +72,10 @@ public record RolePlan(
     /** The size of a pod's shared volume: arenas, rings and staging space, and the injected launcher and clients. */
     public long volumeBytes() {
         return ranksPerPod * (arenaBytes + CHANNEL_BYTES_PER_RANK) + INJECTED_BYTES;
+    }
+
+    /** An elastic role has the job's last indexes, and may have had more pods than now. */
+    public boolean holds(int index) {
+        return index >= firstPod && (size.elastic() || index < firstPod + podCount());
     }
 }

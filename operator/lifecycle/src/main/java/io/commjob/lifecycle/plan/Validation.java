@@ -8,6 +8,7 @@ import io.commjob.control.settings.SidecarSettings;
 import io.commjob.crds.CommJobSpec;
 import io.commjob.crds.Limits;
 import io.commjob.crds.Mpi;
+import io.commjob.crds.NodeCheck;
 import io.commjob.crds.Role;
 import io.commjob.crds.RunPolicy;
 import io.commjob.crds.RunPolicy.KeepPods;
@@ -44,9 +45,10 @@ final class Validation {
                 "metadata.name must start with a letter and hold only lower-case letters, digits and dashes");
         Transport transport = requireNonNullElse(
                 spec.transport(), new Transport(null, null, null, null, null, null, null, null, null, null));
-        return new JobPlan(
+        List<String> successRoles = list("spec.successRoles", spec.successRoles(), Limits.MAX_ROLES);
+        JobPlan plan = new JobPlan(
                 name,
-                roles(name, spec, transport),
+                roles(name, spec, transport, successRoles),
                 transport(transport),
                 duration("spec.collectiveTimeout", spec.collectiveTimeout(), Limits.DEFAULT_COLLECTIVE_TIMEOUT),
                 Collections.max(List.of(
@@ -55,10 +57,47 @@ final class Validation {
                 spec.stallWarning() == null ? null : duration("spec.stallWarning", spec.stallWarning(), ""),
                 scheduling(spec.scheduling()),
                 policy(requireNonNullElse(spec.runPolicy(), new RunPolicy(null, null, null, null, null, null, null))),
-                spec.mpi() != null && spec.mpi().collectives() == Mpi.Collectives.COMMJOB);
+                spec.mpi() != null && spec.mpi().collectives() == Mpi.Collectives.COMMJOB,
+                spec.stallTimeout() == null ? null : duration("spec.stallTimeout", spec.stallTimeout(), ""),
+                spec.torchBackend() == CommJobSpec.TorchBackend.COMMJOB,
+                successRoles,
+                spec.nodeCheck() == null ? null : nodeCheck(spec.nodeCheck()));
+        checkCombinations(plan);
+        return plan;
     }
 
-    private static List<RolePlan> roles(String job, CommJobSpec spec, Transport transport) {
+    private static void checkCombinations(JobPlan plan) {
+        boolean needsLauncher = plan.isFlexible() || plan.nodeCheck() != null || plan.torchBackend();
+        for (RolePlan role : plan.roles()) {
+            String path = "spec.roles[" + plan.roles().indexOf(role) + "]";
+            require(
+                    !needsLauncher || !role.usesEntrypoint(),
+                    path + ".template.spec.containers[0] " + Limits.LAUNCHER_MESSAGE);
+            require(
+                    !plan.launchesOnce()
+                            || (plan.successRoles().isEmpty()
+                                    && role.sequence().stage() == 0
+                                    && role.sequence().awaitsReady().isEmpty()),
+                    Limits.ONCE_ROLES_MESSAGE);
+        }
+        require(
+                plan.scheduling() == null || plan.scheduling().gang() != Scheduling.Gang.KUEUE || plan.hasFixedPods(),
+                Limits.KUEUE_MESSAGE);
+    }
+
+    private static JobPlan.CheckPlan nodeCheck(NodeCheck check) {
+        return new JobPlan.CheckPlan(
+                list("spec.nodeCheck.command", check.command(), Limits.MAX_CHECK_WORDS),
+                requireNonNullElse(check.links(), true),
+                duration("spec.nodeCheck.timeout", check.timeout(), Limits.DEFAULT_CHECK_TIMEOUT),
+                inRange(
+                        "spec.nodeCheck.failureLimit",
+                        requireNonNullElse(check.failureLimit(), Limits.DEFAULT_NODE_FAILURE_LIMIT),
+                        1,
+                        Integer.MAX_VALUE));
+    }
+
+    private static List<RolePlan> roles(String job, CommJobSpec spec, Transport transport, List<String> successRoles) {
         List<Role> roles = list("spec.roles", spec.roles(), Limits.MAX_ROLES);
         require(!roles.isEmpty(), "spec.roles needs at least one role");
         long jobArena = arena(
@@ -70,7 +109,9 @@ final class Validation {
         boolean once = roles.getFirst().launch() == Role.Launch.ONCE;
         List<RolePlan> plans = new ArrayList<>();
         Set<String> names = new HashSet<>();
-        int firstPod = 0;
+        RoleSizes sizes = new RoleSizes(roles, spec.pods());
+        RoleSequence sequence = new RoleSequence(roles, successRoles);
+        int podCount = 0;
         int firstRank = 0;
         for (Role role : roles) {
             String path = "spec.roles[" + plans.size() + "]";
@@ -79,7 +120,8 @@ final class Validation {
                     name.matches(Limits.LABEL_PATTERN),
                     path + ".name must be a word of lower-case letters, digits and dashes");
             require(names.add(name), "spec.roles must have different names, but " + name + " is used twice");
-            int pods = inRange(path + ".pods", requireNonNullElse(role.pods(), 0), 1, Limits.MAX_PODS);
+            int pods = sizes.pods(role);
+            RolePlan.Size size = sizes.size(role);
             Role.Launch launch = requireNonNullElse(role.launch(), once ? Role.Launch.ONCE : Role.Launch.PER_RANK);
             require((launch == Role.Launch.ONCE) == once, path + "." + Limits.ONCE_MESSAGE);
             int ranksPerPod = inRange(
@@ -88,9 +130,10 @@ final class Validation {
                     once ? 0 : 1,
                     Limits.MAX_RANKS_PER_POD);
             require(
-                    ranksPerPod > 0 || (plans.isEmpty() && pods == 1 && roles.size() > 1),
+                    ranksPerPod > 0 || (plans.isEmpty() && pods == 1 && !size.elastic() && roles.size() > 1),
                     path + ".ranksPerPod " + Limits.NO_RANKS_MESSAGE);
-            String lastHost = job + "-" + name + "-" + (pods - 1);
+            String lastHost =
+                    job + "-" + name + "-" + ((size.elastic() || size.spares() > 0 ? Limits.MAX_PODS : pods) - 1);
             require(
                     lastHost.length() <= MAX_HOST_NAME_CHARS,
                     "shorten the job's name or the role's name: the host name " + lastHost + " must be at most "
@@ -105,20 +148,22 @@ final class Validation {
                     pods,
                     ranksPerPod,
                     launch,
-                    firstPod,
+                    sizes.firstPod(role),
                     firstRank,
                     role.sharedMemory() == null ? jobArena : arena(path + ".sharedMemory", role.sharedMemory()),
                     ownResources == null ? jobResources : resources(path + ".transport.resources", ownResources),
-                    template(path + ".template", role.template())));
+                    template(path + ".template", role.template()),
+                    size,
+                    sequence.of(role)));
             require(
                     !plans.getLast().usesEntrypoint() || ranksPerPod == 1 || role.launch() == Role.Launch.PER_POD,
                     path + ".template.spec.containers[0] " + Limits.COMMAND_MESSAGE);
-            firstPod += pods;
+            podCount += pods + size.spares();
             firstRank += pods * ranksPerPod;
         }
         require(
-                firstPod <= Limits.MAX_PODS,
-                "spec.roles has " + firstPod + " pods, but a job has at most " + Limits.MAX_PODS);
+                podCount <= Limits.MAX_PODS,
+                "spec.roles has " + podCount + " pods, but a job has at most " + Limits.MAX_PODS);
         require(
                 firstRank <= Limits.MAX_RANKS,
                 "spec.roles has " + firstRank + " ranks, but a job has at most " + Limits.MAX_RANKS);
@@ -203,7 +248,17 @@ final class Validation {
                         requireNonNullElse(policy.disruptionLimit(), Integer.MAX_VALUE),
                         0,
                         Integer.MAX_VALUE),
-                seconds("spec.runPolicy.resetAfterSeconds", policy.resetAfterSeconds(), 1, Limits.MAX_SECONDS));
+                seconds("spec.runPolicy.resetAfterSeconds", policy.resetAfterSeconds(), 1, Limits.MAX_SECONDS),
+                Duration.ofSeconds(inRange(
+                        "spec.runPolicy.resizeWaitSeconds",
+                        requireNonNullElse(policy.resizeWaitSeconds(), Limits.DEFAULT_RESIZE_WAIT_SECONDS),
+                        0,
+                        Limits.MAX_SECONDS)),
+                Duration.ofSeconds(inRange(
+                        "spec.runPolicy.growIntervalSeconds",
+                        requireNonNullElse(policy.growIntervalSeconds(), Limits.DEFAULT_GROW_INTERVAL_SECONDS),
+                        0,
+                        Limits.MAX_SECONDS)));
     }
 
     private static long arena(String path, Quantity size) {
@@ -234,19 +289,19 @@ final class Validation {
         return seconds == null ? null : Duration.ofSeconds(inRange(path, seconds, min, max));
     }
 
-    private static <T> List<T> list(String path, @Nullable List<T> given, int max) {
+    static <T> List<T> list(String path, @Nullable List<T> given, int max) {
         List<T> items = requireNonNullElse(given, List.of());
         require(items.size() <= max, path + " must have at most " + max + " entries");
         require(items.stream().allMatch(Objects::nonNull), path + " has an empty entry: remove it");
         return List.copyOf(items);
     }
 
-    private static int inRange(String path, int value, int min, int max) {
+    static int inRange(String path, int value, int min, int max) {
         require(value >= min && value <= max, path + " must be from " + min + " to " + max);
         return value;
     }
 
-    private static void require(boolean holds, String message) {
+    static void require(boolean holds, String message) {
         if (!holds) {
             throw new InvalidJobException(message);
         }
