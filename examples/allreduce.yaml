@@ -15,7 +15,7 @@ spec:
         spec:
           containers:
             - name: app
-              image: commjob/example:0.1.0 # Java and the program: no UCX, no shell
+              image: commjob/example:0.2.0 # Java and the program: no UCX, no shell
               command: [commjob-example, allreduce]
               securityContext:
                 allowPrivilegeEscalation: false

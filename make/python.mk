@@ -35,6 +35,14 @@ clients: dist tools-python tools-python-oldest $(MUSL) ## Run the suites of the 
 torch-suite: dist tools-python ## Run PyTorch's own backend suite on the commjob backend; TEST=pattern picks some
 	dist/bin/commjob run --pods 3 --shared-memory 16Mi -- $(PYTHON) -B comm-lib/python/tests/programs/torch_suite.py '$(TEST)'
 
+.PHONY: torch-frameworks bench-monitor
+torch-frameworks: export COMMJOB_WARM_UP := false
+torch-frameworks: dist tools-python tools-frameworks tools-torch-oldest tools-torch-refused ## Run Lightning, Accelerate, Trainer and older PyTorch releases; TEST=words picks some
+	$(PYTEST) $(if $(TEST),-k '$(TEST)') comm-lib/python/tests/frameworks_suite.py
+
+bench-monitor: dist tools-python ## Measure what the monitor thread costs a Gloo training step
+	GLOO_SOCKET_IFNAME=lo COMMJOB_WARM_UP=false dist/bin/commjob run --pods 2 -- $(PYTHON) -B e2e/bench/monitor_cost.py
+
 test-images: $(IMAGES)/python-example.tar
 $(IMAGES)/python-example.tar: ENTRYPOINT := "python"
 $(IMAGES)/python-example.tar: $(LAYERS)/python-example.tar

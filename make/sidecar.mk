@@ -12,7 +12,7 @@ build/soak/rank: e2e/soak/rank.c | dist
 
 soak: export COMMJOB_WARM_UP := false
 soak: dist build/soak/rank ## Inject SOAK_FAULTS random faults, chosen by SOAK_SEED, into jobs that start and run
-	$(E2E_MAVEN) test -De2e.threads=8 -Dtest=SoakTest -Dsoak.faults=$(SOAK_FAULTS) -Dsoak.seed=$(SOAK_SEED)
+	$(E2E_MAVEN) test -De2e.threads=8 -Dtest='*SoakTest' -Dsoak.faults=$(SOAK_FAULTS) -Dsoak.seed=$(SOAK_SEED)
 
 bench-recovery: dist ## Time the detection of faults, and a restart in place
 	$(E2E_MAVEN) test -Dtest=RecoveryBenchmark

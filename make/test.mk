@@ -17,7 +17,7 @@ e2e e2e-prebuilt clients: export COMMJOB_WARM_UP := false
 
 ALGORITHM_TESTS := io/commjob/collectives/**
 
-.PHONY: test jars unit unit-modules unit-algorithms e2e e2e-needs e2e-prebuilt test-slow bench-recovery-cluster bench-cpu-limit demo cluster
+.PHONY: test jars unit unit-modules unit-algorithms e2e e2e-needs e2e-prebuilt test-slow bench-recovery-cluster bench-spares bench-cpu-limit demo cluster
 # Phases that may overlap need the header, so it is made first.
 test: tools-build build/c/channel.h ## Run the linters and every suite, and print the time of each
 	@MAKE="$(MAKE)" scripts/test
@@ -45,11 +45,14 @@ e2e: e2e-needs ## Run the suites of the whole product; TEST=Class#method picks s
 e2e-prebuilt:
 	$(E2E_MAVEN) -Dprebuilt -DtempDir=surefire-$(SUITE) $(SUITE_$(SUITE)) test
 
-test-slow: ## Run the tests that take too long for `make test`
+test-slow: tools-python ## Run the tests that take too long for `make test`
 	@$(MAKE) e2e TAGS=slow
 
 bench-recovery-cluster: ## Measure how fast a job on the cluster notices a fault and runs again
 	@$(MAKE) e2e TEST=ClusterRecoveryBenchmark
+
+bench-spares: ## Measure how soon a job on the cluster runs again after a pod's deletion, with a spare and without
+	@$(MAKE) e2e TEST=SpareBenchmark
 
 bench-cpu-limit: ## Measure how often a sidecar with half a core is throttled
 	@$(MAKE) e2e TEST=CpuLimitBenchmark

@@ -15,7 +15,7 @@ spec:
         spec:
           containers:
             - name: app
-              image: commjob/openmpi-example:0.1.0 # make build/images/openmpi-example.tar
+              image: commjob/openmpi-example:0.2.0 # make build/images/openmpi-example.tar
               command: [heat]
               securityContext:
                 allowPrivilegeEscalation: false

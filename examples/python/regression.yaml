@@ -15,7 +15,7 @@ spec:
         spec:
           containers:
             - name: app
-              image: commjob/python-example:0.1.0 # make build/images/python-example.tar
+              image: commjob/python-example:0.2.0 # make build/images/python-example.tar
               command: [python, examples/python/regression.py]
               securityContext:
                 allowPrivilegeEscalation: false

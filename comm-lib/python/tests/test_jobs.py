@@ -85,3 +85,16 @@ def test_some_of_pytorchs_own_suite() -> None:
     names = "DistributedDataParallelCPU|all_gather_coalesced_simple|all_reduce_sum_async|barrier_timeout_full_group"
     names += "|batch_isend_irecv_gloo_tags|scatter_checks|send_recv_any_source|sparse_all_reduce_sum"
     assert "PyTorch's suite: 8 passed\n" in run("--pods 3", PYTHON, PROGRAMS / "torch_suite.py", f"^test_({names})$")
+
+
+def test_torch_backend_replaces_gloo_and_no_backend() -> None:
+    script = """
+import torch, torch.distributed as dist
+dist.init_process_group()
+for group in (None, dist.new_group(backend="gloo"), dist.new_group(backend="cpu:gloo")):
+    total = torch.ones(1)
+    dist.all_reduce(total, group=group)
+    dist.monitored_barrier(group)
+    print(dist.get_backend(group), total.item())
+"""
+    assert run("--pods 2 --torch-backend commjob", PYTHON, "-c", script).count("commjob 2.0\n") == 6

@@ -6,7 +6,7 @@ from jobs import OLDEST_PYTHON, PYTHON, TESTS, SharedJob
 
 NUMPY_SUITES = ("test_collectives.py", "test_messages.py", "test_one_sided.py", "test_sessions.py", "test_refusals.py")
 TORCH_SUITES = ("test_torch_examples.py", "test_torch_calls.py", "test_torch_groups.py", "test_torch_training.py")
-TORCH_SUITES += ("test_torch_exit_code.py",)
+TORCH_SUITES += ("test_torch_exit_code.py", "test_torch_integration.py")
 
 
 def run_suites(job: SharedJob, python: object, *names: str) -> None:

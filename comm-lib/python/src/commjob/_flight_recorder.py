@@ -61,7 +61,7 @@ class FlightRecorder:
 
     def sample(self) -> bool:
         """Reads the counters, and returns whether they have changed."""
-        dump = self._dump(False, False)  # noqa: FBT003
+        dump = self._dump(False, False)
         if dump == self._last_dump:
             return False
         self._last_dump = dump
@@ -79,7 +79,7 @@ class FlightRecorder:
         if self._entries_are_current:
             return
         self._entries_are_current = True
-        dump = json.loads(self._dump(True, False))  # noqa: FBT003
+        dump = json.loads(self._dump(True, False))
         self._read_counters(dump, time.monotonic_ns())
         entries = dump.get("entries", [])
         batches_done = {_batch_of(it) for it in entries if _is_done(it) and _name_of(it) == "coalesced"}
@@ -103,7 +103,9 @@ class FlightRecorder:
         if self._entries_are_current:
             return self._pending
         return [
-            Call(f"a call of {self._library}", _record.KIND_OTHER, it.group.id if it.group else 0, 0, it.waiting_since_ns)
+            Call(
+                f"a call of {self._library}", _record.KIND_OTHER, it.group.id if it.group else 0, 0, it.waiting_since_ns
+            )
             for it in self._counters.values()
             if it.waiting_since_ns
         ]

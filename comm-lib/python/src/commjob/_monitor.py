@@ -117,7 +117,7 @@ class Monitor:
 
     def _run(self) -> None:
         # The app may seed the module's generator, and must get the same numbers from it.
-        jitter = random.Random()  # noqa: S311
+        jitter = random.Random()
         pause = _SAMPLE_SECONDS
         with contextlib.suppress(OSError):
             while not self._stopped:
@@ -146,7 +146,7 @@ class Monitor:
                     source.sample()
                     if refresh:
                         source.refresh()
-                except Exception as error:  # noqa: BLE001, PERF203
+                except Exception as error:  # noqa: BLE001
                     self.sources.remove(source)
                     sys.stderr.write(f"commjob: this rank's calls are no longer watched, because of {error!r}\n")
 

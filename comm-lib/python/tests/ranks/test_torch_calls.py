@@ -220,7 +220,7 @@ def test_a_barrier_waits_for_earlier_collectives() -> None:
 
 
 REFUSED: dict[str, Callable[[], object]] = {
-    'is on meta. .*new_group\\(backend="nccl"\\)': lambda: dist.all_reduce(torch.ones(1, device="meta")),
+    "is on meta. .*cpu:commjob,cuda:nccl": lambda: dist.all_reduce(torch.ones(1, device="meta")),
     "PREMUL_SUM is not supported": lambda: dist.all_reduce(torch.ones(1), dist._make_nccl_premul_sum(2.0)),
     "and makes no sense for float32": lambda: dist.all_reduce(torch.ones(1), ReduceOp.BAND),
     "sum is not supported for float8": lambda: dist.all_reduce(torch.ones(1).to(torch.float8_e5m2)),

@@ -108,10 +108,9 @@ def test_ranks_that_differ_in_shape() -> None:
     assert total() == 111
 
 
-@pytest.mark.parametrize("backend", ["cpu:commjob,cuda:nccl", "cuda:commjob"])
-def test_a_mixed_backend_is_refused(backend: str) -> None:
-    with fails("INVALID_ARGUMENT", r'new_group\(backend="nccl"\)'):
-        dist.init_process_group(backend, store=dist.HashStore(), rank=RANK, world_size=3)
+def test_we_serve_no_other_device() -> None:
+    with fails("INVALID_ARGUMENT", "serves only the CPU"):
+        dist.init_process_group("cuda:commjob", store=dist.HashStore(), rank=RANK, world_size=3)
 
 
 def test_a_wrong_world_size_says_what_to_set() -> None:

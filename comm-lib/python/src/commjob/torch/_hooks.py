@@ -111,10 +111,26 @@ def _wrap_init() -> None:
     dist.init_process_group = distributed_c10d.init_process_group = init_process_group
 
 
+def _wrap_monitored_barrier() -> None:
+    """PyTorch refuses it for any backend that is not named gloo."""
+    barrier = dist.monitored_barrier
+
+    @functools.wraps(barrier)
+    def monitored_barrier(group: Any = None, timeout: Any = None, wait_all_ranks: bool = False) -> None:
+        chosen = group or dist.group.WORLD
+        if isinstance(chosen, dist.ProcessGroup) and chosen.name() == NAME:
+            chosen.monitored_barrier(dt.timedelta(seconds=timeout) if isinstance(timeout, float) else timeout)
+        else:
+            barrier(group, timeout, wait_all_ranks)
+
+    dist.monitored_barrier = distributed_c10d.monitored_barrier = monitored_barrier
+
+
 def install() -> None:
     dist.Backend.register_backend(NAME, _create_backend, extended_api=True, devices=["cpu"])
     if not _private.intercept_new_groups(_create_group) and _replaces_gloo():
         raise invalid(f"torchBackend has no effect, because it does not know PyTorch {torch.__version__}.")
     _wrap_init()
+    _wrap_monitored_barrier()
     _imports.after_import("accelerate.state", functools.partial(_private.let_accelerate_use, NAME))
     _watch.start_if_rank()

@@ -21,7 +21,7 @@ def _find_log() -> str | None:
     has_settings = "NCCL_CONF_FILE" in os.environ or any(map(os.path.exists, map(os.path.expanduser, _SETTINGS_FILES)))
     if not has_settings and not any(name.startswith("NCCL_DEBUG") for name in os.environ):
         # os.memfd_create is missing from a Python that was built for an old libc.
-        path = f"/proc/{os.getpid()}/fd/{os.open('/dev/shm', os.O_TMPFILE | os.O_RDWR, 0o600)}"  # noqa: S108
+        path = f"/proc/{os.getpid()}/fd/{os.open('/dev/shm', os.O_TMPFILE | os.O_RDWR, 0o600)}"
         os.environ.update(NCCL_DEBUG="INFO", NCCL_DEBUG_SUBSYS="INIT", NCCL_DEBUG_FILE=path)
     pattern = os.environ.get("NCCL_DEBUG_FILE", "")
     path = pattern.replace("%h", socket.gethostname().partition(".")[0]).replace("%p", str(os.getpid()))

@@ -31,6 +31,11 @@ def flight_recorder(library: str) -> Callable[[bool, bool], bytes] | None:
     return dump
 
 
+def recorder_size_variable() -> str:
+    """It got a new name when Gloo got a recorder, and the old name now causes a warning."""
+    return "TORCH_FR_BUFFER_SIZE" if flight_recorder("gloo") else "TORCH_NCCL_TRACE_BUFFER_SIZE"
+
+
 def why_no_recorder(library: str) -> str:
     return f"PyTorch {torch.__version__} has no flight recorder for it ({_DUMPS[library]})"
 

@@ -205,7 +205,7 @@ class ProcessGroup(dist.ProcessGroup):
     def recv_anysource(self, tensors: list[Tensor], tag: int) -> Work:
         return Work([self._calls.receive(Packed(_listed(tensors)), ANY_SOURCE, tag)], tensors)
 
-    def monitored_barrier(self, *rest: Any, wait_all_ranks: bool = False, **named: Any) -> None:  # noqa: ARG002
+    def monitored_barrier(self, *rest: Any, wait_all_ranks: bool = False, **named: Any) -> None:
         """Every barrier of ours names the ranks that it has waited for in vain."""
         self.barrier(*rest, **named).wait()
 

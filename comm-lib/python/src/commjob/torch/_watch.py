@@ -189,7 +189,7 @@ def before_group(libraries: Sequence[str]) -> None:
         return
     # The default of later releases. Earlier ones record nothing unless told to.
     if not {"TORCH_FR_BUFFER_SIZE", "TORCH_NCCL_TRACE_BUFFER_SIZE"} & os.environ.keys():
-        os.environ["TORCH_FR_BUFFER_SIZE"] = os.environ["TORCH_NCCL_TRACE_BUFFER_SIZE"] = "2000"
+        os.environ[_private.recorder_size_variable()] = "2000"
     if "nccl" in libraries and not _process.watches_nccl:
         _process.watches_nccl = True
         _process.monitor.sources.append(_nccl.Network(_process.monitor))

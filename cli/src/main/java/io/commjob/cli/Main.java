@@ -23,7 +23,7 @@ import picocli.CommandLine.ScopeType;
 @Command(
         name = "commjob",
         description = "Runs, measures and inspects communication jobs.",
-        version = "commjob 0.1.0",
+        version = "commjob 0.2.0",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
         subcommands = {

@@ -156,32 +156,6 @@ public record CommJobSpec(
                 "Checks the nodes before each attempt, and keeps the job off those that fail. {} turns it on with the defaults.")
         @Nullable NodeCheck nodeCheck) {
 
-    public CommJobSpec(
-            @Nullable List<Role> roles,
-            @Nullable Transport transport,
-            @Nullable Quantity sharedMemory,
-            @Nullable String collectiveTimeout,
-            @Nullable String peerTimeout,
-            @Nullable String stallWarning,
-            @Nullable Scheduling scheduling,
-            @Nullable RunPolicy runPolicy) {
-        this(
-                roles,
-                transport,
-                sharedMemory,
-                collectiveTimeout,
-                peerTimeout,
-                stallWarning,
-                scheduling,
-                runPolicy,
-                null,
-                null,
-                null,
-                null,
-                null,
-                null);
-    }
-
     /** Which backend serves a PyTorch script that asks for Gloo. */
     public enum TorchBackend {
         @JsonProperty("Native")

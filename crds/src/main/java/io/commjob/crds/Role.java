@@ -61,17 +61,6 @@ public record Role(
 
         @Size(max = 8) @JsonPropertyDescription("The roles that this one waits for.") @Nullable List<Dependency> dependsOn) {
 
-    public Role(
-            @Nullable String name,
-            @Nullable Integer pods,
-            @Nullable Integer ranksPerPod,
-            @Nullable Launch launch,
-            @Nullable Quantity sharedMemory,
-            @Nullable RoleTransport transport,
-            @Nullable JsonNode template) {
-        this(name, pods, ranksPerPod, launch, sharedMemory, transport, template, null, null, null, null);
-    }
-
     /** A role to wait for. */
     public record Dependency(
             @Required @Size(max = 59) @JsonPropertyDescription("That role's name.") @Nullable String name,

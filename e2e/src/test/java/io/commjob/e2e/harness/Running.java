@@ -1,4 +1,5 @@
 package io.commjob.e2e.harness;
+import java.util.stream.Stream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -39,6 +40,7 @@ public final class Running implements AutoCloseable {
                     .redirectError(scratch.resolve("err").toFile());
             own.environment().clear();
             own.environment().putAll(builder.environment());
+            own.environment().put("XDG_STATE_HOME", Repository.ROOT.resolve("e2e/target/state").toString());
             leakCheck = new LeakCheck(work, own.environment());
             process = own.start();
         } catch (IOException e) {
@@ -106,8 +108,10 @@ public final class Running implements AutoCloseable {
         if (process.isAlive() || leavesNothing) {
             List<ProcessHandle> descendants = process.descendants().toList();
             process.destroyForcibly();
-            descendants.forEach(ProcessHandle::destroyForcibly);
-            leakCheck.processes().forEach(ProcessHandle::destroyForcibly);
+            // A job's sweeper is spared. The folder that it removes would count as a leak of the tests beside this one.
+            Stream.concat(descendants.stream(), leakCheck.processes().stream())
+                    .filter(other -> !other.info().commandLine().orElse("").contains("commjob-launch --sweep "))
+                    .forEach(ProcessHandle::destroyForcibly);
         }
         Folders.delete(scratch);
     }

@@ -212,9 +212,11 @@ final class WaitGraph {
     private static String calls(Node culprit, Node waiter) {
         Rank rank = culprit.rank();
         if (!rank.attached()) {
-            return waiter.operation().isEmpty()
-                    ? "its process has not opened a session"
-                    : "its process has not initialized the library, or does not record its calls";
+            return switch (waiter.operation()) {
+                case "" -> "its process has not opened a session";
+                case "init_process_group" -> "its process has not called that";
+                default -> "its process has not initialized the library, or does not record its calls";
+            };
         } else if (culprit.mismatch().isPresent()) {
             return "its process is in " + rank.currentCall() + " "
                     + culprit.mismatch().get();
