@@ -40,6 +40,7 @@ struct pmpi {
     int (*Group_rank)(word group, int *rank);
     int (*Group_size)(word group, int *size);
     int (*Group_translate_ranks)(word group, int count, const int *ranks, word other, int *translated);
+    int (*Group_incl)(word group, int count, const int *ranks, void *subgroup);
     int (*Group_free)(word *group);
     int (*Type_size_x)(word type, int64_t *size);
     int (*Type_get_extent_x)(word type, int64_t *lower_bound, int64_t *extent);

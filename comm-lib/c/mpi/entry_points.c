@@ -6,6 +6,7 @@
 #include "calls.h"
 #include "forward.h"
 #include "lifecycle.h"
+#include "process_sets.h"
 
 // Set during a call, so that the calls which the MPI or another tool makes inside it are only passed on.
 static _Thread_local bool in_call __attribute__((tls_model("initial-exec")));
@@ -18,6 +19,8 @@ static int dispatch(const struct invocation *call) {
     case ACTION_FINALIZE:
     case ACTION_SESSION_FINALIZE:
         return lifecycle_finalize(call);
+    case ACTION_PROCESS_SET:
+        return process_sets_make_group(call);
     default:
         return lifecycle_active ? calls_run(call) : forward(call);
     }

@@ -18,6 +18,7 @@ enum action {
     ACTION_FINALIZE,
     ACTION_SESSION_INIT,
     ACTION_SESSION_FINALIZE,
+    ACTION_PROCESS_SET,
     ACTION_COLLECTIVE, // One that CommJob has too.
     ACTION_DERIVE,     // A collective that makes a communicator.
     ACTION_SET_NAME,
@@ -75,6 +76,7 @@ struct function {
     PLAIN(X, Finalize, 0, ACTION_FINALIZE) \
     PLAIN(X, Session_init, 3, ACTION_SESSION_INIT, .result = 3) \
     PLAIN(X, Session_finalize, 1, ACTION_SESSION_FINALIZE) \
+    PLAIN(X, Group_from_session_pset, 3, ACTION_PROCESS_SET) \
     \
     PLAIN(X, Barrier, 1, ACTION_COLLECTIVE, .kind = CODES_KIND_BARRIER, .comm = 1) \
     PLAIN(X, Ibarrier, 2, ACTION_COLLECTIVE, .kind = CODES_KIND_BARRIER, .comm = 1, .result = 2) \

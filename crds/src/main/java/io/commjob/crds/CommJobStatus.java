@@ -51,7 +51,8 @@ public record CommJobStatus(
 
         @JsonPropertyDescription(
                 "The restarts in a row that the cluster caused, such as by eviction or the loss of a node. An attempt that lasts ten minutes ends the row.")
-        @JsonInclude(JsonInclude.Include.NON_DEFAULT) int disruptions,
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        int disruptions,
 
         @JsonPropertyDescription(
                 "Those of the conditions Stalled, Degraded, SeparateWorlds and ResourceMissing that hold.")

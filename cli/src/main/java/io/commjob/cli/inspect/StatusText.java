@@ -69,7 +69,8 @@ final class StatusText {
                 .flatMap(pod -> pod.ranks().stream())
                 .map(Rank::collectiveBytes)
                 .filter(Objects::nonNull)
-                .reduce(CollectiveBytes::plus).filter(total -> !total.equals(CollectiveBytes.NONE))
+                .reduce(CollectiveBytes::plus)
+                .filter(total -> !total.equals(CollectiveBytes.NONE))
                 .map(CollectiveBytes::describe)
                 .orElse(null);
     }

@@ -26,13 +26,15 @@ import org.junit.jupiter.api.parallel.Isolated;
 @Isolated
 @Tag("slow")
 class ChangingNodesTest {
-    private static final String ONE_POD_FOR_EACH_NODE = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution:"
-            + " [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {commjob.io/job-name: j}}}]}},";
+    private static final String ONE_POD_FOR_EACH_NODE =
+            "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution:"
+                    + " [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {commjob.io/job-name: j}}}]}},";
     private static final Pattern STEP = Pattern.compile("attempt (\\d+) of size (\\d+) made step (\\d+)\n");
 
     @Test
     @Timeout(value = 15, unit = TimeUnit.MINUTES)
-    void ddpShrinksGrowsAndEndsWithTheRightWeights(Cluster cluster, Namespace ns, @TempDir Path folder) throws IOException {
+    void ddpShrinksGrowsAndEndsWithTheRightWeights(Cluster cluster, Namespace ns, @TempDir Path folder)
+            throws IOException {
         Path log = Files.createFile(folder.resolve("log"));
         ns.apply("""
                 apiVersion: commjob.io/v1alpha1
@@ -57,9 +59,13 @@ class ChangingNodesTest {
         awaitSize(log, 2);
         Files.createFile(folder.resolve("finish"));
 
-        assertThat(ns.awaitPhase("j", "Succeeded").at("/status/restarts").asInt()).isZero();
+        assertThat(ns.awaitPhase("j", "Succeeded").at("/status/restarts").asInt())
+                .isZero();
         assertThat(Files.readString(log)).endsWith("has the right weights\n");
-        List<Integer> planned = steps(log).stream().skip(lastUnplanned).map(step -> Integer.valueOf(step.group(3))).toList();
+        List<Integer> planned = steps(log).stream()
+                .skip(lastUnplanned)
+                .map(step -> Integer.valueOf(step.group(3)))
+                .toList();
         assertThat(planned).doesNotHaveDuplicates().hasSize(planned.getLast() - planned.getFirst() + 1);
     }
 
@@ -72,22 +78,31 @@ class ChangingNodesTest {
                             preference: {matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [%1$s]}]}}]}}}}}
                         """.formatted(node, Cluster.EXAMPLE_IMAGE).replace('\n', ' '))
                 .collect(Collectors.joining(", "));
-        Wait.untilAsserted(() -> assertThat(ns.get("node/node3").at("/spec/taints")).isEmpty());
+        Wait.untilAsserted(
+                () -> assertThat(ns.get("node/node3").at("/spec/taints")).isEmpty());
         String rule = "FORWARD --destination 10.244.2.0/24 --jump DROP";
         cluster.onNode("node3", "sh", "-c", "iptables --insert " + rule).output();
         try {
-            ns.apply("{apiVersion: commjob.io/v1alpha1, kind: CommJob, metadata: {name: j},\n spec: {sharedMemory: 24Mi, nodeCheck: {}, roles: [" + roles + "]}}");
+            ns.apply(
+                    "{apiVersion: commjob.io/v1alpha1, kind: CommJob, metadata: {name: j},\n spec: {sharedMemory: 24Mi, nodeCheck: {}, roles: ["
+                            + roles + "]}}");
             JsonNode status = ns.awaitPhase("j", "Succeeded").path("status");
 
-            assertThat(status.path("nodes")).singleElement().satisfies(node -> assertThat(node.toString()).contains("\"name\":\"node3\"", "\"avoided\":true", "is dead"));
-            assertThat(ns.list("pods")).noneMatch(pod -> pod.at("/spec/nodeName").asText().equals("node3") && !pod.path("metadata").has("deletionTimestamp"));
+            assertThat(status.path("nodes"))
+                    .singleElement()
+                    .satisfies(node ->
+                            assertThat(node.toString()).contains("\"name\":\"node3\"", "\"avoided\":true", "is dead"));
+            assertThat(ns.list("pods"))
+                    .noneMatch(pod -> pod.at("/spec/nodeName").asText().equals("node3")
+                            && !pod.path("metadata").has("deletionTimestamp"));
         } finally {
             cluster.onNode("node3", "sh", "-c", "iptables --delete " + rule).output();
         }
     }
 
     private static void awaitSize(Path log, int size) {
-        Wait.untilAsserted(() -> assertThat(steps(log)).last().matches(step -> step.group(2).equals(String.valueOf(size))));
+        Wait.untilAsserted(() ->
+                assertThat(steps(log)).last().matches(step -> step.group(2).equals(String.valueOf(size))));
     }
 
     private static List<MatchResult> steps(Path log) throws IOException {

@@ -32,10 +32,17 @@ class GlooStallTest {
                 """.formatted(TorchPods.template("comm-lib/python/tests/programs/hang.py", faults, folder, "")));
         Command commjob = cluster.command(Repository.DIST.resolve("bin/commjob").toString());
         ns.awaitLog("j-w-1", "slow steps ended");
-        assertThat(commjob.with("status", "j", "--namespace", ns.name()).output()).containsPattern("STRAGGLER.*\n2 ");
+        assertThat(commjob.with("status", "j", "--namespace", ns.name()).output())
+                .containsPattern("STRAGGLER.*\n2 ");
 
         expect(ns, faults, "loader", "hang.py:\\d+ in __getitem__");
-        assertThat(cluster.command(Repository.DIST.resolve("bin/commjob").toString(), "stacks", "j", "--namespace", ns.name()).output())
+        assertThat(cluster.command(
+                                Repository.DIST.resolve("bin/commjob").toString(),
+                                "stacks",
+                                "j",
+                                "--namespace",
+                                ns.name())
+                        .output())
                 .contains("\nrank 2\n", "3 ranks: 0-1,3");
         expect(ns, faults, "gil", "holds the GIL");
         expect(ns, faults, "stop", "stopped or frozen");
@@ -48,8 +55,11 @@ class GlooStallTest {
         Files.writeString(faults, fault + "\n", APPEND);
         ns.awaitLog("j-w-1", ": " + fault + " begins");
         long startNs = System.nanoTime();
-        Wait.untilAsserted(() -> assertThat(ns.get("commjob/j").at("/status/conditions").findValuesAsText("message"))
-                .anySatisfy(message -> assertThat(message).containsPattern("for rank 2 .*" + report)));
-        System.out.printf("%s: named after %d ms, with a stallWarning of 2 s%n", fault, (System.nanoTime() - startNs) / 1_000_000);
+        Wait.untilAsserted(
+                () -> assertThat(ns.get("commjob/j").at("/status/conditions").findValuesAsText("message"))
+                        .anySatisfy(message -> assertThat(message).containsPattern("for rank 2 .*" + report)));
+        System.out.printf(
+                "%s: named after %d ms, with a stallWarning of 2 s%n",
+                fault, (System.nanoTime() - startNs) / 1_000_000);
     }
 }

@@ -17,8 +17,13 @@ final class TorchPods {
                     volumeMounts: [{name: python, mountPath: "%2$s", readOnly: true},
                       {name: script, mountPath: "%3$s", readOnly: true}, {name: folder, mountPath: "%5$s"}]}],
                   volumes: [{name: python, hostPath: {path: "%2$s"}}, {name: script, hostPath: {path: "%3$s"}},
-                    {name: folder, hostPath: {path: "%5$s"}}]}}"""
-                .formatted(Cluster.TEST_IMAGE, System.getenv("COMMJOB_TOOLS") + "/python", Repository.ROOT.resolve(script), argument, folder, podFields)
+                    {name: folder, hostPath: {path: "%5$s"}}]}}""".formatted(
+                        Cluster.TEST_IMAGE,
+                        System.getenv("COMMJOB_TOOLS") + "/python",
+                        Repository.ROOT.resolve(script),
+                        argument,
+                        folder,
+                        podFields)
                 .replace('\n', ' ');
     }
 }

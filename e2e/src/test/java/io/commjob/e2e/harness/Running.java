@@ -1,5 +1,4 @@
 package io.commjob.e2e.harness;
-import java.util.stream.Stream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -12,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A started {@link Command}. Closing it ends whatever is left of it. */
 public final class Running implements AutoCloseable {
@@ -40,7 +40,10 @@ public final class Running implements AutoCloseable {
                     .redirectError(scratch.resolve("err").toFile());
             own.environment().clear();
             own.environment().putAll(builder.environment());
-            own.environment().put("XDG_STATE_HOME", Repository.ROOT.resolve("e2e/target/state").toString());
+            own.environment()
+                    .put(
+                            "XDG_STATE_HOME",
+                            Repository.ROOT.resolve("e2e/target/state").toString());
             leakCheck = new LeakCheck(work, own.environment());
             process = own.start();
         } catch (IOException e) {

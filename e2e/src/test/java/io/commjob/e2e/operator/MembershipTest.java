@@ -44,9 +44,12 @@ class MembershipTest {
 
     @Test
     void aJobLeavesANodeThatFailsItsCheckAndKeepsItsLastFailure(Namespace ns, Cluster cluster) {
-        String node = "env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}, {name: COMMJOB_WARM_UP, value: 'false'}]";
+        String node =
+                "env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}, {name: COMMJOB_WARM_UP, value: 'false'}]";
         String script = Manifest.ALLREDUCE + " && exit 7";
-        Manifest.of("j", 1, script).app(node).pod(prefer("node1"))
+        Manifest.of("j", 1, script)
+                .app(node)
+                .pod(prefer("node1"))
                 .and(Manifest.of("j", 1, script).role("name: moved").app(node).pod(prefer("node2")))
                 .spec("nodeCheck: {command: [sh, -c, 'test $NODE != node2']}")
                 .policy("backoffLimit: 0")
@@ -55,7 +58,10 @@ class MembershipTest {
         JsonNode status = Jobs.await(ns, "j", "Failed");
 
         assertThat(status.at("/lastFailure/exitCode").asInt()).as("%s", status).isEqualTo(7);
-        assertThat(Jobs.find(status.path("nodes"), "name", "node2").path("avoided").asBoolean()).isTrue();
+        assertThat(Jobs.find(status.path("nodes"), "name", "node2")
+                        .path("avoided")
+                        .asBoolean())
+                .isTrue();
         Jobs.awaitEvent(ns, "NodeAvoided", "node node2, which has failed its check");
         assertThat(ns.get("pod/j-moved-0-a1").at("/spec/nodeName").asText()).isNotEqualTo("node2");
         ns.kubectl("delete", "pods", "--all").output();
@@ -65,9 +71,13 @@ class MembershipTest {
     @Tag("slow")
     @Test
     void aRoleWaitsForAnotherToFinishOrToPassItsProbe(Namespace ns) {
-        Manifest.of("j", 1, SAY_PLACE).role("name: prepare")
-                .and(Manifest.of("j", 1, RUN_ON).role("name: server").app("readinessProbe: {exec: {command: [ls, /commjob/go]}, periodSeconds: 1}"))
-                .and(Manifest.of("j", 1, SAY_PLACE).role("dependsOn: [{name: prepare, status: Complete}, {name: server, status: Ready}]"))
+        Manifest.of("j", 1, SAY_PLACE)
+                .role("name: prepare")
+                .and(Manifest.of("j", 1, RUN_ON)
+                        .role("name: server")
+                        .app("readinessProbe: {exec: {command: [ls, /commjob/go]}, periodSeconds: 1}"))
+                .and(Manifest.of("j", 1, SAY_PLACE)
+                        .role("dependsOn: [{name: prepare, status: Complete}, {name: server, status: Ready}]"))
                 .spec("successRoles: [w]")
                 .applyIn(ns);
 
@@ -84,21 +94,29 @@ class MembershipTest {
     @Test
     void whatCannotWorkIsRefusedAtOnce(Namespace ns) {
         Map.of(
-                        Manifest.gated("j", 2).role("minPods: 1").spec("scheduling: {gang: Kueue, queue: q}"), "Kueue admits one fixed group",
+                        Manifest.gated("j", 2).role("minPods: 1").spec("scheduling: {gang: Kueue, queue: q}"),
+                                "Kueue admits one fixed group",
                         Manifest.gated("j", 3).role("minPods: 2, podStep: 2"), "multiples of podStep",
-                        Manifest.gated("j", 2).role("dependsOn: [{name: other, status: Ready}]"), "dependsOn must name other roles",
+                        Manifest.gated("j", 2).role("dependsOn: [{name: other, status: Ready}]"),
+                                "dependsOn must name other roles",
                         Manifest.gated("j", 2).spec("successRoles: [other]"), "successRoles must name roles")
-                .forEach((job, message) -> assertThat(ns.tryApply(job.toString()).err()).contains(message));
+                .forEach((job, message) ->
+                        assertThat(ns.tryApply(job.toString()).err()).contains(message));
         Manifest.gated("fixed", 1).applyIn(ns);
-        assertThat(ns.kubectl("scale", "commjob/fixed", "--replicas=2").run().err()).contains("minPods can be scaled");
+        assertThat(ns.kubectl("scale", "commjob/fixed", "--replicas=2").run().err())
+                .contains("minPods can be scaled");
     }
 
     private static String prefer(String node) {
         return "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 100,"
-                + " preference: {matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [" + node + "]}]}}]}}";
+                + " preference: {matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [" + node
+                + "]}]}}]}}";
     }
 
     private static String commjob(Cluster cluster, Namespace ns, String... words) {
-        return cluster.command(Repository.DIST.resolve("bin/commjob").toString()).with(words).with("j", "--namespace", ns.name()).output();
+        return cluster.command(Repository.DIST.resolve("bin/commjob").toString())
+                .with(words)
+                .with("j", "--namespace", ns.name())
+                .output();
     }
 }

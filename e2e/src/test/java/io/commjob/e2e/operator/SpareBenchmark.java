@@ -44,14 +44,28 @@ class SpareBenchmark {
                 .pod("securityContext: {runAsUser: 0}, volumes: [{name: shared, hostPath: {path: " + folder + "}}]")
                 .app("volumeMounts: [{name: shared, mountPath: /shared}]")
                 .applyIn(ns);
-        Jobs.awaitStatus(ns, job, status -> status.at("/roles/0/running").asInt() == 2 + spares && status.path("phase").asText().equals("Running"));
-        List<String> members = Pattern.compile("\\d+").matcher(Jobs.status(ns, job).at("/membership/members").asText("0,1")).results().map(index -> job + "-w-" + index.group()).toList();
+        Jobs.awaitStatus(
+                ns,
+                job,
+                status -> status.at("/roles/0/running").asInt() == 2 + spares
+                        && status.path("phase").asText().equals("Running"));
+        List<String> members = Pattern.compile("\\d+")
+                .matcher(Jobs.status(ns, job).at("/membership/members").asText("0,1"))
+                .results()
+                .map(index -> job + "-w-" + index.group())
+                .toList();
         ns.awaitLog(members.getFirst(), "attempt 0 is ready");
 
         ns.kubectl("delete", "pod/" + members.getLast(), "--wait=false").output();
         long deletedMs = System.currentTimeMillis();
-        long readyMs = Wait.forValue("the next attempt", Wait.TIMEOUT, () -> Pattern.compile("attempt 1 is ready at (\\d+)")
-                .matcher(ns.logs(members.getFirst())).results().findFirst().map(match -> Long.valueOf(match.group(1))));
+        long readyMs = Wait.forValue(
+                "the next attempt",
+                Wait.TIMEOUT,
+                () -> Pattern.compile("attempt 1 is ready at (\\d+)")
+                        .matcher(ns.logs(members.getFirst()))
+                        .results()
+                        .findFirst()
+                        .map(match -> Long.valueOf(match.group(1))));
         ns.kubectl("delete", "commjob/" + job, "--cascade=foreground").output();
         return readyMs - deletedMs;
     }

@@ -32,19 +32,24 @@ class InstallSuite {
 
     @BeforeAll
     static void download() {
-        Command.of("cp", "-R", Repository.ROOT.resolve("build/release/commjob-" + VERSION) + "/.", folder.toString()).output();
+        Command.of("cp", "-R", Repository.ROOT.resolve("build/release/commjob-" + VERSION) + "/.", folder.toString())
+                .output();
         here("sha256sum", "--check", "SHA256SUMS").output();
-        here("tar", "--extract", "--file", "commjob-" + VERSION + "-linux-amd64.tar.gz").output();
+        here("tar", "--extract", "--file", "commjob-" + VERSION + "-linux-amd64.tar.gz")
+                .output();
         commjob = folder.resolve("commjob-" + VERSION + "/bin/commjob").toString();
     }
 
     @Test
     @Timeout(value = 15, unit = TimeUnit.MINUTES)
     void itIsPushedAndInstalledOverThePreviousReleaseWhoseJobRunsOn(@TempDir Path storage) throws IOException {
-        Path settings = Files.writeString(storage.resolve("registry.yaml"),
-                "{version: 0.1, http: {addr: '%s'}, storage: {filesystem: {rootdirectory: %s}}}".formatted(REGISTRY, storage));
+        Path settings = Files.writeString(
+                storage.resolve("registry.yaml"),
+                "{version: 0.1, http: {addr: '%s'}, storage: {filesystem: {rootdirectory: %s}}}"
+                        .formatted(REGISTRY, storage));
         try (Cluster cluster = Cluster.startBare(2);
-                Running registry = cluster.command("docker-registry", "serve", settings.toString()).start()) {
+                Running registry = cluster.command("docker-registry", "serve", settings.toString())
+                        .start()) {
             Namespace jobs = cluster.newNamespace();
             startJobOfThePreviousRelease(cluster, jobs);
             List<JsonNode> before = jobs.list("pods");
@@ -62,32 +67,54 @@ class InstallSuite {
                     .deadline(Duration.ofMinutes(8))
                     .output();
 
-            assertThat(jobs.awaitPhase("allreduce", "Succeeded").at("/status/assigned/sidecarImage").asText())
+            assertThat(jobs.awaitPhase("allreduce", "Succeeded")
+                            .at("/status/assigned/sidecarImage")
+                            .asText())
                     .isEqualTo(REGISTRY + "/commjob/sidecar:" + VERSION);
-            assertThat(cluster.command(commjob, "status", "old", "--namespace", jobs.name()).in(folder).output()).contains("attempt 0: running");
+            assertThat(cluster.command(commjob, "status", "old", "--namespace", jobs.name())
+                            .in(folder)
+                            .output())
+                    .contains("attempt 0: running");
             for (JsonNode pod : before) {
                 String name = pod.at("/metadata/name").asText();
                 assertThat(jobs.get("pod/" + name).at("/metadata/uid")).isEqualTo(pod.at("/metadata/uid"));
                 jobs.kubectl("exec", name, "--", "touch", "/commjob/go").output();
             }
-            assertThat(jobs.awaitPhase("old", "Succeeded").at("/status/attempt").asInt()).isZero();
+            assertThat(jobs.awaitPhase("old", "Succeeded").at("/status/attempt").asInt())
+                    .isZero();
         }
     }
 
     @Test
     void theWheelRunsAProgram() {
         String python = System.getenv("COMMJOB_TOOLS") + "/python-oldest/bin/python";
-        here(python, "-m", "pip", "install", "--no-index", "--find-links", ".", "--target", "site", "commjob==" + VERSION).output();
-        String program = "import commjob; x = commjob.empty(1); x[:] = 2; commjob.world().allreduce(x); print(x[0], commjob.__file__)";
+        here(
+                        python,
+                        "-m",
+                        "pip",
+                        "install",
+                        "--no-index",
+                        "--find-links",
+                        ".",
+                        "--target",
+                        "site",
+                        "commjob==" + VERSION)
+                .output();
+        String program =
+                "import commjob; x = commjob.empty(1); x[:] = 2; commjob.world().allreduce(x); print(x[0], commjob.__file__)";
 
-        assertThat(here(commjob, "run", "--pods", "2", "--", python, "-c", program).env("PYTHONPATH", folder + "/site").output().lines())
+        assertThat(here(commjob, "run", "--pods", "2", "--", python, "-c", program)
+                        .env("PYTHONPATH", folder + "/site")
+                        .output()
+                        .lines())
                 .hasSize(2)
                 .containsOnly("4.0 " + folder + "/site/commjob/__init__.py");
     }
 
     @Test
     void theMavenArtefactRunsAProgram(@TempDir Path repository) throws IOException {
-        Files.writeString(folder.resolve("pom.xml"), """
+        Files.writeString(
+                folder.resolve("pom.xml"), """
                 <project>
                   <modelVersion>4.0.0</modelVersion><groupId>org.example</groupId><artifactId>sum</artifactId><version>1</version>
                   <repositories><repository><id>release</id><url>%s</url></repository></repositories>
@@ -106,16 +133,24 @@ class InstallSuite {
                 }""");
         here("mvn", "--offline", "-Daether.offline.protocols=file", "-Dmaven.repo.local=" + repository)
                 .with("-Dmaven.repo.local.tail=" + System.getProperty("localRepository"), "-Dmdep.outputFile=classpath")
-                .with("--settings", Files.writeString(folder.resolve("settings.xml"), "<settings/>").toString())
+                .with(
+                        "--settings",
+                        Files.writeString(folder.resolve("settings.xml"), "<settings/>")
+                                .toString())
                 .with("org.apache.maven.plugins:maven-dependency-plugin:3.9.0:build-classpath")
                 .output();
         String classpath = Files.readString(folder.resolve("classpath"));
 
         assertThat(classpath.split(":", -1)).allMatch(jar -> Path.of(jar).startsWith(repository));
-        assertThat(here(commjob, "run", "--pods", "2", "--", "java", "-cp", classpath, "Sum.java").output().lines()).containsExactly("4", "4");
+        assertThat(here(commjob, "run", "--pods", "2", "--", "java", "-cp", classpath, "Sum.java")
+                        .output()
+                        .lines())
+                .containsExactly("4", "4");
         for (String artifact : List.of("commjob-client", "commjob-crds")) {
             for (String kind : List.of("sources", "javadoc")) {
-                assertThat(folder.resolve("maven/io/commjob/%1$s/%2$s/%1$s-%2$s-%3$s.jar".formatted(artifact, VERSION, kind))).exists();
+                assertThat(folder.resolve(
+                                "maven/io/commjob/%1$s/%2$s/%1$s-%2$s-%3$s.jar".formatted(artifact, VERSION, kind)))
+                        .exists();
             }
         }
     }
@@ -123,23 +158,38 @@ class InstallSuite {
     @Test
     void everyPartHasTheVersionAndEveryLibraryALicence() throws IOException {
         assertThat(here(commjob, "--version").output().strip()).isEqualTo("commjob " + VERSION);
-        assertThat(Files.readString(folder.resolve("install.yaml"))).contains("commjob/operator:" + VERSION, "kind: CustomResourceDefinition");
-        JsonNode platform = Documents.yaml(Files.readString(folder.resolve("krew.yaml"))).at("/spec/platforms/0");
-        assertThat(Files.readString(folder.resolve("SHA256SUMS"))).contains(platform.path("sha256").asText() + "  commjob-" + VERSION + "-linux");
+        assertThat(Files.readString(folder.resolve("install.yaml")))
+                .contains("commjob/operator:" + VERSION, "kind: CustomResourceDefinition");
+        JsonNode platform =
+                Documents.yaml(Files.readString(folder.resolve("krew.yaml"))).at("/spec/platforms/0");
+        assertThat(Files.readString(folder.resolve("SHA256SUMS")))
+                .contains(platform.path("sha256").asText() + "  commjob-" + VERSION + "-linux");
 
-        List<JsonNode> libraries = Documents.json(Files.readString(folder.resolve("sbom.cdx.json"))).path("components").valueStream()
+        List<JsonNode> libraries = Documents.json(Files.readString(folder.resolve("sbom.cdx.json")))
+                .path("components")
+                .valueStream()
                 .filter(component -> !component.path("group").asText().equals("io.commjob"))
                 .toList();
-        assertThat(libraries).extracting(library -> library.path("name").asText()).contains("ucx", "openjdk", "jucx", "quarkus-core").doesNotContain("assertj-core");
+        assertThat(libraries)
+                .extracting(library -> library.path("name").asText())
+                .contains("ucx", "openjdk", "jucx", "quarkus-core")
+                .doesNotContain("assertj-core");
         assertThat(libraries).noneMatch(library -> library.path("licenses").isEmpty());
     }
 
     private static void startJobOfThePreviousRelease(Cluster cluster, Namespace jobs) {
         Release previous = Release.all().getLast();
         cluster.load("previous-operator", "release-" + previous.version());
-        cluster.command("helm", "install", "commjob", previous.home().resolve("helm/commjob").toString())
+        cluster.command(
+                        "helm",
+                        "install",
+                        "commjob",
+                        previous.home().resolve("helm/commjob").toString())
                 .with("--namespace", "commjob-system", "--create-namespace", "--wait", "--set", "operator.replicas=1")
-                .with("--set", "operator.repository=commjob/previous-operator,operator.tag=" + VERSION + ",sidecar.repository=commjob/release")
+                .with(
+                        "--set",
+                        "operator.repository=commjob/previous-operator,operator.tag=" + VERSION
+                                + ",sidecar.repository=commjob/release")
                 .deadline(Duration.ofMinutes(4))
                 .output();
         jobs.apply("""

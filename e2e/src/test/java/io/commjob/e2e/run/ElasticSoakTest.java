@@ -50,18 +50,29 @@ class ElasticSoakTest {
                       template: *summing
                 """.formatted(name, Repository.ROOT.resolve("build/soak/rank"), triggers);
         Random random = new Random(Long.getLong("soak.seed", 1));
-        try (Running job = Command.commjob("run", "--max-backoff", "1ms", "-f", "-").input(manifest).start()) {
+        try (Running job = Command.commjob("run", "--max-backoff", "1ms", "-f", "-")
+                .input(manifest)
+                .start()) {
             job.awaitOutput("^rank 2 of attempt \\d+ is ready");
             for (int round = 1; round <= ROUNDS; round++) {
                 int workers = 1 + random.nextInt(3);
-                Command.commjob("scale", name, "--pods", String.valueOf(workers)).output();
+                Command.commjob("scale", name, "--pods", String.valueOf(workers))
+                        .output();
                 Thread.sleep(random.nextInt(1500));
                 hitAnyProcess(job, random);
 
-                Files.move(Files.writeString(triggers.resolve("draft"), String.valueOf(round)), triggers.resolve("probe"), StandardCopyOption.ATOMIC_MOVE);
+                Files.move(
+                        Files.writeString(triggers.resolve("draft"), String.valueOf(round)),
+                        triggers.resolve("probe"),
+                        StandardCopyOption.ATOMIC_MOVE);
                 job.awaitOutput("^attempt \\d+ passed probe " + round + "\n");
-                Wait.untilAsserted(() -> assertThat(Documents.json(Command.commjob("status", name, "--json").run().out())
-                                .path("pods").findValues("attached").stream().filter(attached -> attached.asBoolean()))
+                Wait.untilAsserted(() -> assertThat(Documents.json(Command.commjob("status", name, "--json")
+                                        .run()
+                                        .out())
+                                .path("pods")
+                                .findValues("attached")
+                                .stream()
+                                .filter(attached -> attached.asBoolean()))
                         .hasSize(1 + workers));
             }
             Files.createFile(triggers.resolve("stop"));
@@ -71,10 +82,18 @@ class ElasticSoakTest {
     }
 
     private static void hitAnyProcess(Running job, Random random) {
-        List<ProcessHandle> processes = job.handle().descendants()
-                .filter(process -> !Processes.variable(process.pid(), "COMMJOB_ROLE").isEmpty())
+        List<ProcessHandle> processes = job.handle()
+                .descendants()
+                .filter(process ->
+                        !Processes.variable(process.pid(), "COMMJOB_ROLE").isEmpty())
                 .toList();
         long victim = processes.get(random.nextInt(processes.size())).pid();
-        Command.of("bash", "-c", "kill -s \"$0\" \"$1\"", random.nextBoolean() ? "TERM" : "KILL", String.valueOf(victim)).run();
+        Command.of(
+                        "bash",
+                        "-c",
+                        "kill -s \"$0\" \"$1\"",
+                        random.nextBoolean() ? "TERM" : "KILL",
+                        String.valueOf(victim))
+                .run();
     }
 }

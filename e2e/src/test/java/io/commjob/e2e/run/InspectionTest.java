@@ -24,8 +24,9 @@ class InspectionTest {
                     .awaitOutput("^commjob: stalled: (.* on world .*its last call was broadcast.*)\n")
                     .group(1);
             assertThat(stall)
-                    .matches("allreduce #\\d+ on world has waited \\d+ s for rank 3 \\(" + job.pod(1)
-                            + ", node localhost\\); its last call was broadcast #\\d+ on world; it is at ScriptedRank.java:\\d+ in \\S+await");
+                    .matches(
+                            "allreduce #\\d+ on world has waited \\d+ s for rank 3 \\(" + job.pod(1)
+                                    + ", node localhost\\); its last call was broadcast #\\d+ on world; it is at ScriptedRank.java:\\d+ in \\S+await");
 
             Wait.untilAsserted(() -> assertThat(
                             Command.commjob("status", job.name).output())
@@ -61,7 +62,8 @@ class InspectionTest {
     void aDeadlockIsShownAsACycle(@TempDir Path triggers) {
         try (ScriptedJob job = withEarlyWarning(triggers, "ready 0:receive=2 2:receive=3 3:receive=0")) {
             String cycle = job.running
-                    .awaitOutput("^commjob: stalled: .* wait for each other: (.*); rank \\d is at ScriptedRank.java:.*\n")
+                    .awaitOutput(
+                            "^commjob: stalled: .* wait for each other: (.*); rank \\d is at ScriptedRank.java:.*\n")
                     .group(1);
 
             assertThat(cycle.replaceAll(" \\(.*?\\)", ""))

@@ -96,7 +96,8 @@ class MembershipPropertiesTest {
 
     private void fail(Cause.Kind kind) {
         if (decision != null && decision.coordinator() != null) {
-            Cause cause = Cause.ofPod(kind, "it broke", random.nextInt(decision.places().size()), "");
+            Cause cause = Cause.ofPod(
+                    kind, "it broke", random.nextInt(decision.places().size()), "");
             report = Report.of(status.attempt(), Report.State.FAILED, now, "").withCause(cause);
         }
     }
@@ -105,7 +106,8 @@ class MembershipPropertiesTest {
         now = now.plusSeconds(1 + random.nextInt(2));
         pods.values().removeIf(pod -> pod.deadline != null && random.nextDouble() < chance);
         pods.values().forEach(pod -> pod.started |= pod.end == null && random.nextDouble() < chance);
-        boolean ended = report != null && report.attempt() == status.attempt() && report.state() != Report.State.RUNNING;
+        boolean ended =
+                report != null && report.attempt() == status.attempt() && report.state() != Report.State.RUNNING;
         if (decision != null && decision.coordinator() != null && !ended && random.nextDouble() < chance) {
             boolean preparing = status.membership().completedRoles() == null;
             report = Report.of(status.attempt(), preparing ? Report.State.SUCCEEDED : Report.State.RUNNING, now, "");
@@ -116,7 +118,20 @@ class MembershipPropertiesTest {
     private void reconcile(double chance) {
         List<PodState> states = new ArrayList<>();
         pods.forEach((name, pod) -> states.add(new PodState(
-                pod.index, name, pod.attempt, "10.0.0.1", pod.started, pod.end, pod.deadline, null, false, false, null, pod.started, pod.node, pod.started)));
+                pod.index,
+                name,
+                pod.attempt,
+                "10.0.0.1",
+                pod.started,
+                pod.end,
+                pod.deadline,
+                null,
+                false,
+                false,
+                null,
+                pod.started,
+                pod.node,
+                pod.started)));
         Decision next = Lifecycle.decide(new Snapshot(job, 1, status, states, report, null), now);
         if (random.nextDouble() >= chance) {
             return;
@@ -127,8 +142,12 @@ class MembershipPropertiesTest {
         checkPlaces(next);
         status = next.status();
         decision = next;
-        next.delete().stream().filter(_ -> random.nextDouble() < chance).forEach(pod -> pods.get(pod.name()).deadline = now.plusSeconds(10));
-        next.finished().stream().filter(_ -> random.nextDouble() < chance).forEach(pod -> pods.get(pod.name()).end = new PodState.End(0, "ended", now));
+        next.delete().stream()
+                .filter(_ -> random.nextDouble() < chance)
+                .forEach(pod -> pods.get(pod.name()).deadline = now.plusSeconds(10));
+        next.finished().stream()
+                .filter(_ -> random.nextDouble() < chance)
+                .forEach(pod -> pods.get(pod.name()).end = new PodState.End(0, "ended", now));
         next.create().stream().filter(_ -> random.nextDouble() < chance).forEach(this::create);
     }
 
@@ -137,14 +156,18 @@ class MembershipPropertiesTest {
         pod.index = plan.index();
         pod.attempt = status.attempt();
         pod.node = "n" + nodes++;
-        assertThat(pods.put(plan.name(status), pod)).as("a pod that has the name %s", plan.name(status)).isNull();
+        assertThat(pods.put(plan.name(status), pod))
+                .as("a pod that has the name %s", plan.name(status))
+                .isNull();
     }
 
     private void checkChange(Decision next) {
         CommJobStatus after = next.status();
         assertThat(after.attempt()).isGreaterThanOrEqualTo(status.attempt());
         if (next.events().stream().noneMatch(Decision.Event::warning)) {
-            assertThat(after.restarts() + after.disruptions()).as("failures without a cause").isLessThanOrEqualTo(status.restarts() + status.disruptions());
+            assertThat(after.restarts() + after.disruptions())
+                    .as("failures without a cause")
+                    .isLessThanOrEqualTo(status.restarts() + status.disruptions());
         }
         if (status.membership().completedRoles() != null) {
             assertThat(next.create()).noneMatch(pod -> pod.role().name().equals("prep"));
@@ -163,26 +186,36 @@ class MembershipPropertiesTest {
         next.recipients().forEach(pod -> places.put(pod.name(), next.places().get(pod.index())));
         Map<String, Place> first = placesOfAttempt.putIfAbsent(next.status().attempt(), places);
         if (first != null) {
-            places.forEach((name, place) -> assertThat(place).usingRecursiveComparison().ignoringFields("held").isEqualTo(first.get(name)));
+            places.forEach((name, place) -> assertThat(place)
+                    .usingRecursiveComparison()
+                    .ignoringFields("held")
+                    .isEqualTo(first.get(name)));
             return;
         }
         int rank = 0;
         int index = 0;
-        for (PodState pod : next.recipients().stream().sorted(Comparator.comparing(each -> places.get(each.name()).index())).toList()) {
+        for (PodState pod : next.recipients().stream()
+                .sorted(Comparator.comparingInt(each -> places.get(each.name()).index()))
+                .toList()) {
             Place place = places.get(pod.name());
             String role = job.pod(pod.index()).role().name();
             assertThat(List.of(place.index(), place.firstRank(), place.pods(), place.worldSize()))
                     .containsExactly(index++, rank, places.size(), next.status().ranks());
             assertThat(List.of(place.held(), place.helper())).containsExactly(role.equals("w"), role.equals("ps"));
             assertThat(pod.readyToRun(job.pod(pod.index()).role())).isTrue();
-            assertThat(next.status().nodes() == null ? List.<CommJobStatus.NodeStatus>of() : next.status().nodes())
+            assertThat(
+                            next.status().nodes() == null
+                                    ? List.<CommJobStatus.NodeStatus>of()
+                                    : next.status().nodes())
                     .noneMatch(node -> node.avoided() && node.name().equals(pod.node()));
             rank += job.pod(pod.index()).role().ranksPerPod();
         }
         assertThat(rank).isEqualTo(next.status().ranks());
         assertThat(places.get(next.coordinator().name()).index()).isZero();
         if (next.status().membership().completedRoles() != null) {
-            assertThat(next.status().membership().pods()).isEven().isBetween(2, job.roles().getLast().pods());
+            assertThat(next.status().membership().pods())
+                    .isEven()
+                    .isBetween(2, job.roles().getLast().pods());
         }
     }
 }

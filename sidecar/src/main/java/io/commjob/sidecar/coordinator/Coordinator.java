@@ -73,10 +73,12 @@ public final class Coordinator implements AutoCloseable {
 
     /** The same from the moment at which the attempt failed, if it has. */
     public CompletableFuture<Optional<JobReport>> failureReport() {
-        return CompletableFuture.supplyAsync(() -> current == null ? null : current.atFailure, loop)
-                .thenCompose(result -> result == null
-                        ? CompletableFuture.completedFuture(Optional.empty())
-                        : result.thenApply(collected -> Optional.of(reportOf(collected))));
+        CompletableFuture<Optional<JobReport>> none = CompletableFuture.completedFuture(Optional.empty());
+        return none.thenComposeAsync(
+                _ -> current == null || current.atFailure == null
+                        ? none
+                        : current.atFailure.thenApply(collected -> Optional.of(reportOf(collected))),
+                loop);
     }
 
     public boolean anyPodSuspect() {

@@ -10,6 +10,7 @@ import java.util.stream.IntStream;
 
 /** What PMIx tells each rank about the job: its nodes, its applications and every rank's place. */
 record JobInfo(World world, String namespace, Path scratch) {
+    /** PMIx only lists these. Their members come from libcommjob-mpi, for the reason in its process_sets.h. */
     static String processSet(String role) {
         return "commjob://role/" + role;
     }
@@ -46,8 +47,6 @@ record JobInfo(World world, String namespace, Path scratch) {
                     Pmix.PMIX_APP_INFO_ARRAY,
                     app -> app.count(Pmix.PMIX_APPNUM, roles.indexOf(role))
                             .count(Pmix.PMIX_APP_SIZE, size(role))
-                            // PMIx 5 looks for it here, and PMIx 4 with the rank.
-                            .text(Pmix.PMIX_PSET_NAME, processSet(role))
                             .number(Pmix.PMIX_APPLDR, firstRank(role), Pmix.PMIX_PROC_RANK));
         }
         for (int index = 0; index < pods.size(); index++) {
@@ -65,8 +64,7 @@ record JobInfo(World world, String namespace, Path scratch) {
                                 .number(Pmix.PMIX_NODE_RANK, local, Pmix.PMIX_UINT16)
                                 .count(Pmix.PMIX_NODEID, index)
                                 .text(Pmix.PMIX_HOSTNAME, pod.name())
-                                .count(Pmix.PMIX_APPNUM, application)
-                                .text(Pmix.PMIX_PSET_NAME, processSet(pod.role()))));
+                                .count(Pmix.PMIX_APPNUM, application)));
     }
 
     private int size(String role) {

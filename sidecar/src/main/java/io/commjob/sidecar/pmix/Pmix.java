@@ -66,7 +66,7 @@ final class Pmix {
     static final String PMIX_NODE_RANK = "pmix.nrank";
     static final String PMIX_NODEID = "pmix.nodeid";
     static final String PMIX_HOSTNAME = "pmix.hname";
-    static final String PMIX_PSET_NAME = "pmix.pset.nm";
+
     static final String PMIX_QUERY_NUM_PSETS = "pmix.qry.psetnum";
     static final String PMIX_QUERY_PSET_NAMES = "pmix.qry.psets";
     static final String PMIX_GROUP_CONTEXT_ID = "pmix.grp.ctxid";

@@ -116,8 +116,8 @@ public final class Sidecar {
         if (coordinator != null && coordinating) {
             return coordinator.report(recentCalls, depth);
         }
-        return CompletableFuture.supplyAsync(() -> ownReport(new Message.ReportRequest(0, recentCalls, depth)), loop)
-                .thenCompose(report -> report);
+        return CompletableFuture.completedFuture(new Message.ReportRequest(0, recentCalls, depth))
+                .thenComposeAsync(this::ownReport, loop);
     }
 
     /** Empty unless this pod has coordinated an attempt that failed while its ranks ran. */

@@ -25,17 +25,25 @@ class CheckVerdictTest {
             """)
     void namesThePodWithTheBadLinks(String nodes, String micros, String expected) {
         List<String> names = List.of(nodes.split(" ", -1));
-        List<Peer> peers = IntStream.range(0, names.size()).mapToObj(pod -> new Peer("p" + pod, "w", names.get(pod), "", pod, 1, "")).toList();
+        List<Peer> peers = IntStream.range(0, names.size())
+                .mapToObj(pod -> new Peer("p" + pod, "w", names.get(pod), "", pod, 1, ""))
+                .toList();
         Map<Integer, LinkResults> results = new TreeMap<>();
         for (String time : micros.split(" ", -1)) {
             int pod = results.size();
-            results.put(pod, new LinkResults(List.of(new LinkResults.Link((pod + 1) % names.size(), Long.parseLong(time)))));
+            results.put(
+                    pod,
+                    new LinkResults(List.of(new LinkResults.Link((pod + 1) % names.size(), Long.parseLong(time)))));
         }
 
-        assertThat(CheckVerdict.ofLinks(peers, results).map(CheckVerdictTest::summary).orElse("none")).isEqualTo(expected);
+        assertThat(CheckVerdict.ofLinks(peers, results)
+                        .map(CheckVerdictTest::summary)
+                        .orElse("none"))
+                .isEqualTo(expected);
     }
 
     private static String summary(Cause cause) {
-        return cause.kind() + " " + cause.pod() + cause.message().substring(cause.message().lastIndexOf(')') + 1);
+        return cause.kind() + " " + cause.pod()
+                + cause.message().substring(cause.message().lastIndexOf(')') + 1);
     }
 }

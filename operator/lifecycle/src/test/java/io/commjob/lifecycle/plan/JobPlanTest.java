@@ -26,7 +26,17 @@ class JobPlanTest {
         assertThat(job.transport().settings().rdma()).isEqualTo(SidecarSettings.Rdma.PREFERRED);
         assertThat(job.policy())
                 .isEqualTo(new JobPlan.Policy(
-                        3, Set.of(), null, null, null, RunPolicy.KeepPods.ALWAYS, false, Integer.MAX_VALUE, null, Duration.ofSeconds(15), Duration.ofMinutes(1)));
+                        3,
+                        Set.of(),
+                        null,
+                        null,
+                        null,
+                        RunPolicy.KeepPods.ALWAYS,
+                        false,
+                        Integer.MAX_VALUE,
+                        null,
+                        Duration.ofSeconds(15),
+                        Duration.ofMinutes(1)));
         assertThat(job.roles().getFirst().volumeBytes()).isEqualTo((256 + 8 + 48) * Units.MIB);
     }
 
