@@ -127,8 +127,9 @@ static void report_exit(struct attempt *attempt, int index) {
     free(words);
     if (number != 0 && attempt->failure == NULL) {
         attempt->exit_code = killed ? SIGNAL_EXIT_BASE + number : number;
-        char *who =
-            attempt->options->once || attempt->options->checking ? format("the command") : format("rank %d", attempt->options->first_rank + index);
+        char *who = attempt->options->once || attempt->options->checking
+                        ? format("the command")
+                        : format("rank %d", attempt->options->first_rank + index);
         attempt->failure =
             format("%s %s %d\n%s", who, killed ? "was killed by signal" : "exited with code", number, tail);
         free(who);

@@ -40,8 +40,8 @@ static bool take_once(const char *word, struct options *options) {
 
 static bool take(const char *word, struct options *options) {
     const char *applied = NULL;
-    return take_text(word, DEFAULT_FLAG, &applied) || take_text(word, CHECK_FLAG, &applied) || take_text(word, "--dir=", &options->directory) ||
-           take_text(word, "--master-name=", &options->master_name) ||
+    return take_text(word, DEFAULT_FLAG, &applied) || take_text(word, CHECK_FLAG, &applied) ||
+           take_text(word, "--dir=", &options->directory) || take_text(word, "--master-name=", &options->master_name) ||
            take_text(word, "--termination-log=", &options->termination_log) ||
            take_count(word, "--first-rank=", &options->first_rank) || take_count(word, "--ranks=", &options->ranks) ||
            take_switch(word, "--per-pod", &options->per_pod) || take_switch(word, "--local", &options->local) ||

@@ -19,9 +19,9 @@ struct options {
     bool first_pod;       // with launch Once
     bool mpi_collectives; // an MPI program's collectives go through the sidecar
     bool local;           // under commjob run
-    bool checking; // the command is the node check
+    bool checking;        // the command is the node check
     bool prefix;          // from COMMJOB_PREFIX_OUTPUT
-    char **check; // the node check's command, which may have no word
+    char **check;         // the node check's command, which may have no word
     char **command;
 };
 

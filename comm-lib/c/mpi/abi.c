@@ -65,9 +65,9 @@ static bool find_functions(void) {
     return FIND(Comm_rank) && FIND(Comm_size) && FIND(Comm_remote_size) && FIND(Comm_test_inter) && FIND(Comm_group) &&
            FIND(Comm_remote_group) && FIND(Comm_get_name) && FIND(Comm_create_keyval) && FIND(Comm_set_attr) &&
            FIND(Comm_get_attr) && FIND(Comm_call_errhandler) && FIND(Group_rank) && FIND(Group_size) &&
-           FIND(Group_translate_ranks) && FIND(Group_incl) && FIND(Group_free) && FIND(Type_size_x) && FIND(Type_get_extent_x) &&
-           FIND(Type_get_envelope) && FIND(Type_get_contents) && FIND(Type_free) && FIND(Pack) && FIND(Unpack) &&
-           FIND(Iallgather) && FIND(Wait) && FIND(Iprobe);
+           FIND(Group_translate_ranks) && FIND(Group_incl) && FIND(Group_free) && FIND(Type_size_x) &&
+           FIND(Type_get_extent_x) && FIND(Type_get_envelope) && FIND(Type_get_contents) && FIND(Type_free) &&
+           FIND(Pack) && FIND(Unpack) && FIND(Iallgather) && FIND(Wait) && FIND(Iprobe);
 }
 
 static void detect(void) {

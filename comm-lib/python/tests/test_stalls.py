@@ -123,7 +123,9 @@ def test_each_kind_of_hang_names_its_rank(tmp_path: Path) -> None:
         wait_for(lambda: re.search(r"\n1 .* gloo:broadcast #1 on tensor_parallel ", job.ask("status")), job.output)
 
         job.begin("skip")
-        job.expect(f"stalled: .*{CULPRIT}.* gloo:barrier .* instead of gloo:all_reduce; it is at {line_of('skips here')}")
+        job.expect(
+            f"stalled: .*{CULPRIT}.* gloo:barrier .* instead of gloo:all_reduce; it is at {line_of('skips here')}"
+        )
 
 
 def test_an_even_pause_is_no_stall_and_a_failure_is_kept(tmp_path: Path) -> None:

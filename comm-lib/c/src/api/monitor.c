@@ -30,7 +30,8 @@ static bool python_takes(char request) {
     return poll(&(struct pollfd){.fd = monitor.python, .events = POLLIN}, 1, GIL_TIMEOUT_MS) != 0;
 }
 
-// faulthandler writes the stacks from the signal's handler. Only this thread gets the signal, so no call is interrupted.
+// faulthandler writes the stacks from the signal's handler. Only this thread gets the signal, so no call is
+// interrupted.
 static void dump_without_gil(void) {
     struct sigaction action;
     sigset_t only;

@@ -48,7 +48,9 @@ def dump(with_entries: bool, _only_active: bool) -> bytes:
         counters["last_enqueued_collective"] = str(number)
         if entry["retired"]:
             counters["last_completed_collective"] = str(number)
-    return json.dumps({"version": "2.10", "pg_status": status, **({"entries": entries} if with_entries else {})}).encode()
+    return json.dumps(
+        {"version": "2.10", "pg_status": status, **({"entries": entries} if with_entries else {})}
+    ).encode()
 
 
 def serve_ras(server: socket.socket) -> None:

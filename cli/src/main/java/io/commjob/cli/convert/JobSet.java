@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 /** Each of a JobSet's replicated jobs becomes one role, which has the pods of all its Jobs. */
 final class JobSet {
     /** The Jobs of one replicated job. */
-    private record Group(String name, int jobs, int podsPerJob, Fields job, Template template) {}
+    private record Group(String name, int jobs, int podsPerJob, Fields replicated, Fields job, Template template) {}
 
     private final Fields old;
     private final String setName;
@@ -45,11 +45,10 @@ final class JobSet {
         old.count("ttlSecondsAfterFinished").ifPresent(seconds -> policy.put("ttlSecondsAfterFinished", seconds));
         old.flag("suspend").ifPresent(suspend -> policy.put("suspend", suspend));
 
-        Fields success = old.object("successPolicy");
-        String all = "the job succeeds when the command of every pod has exited with 0";
-        success.dropUnless("operator", "All", all);
-        success.drop("targetReplicatedJobs", all);
-        old.object("startupPolicy").dropUnless("startupPolicyOrder", "AnyOrder", "all roles start together");
+        RolePolicies roles = new RolePolicies(spec);
+        roles.success(old.object("successPolicy"));
+        roles.startup(old.object("startupPolicy"));
+        groups.forEach(group -> roles.dependencies(group.name(), group.replicated()));
         old.drop("managedBy", "a CommJob runs on the cluster where it is created");
         old.drop("volumeClaimPolicies", "create the claims yourself, and add them to the templates' volumes");
     }
@@ -58,7 +57,7 @@ final class JobSet {
         String name = replicated.text("name").orElseThrow(() -> new UserError(replicated.path("name") + " is missing"));
         int jobs = replicated.count("replicas").orElse(1);
         replicated.dropUnless("groupName", "default", "roles have no groups");
-        replicated.drop("dependsOn", "all roles start together");
+
         Fields jobTemplate = replicated.object("template");
         Fields metadata = jobTemplate.object("metadata");
         metadata.ignore("creationTimestamp");
@@ -78,7 +77,7 @@ final class JobSet {
         if (jobs == 0 || podsPerJob == 0) {
             job.drop("template", "it has no pods");
         } else {
-            groups.add(new Group(name, jobs, podsPerJob, job, new Template(job, "")));
+            groups.add(new Group(name, jobs, podsPerJob, replicated, job, new Template(job, "")));
         }
     }
 

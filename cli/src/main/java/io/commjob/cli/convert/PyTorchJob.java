@@ -66,7 +66,9 @@ final class PyTorchJob {
         Kubeflow.runPolicy(old.object("runPolicy"), spec);
         restarts(policies);
         for (String name : List.of("minReplicas", "maxReplicas", "metrics")) {
-            elastic.drop(name, "the job keeps the number of pods that replicas gives");
+            elastic.drop(
+                    name,
+                    "the job keeps the size that replicas gives, unless you set the role's minPods and remove --nnodes");
         }
         for (String name : List.of("rdzvBackend", "rdzvHost", "rdzvPort", "rdzvId", "rdzvConf", "standalone")) {
             elastic.drop(name, "torchrun meets at MASTER_ADDR");

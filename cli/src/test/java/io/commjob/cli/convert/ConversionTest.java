@@ -103,6 +103,9 @@ class ConversionTest {
             torch | elasticPolicy: {maxRestarts: 9}, pytorchReplicaSpecs: {Worker: {T}}               | /runPolicy/backoffLimit | 9
             set   | replicatedJobs: [{name: w, template: {spec: {parallelism: 8, completions: 2, T}}}] | /roles/0/pods | 2
             set   | replicatedJobs: [{name: w, template: {spec: {activeDeadlineSeconds: 30, T}}}]     | /runPolicy/activeDeadlineSeconds | 30
+            set   | successPolicy: {targetReplicatedJobs: [b]}, replicatedJobs: [{name: a, template: {spec: {T}}}, {name: b, template: {spec: {T}}}] | /successRoles/0 | b
+            set   | startupPolicy: {startupPolicyOrder: InOrder}, replicatedJobs: [{name: a, template: {spec: {T}}}, {name: b, template: {spec: {T}}}] | /roles/1/dependsOn/0/name | a
+            set   | replicatedJobs: [{name: a, template: {spec: {T}}}, {name: b, dependsOn: [{name: a, status: Complete}], template: {spec: {T}}}] | /roles/1/dependsOn/0/status | Complete
             set   | replicatedJobs: [{name: a, replicas: 0}, {name: w, template: {spec: {T}}}]        | /roles/0/name | w
             """)
     void carriesOver(String kind, String spec, String pointer, String value) throws IOException {

@@ -129,8 +129,11 @@ final class PodEngine {
     void close() {
         records.close();
         monitors.close();
-        engine.close();
-        Reference.reachabilityFence(linkProbe);
+        try {
+            engine.close();
+        } finally {
+            Reference.reachabilityFence(linkProbe);
+        }
     }
 
     void ranksExited(List<Integer> ranks, String how) {
