@@ -14,7 +14,7 @@ lint-c: tools-lint tools-build
 	@echo clang-format and clang-tidy
 	@clang-format --dry-run --Werror $(C_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- -std=c11 -D_GNU_SOURCE= \
-	  -DPROGRAM='"cli"' -Ibuild/c -Icomm-lib/c/src $(addprefix -I,$(sort $(dir $(filter %.h,$(C_FILES))))) \
+	  -DPROGRAM='"cli"' -Ibuild/c -Icomm-lib/c/src $(addprefix -idirafter,$(sort $(dir $(filter %.h,$(C_FILES))))) \
 	  --sysroot="$$COMMJOB_TOOLS/build/x86_64-conda-linux-gnu/sysroot"
 
 lint-helm: tools-build

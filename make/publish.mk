@@ -7,7 +7,7 @@ RELEASE_URL := https://example.com/commjob/releases/$(VERSION)
 release: dist images debian-release ## Make all that a user installs, in build/release/
 	packaging/release/make "$(RELEASE)" "$(VERSION)" "$(RELEASE_URL)"
 
-push: ## Push the images and the chart of that release; REGISTRY=registry.example.com/team says where
+push: release ## Make the release, and push its images and chart; REGISTRY=registry.example.com/team says where
 	"$(RELEASE)/push" "$(REGISTRY)"
 
 PREVIOUS := $(lastword $(shell e2e/releases/releases available))

@@ -53,6 +53,7 @@ static struct trial begin(MPI_Comm comm, int count) {
 
 static void fill(const struct trial *t) {
     for (size_t i = 0; i < 2 * t->ints; i++) {
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it takes the communicator's size to be negative.
         t->blocking.in[i] = t->nonblocking.in[i] = (int)(i * 7919 % 100003) + 1000003 * world_rank;
     }
 }

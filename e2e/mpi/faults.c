@@ -33,7 +33,7 @@ int main(int argc, char **argv) {
     MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     const char *text = getenv("COMMJOB_ATTEMPT");
     long attempt = text == NULL ? 0 : strtol(text, NULL, 0);
-    if (rank == CULPRIT && attempt + 1 < argc) {
+    if (rank == CULPRIT && attempt >= 0 && attempt < argc - 1) {
         fail(argv[attempt + 1], argv[0]);
     }
     MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);

@@ -54,8 +54,8 @@ void defaults_apply_place(const char *directory, char **command) {
     }
     char line[MAX_LINE_BYTES];
     while (fgets(line, sizeof line, file) != NULL) {
-        line[strcspn(line, "\n")] = '\0';
-        apply(line, command);
+        char *rest = line;
+        apply(strsep(&rest, "\n"), command);
     }
     (void)fclose(file);
 }

@@ -79,13 +79,13 @@ static int open_regular(const char *path) {
 static int open_word(const char *word) {
     int fd = open_regular(word);
     const char *path = strchr(word, '/') == NULL ? getenv("PATH") : NULL;
-    while (fd < 0 && path != NULL && *path != '\0') {
-        size_t length = strcspn(path, ":");
-        char *candidate = format("%.*s/%s", (int)length, path, word);
+    char *folders = path == NULL ? NULL : format("%s", path);
+    for (char *rest = folders; fd < 0 && rest != NULL;) {
+        char *candidate = format("%s/%s", strsep(&rest, ":"), word);
         fd = open_regular(candidate);
         free(candidate);
-        path += length + (path[length] == ':');
     }
+    free(folders);
     return fd;
 }
 

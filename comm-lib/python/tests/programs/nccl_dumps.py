@@ -1,4 +1,4 @@
-"""A rank whose NCCL is made up: its flight recorder, its log and its RAS service. Each hang lasts until it is reported."""
+"""A rank with a made-up NCCL: its flight recorder, log and RAS service. Each hang lasts until it is reported."""
 
 import json
 import os

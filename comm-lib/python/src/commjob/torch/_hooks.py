@@ -117,8 +117,9 @@ def _wrap_monitored_barrier() -> None:
 
     @functools.wraps(barrier)
     def monitored_barrier(group: Any = None, timeout: Any = None, wait_all_ranks: bool = False) -> None:
-        chosen = group or dist.group.WORLD
-        if isinstance(chosen, dist.ProcessGroup) and chosen.name() == NAME:
+        chosen: Any = group or dist.group.WORLD
+        is_ours = isinstance(chosen, dist.ProcessGroup) and chosen.name() == NAME
+        if is_ours:
             chosen.monitored_barrier(dt.timedelta(seconds=timeout) if isinstance(timeout, float) else timeout)
         else:
             barrier(group, timeout, wait_all_ranks)

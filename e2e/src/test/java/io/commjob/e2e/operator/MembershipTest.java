@@ -32,13 +32,13 @@ class MembershipTest {
         assertThat(Jobs.awaitAttempt(ns, "j", 1).has("lastFailure")).isFalse();
 
         ns.kubectl("delete", "pod/j-w-0", "--wait=false").output();
-        ns.awaitLog("j-w-2", "attempt 2: rank 0 of 2");
+        ns.awaitLog("j-w-2-a1", "attempt 2: rank 0 of 2");
         ns.awaitLog("j-w-1", "attempt 2: rank 1 of 2");
-        Jobs.awaitPods(ns, "j-w-0-a2", "j-w-1", "j-w-2");
-        assertThat(commjob(cluster, ns, "status")).containsPattern("\n0 +j-w-2 ");
+        Jobs.awaitPods(ns, "j-w-0-a2", "j-w-1", "j-w-2-a1");
+        assertThat(commjob(cluster, ns, "status")).containsPattern("\n0 +j-w-2-a1 ");
 
         commjob(cluster, ns, "scale", "--pods", "1");
-        ns.awaitLog("j-w-2", "attempt 3: rank 0 of 1");
+        ns.awaitLog("j-w-2-a1", "attempt 3: rank 0 of 1");
         assertThat(Jobs.awaitAttempt(ns, "j", 3).path("restarts").asInt()).isZero();
     }
 

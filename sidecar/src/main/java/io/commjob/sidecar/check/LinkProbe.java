@@ -21,8 +21,10 @@ public final class LinkProbe {
     private static final long DATA_TAG = 1L << 62;
     private static final long ACKNOWLEDGEMENT_TAG = DATA_TAG + MAX_PEERS + 1;
 
-    /** The best of many rounds, since a busy node delays some of them. */
-    private static final Duration TIME_FOR_EACH_PEER = Duration.ofMillis(300);
+    /** The best of many rounds counts, since a busy node delays most of them, and must not be taken for a slow one. */
+    private static final int ROUNDS = 200;
+
+    private static final Duration TIME_FOR_EACH_PEER = Duration.ofSeconds(3);
 
     private static final Transport.Completion IGNORED = new OnDone(() -> {});
 
@@ -72,7 +74,9 @@ public final class LinkProbe {
     private long bestTimeNs(int distance, Duration timeout) {
         long startNs = System.nanoTime();
         long bestNs = Long.MAX_VALUE;
-        for (int round = 0; round < MIN_ROUNDS || System.nanoTime() - startNs < TIME_FOR_EACH_PEER.toNanos(); round++) {
+        for (int round = 0;
+                round < MIN_ROUNDS || (round < ROUNDS && System.nanoTime() - startNs < TIME_FOR_EACH_PEER.toNanos());
+                round++) {
             boolean[] acknowledged = {false};
             long sentNs = System.nanoTime();
             transport.receive(
