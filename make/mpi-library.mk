@@ -14,13 +14,16 @@ $(MPI_LIBRARY): $(wildcard comm-lib/c/mpi/*) $(C_SOURCES) $(C_HEADERS) make/mpi-
 	  -o $@ $(MPI_LIBRARY_SOURCES) $(C_SOURCES) -ldl
 	@chmod a+rx $@
 
-.PHONY: mpi-programs bench-mpi
+.PHONY: mpi-programs bench-mpi bench-mpi-start
 mpi-programs: export COMMJOB_WARM_UP := false
 mpi-programs: dist mpi-tools debian-hpcc tools-intel-mpi tools-lammps ## Run HPC Challenge, the Intel MPI Benchmarks and LAMMPS, with and without the sidecar's collectives
 	$(E2E_MAVEN) test -Dtest='ForeignProgramsSuite$(if $(TEST),#$(TEST))'
 
 bench-mpi: dist $(BENCH_PROGRAMS) build/bench/mpich-collectives ## Compare an MPI program's collectives through the sidecar with its MPI's own
 	@$(COMPARE) $(if $(filter --parts%,$(BENCH)),,--parts openmpi --parts mpich) $(BENCH)
+
+bench-mpi-start: dist mpi-tools ## Time an MPI program's start against that under its own mpirun
+	$(E2E_MAVEN) test -Dtest=MpiStartBenchmark
 
 build/bench/mpich-%: e2e/bench/%.c e2e/bench/library-mpi.c $(BENCH_HEADERS) toolchain/mpich.txt | tools-build tools-mpich
 	@mkdir -p $(@D)

@@ -3,6 +3,7 @@
 The thread holds the GIL for no longer than it runs, so this bounds its cost. Timing steps could not resolve so little.
 """
 
+import sys
 import threading
 import time
 
@@ -14,8 +15,8 @@ TARGET = 0.005
 
 dist.init_process_group("gloo")
 model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(512, 512))
-(monitor,) = (thread for thread in threading.enumerate() if thread.name == "commjob-monitor")
-clock = time.pthread_getcpuclockid(monitor.ident)
+(monitor,) = sys._current_frames().keys() - {thread.ident for thread in threading.enumerate()}
+clock = time.pthread_getcpuclockid(monitor)
 
 started, used_before, steps = time.monotonic(), time.clock_gettime(clock), 0
 finished = torch.zeros(1)

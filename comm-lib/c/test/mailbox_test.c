@@ -83,12 +83,16 @@ static void check_same_as_sidecar(const struct trial *trial) {
     int result = commjob_wait(request, COMMJOB_FOREVER, NULL);
     OK(commjob_request_free(request));
     int64_t before = finished_in_mailboxes(trial->comm);
+    // Only the sidecar can average these without an overflow.
+    bool needs_sidecar =
+        trial->op == COMMJOB_AVG && (trial->type == COMMJOB_FLOAT16 || trial->type == COMMJOB_BFLOAT16);
     int tries = 0;
     do {
         CHECK(tries++ < MAX_TRIES);
         CHECK(call(trial, actual, NULL) == result);
         CHECK(memcmp(actual, expected, sizeof actual) == 0);
-    } while (result == COMMJOB_OK && finished_in_mailboxes(trial->comm) == before);
+    } while (result == COMMJOB_OK && !needs_sidecar && finished_in_mailboxes(trial->comm) == before);
+    CHECK(!needs_sidecar || finished_in_mailboxes(trial->comm) == before);
 }
 
 static void results_and_refusals_are_the_sidecars(struct fixture f) {

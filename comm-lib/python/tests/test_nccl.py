@@ -28,6 +28,7 @@ def test_each_hang_names_its_rank_with_nccls_own_verdict(tmp_path: Path) -> None
 
 
 def test_the_monitor_can_be_turned_off() -> None:
-    script = "import commjob, threading; commjob.world(); print([it.name for it in threading.enumerate()])"
-    assert "commjob-monitor" in run("", OLDEST_PYTHON, "-c", script)
-    assert "commjob-monitor" not in run("", OLDEST_PYTHON, "-c", script, COMMJOB_MONITOR="false")
+    script = "import commjob, sys, threading; commjob.world().barrier(); "
+    script += "print(sys._current_frames(), threading.active_count())"
+    assert re.search(r"_monitor\.py.*} 1\n", run("", OLDEST_PYTHON, "-c", script))  # the app does not see the thread
+    assert "_monitor.py" not in run("", OLDEST_PYTHON, "-c", script, COMMJOB_MONITOR="false")

@@ -5,6 +5,7 @@ It must never change or break the app, so it ends in silence when it cannot go o
 
 from __future__ import annotations
 
+import _thread
 import atexit
 import contextlib
 import faulthandler
@@ -88,7 +89,8 @@ class Monitor:
             raise
         self.say(f"rank {rank}")
         self._keep_last_stack()
-        threading.Thread(target=self._run, name="commjob-monitor", daemon=True).start()
+        # Unknown to the threading module, since an app may count or join the threads that it lists.
+        _thread.start_new_thread(self._run, ())
         atexit.register(self._stop)
 
     def say(self, lines: str) -> None:
