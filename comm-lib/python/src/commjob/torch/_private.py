@@ -122,6 +122,12 @@ def fsdp_allocator() -> Any:
     return getattr(sys.modules.get(_FSDP_MODULE), "DefaultAllocMixin", None)
 
 
+def accelerate_trains_alone() -> bool:
+    """Without its CPU flag Accelerate joins the world, and then does not use it."""
+    state = getattr(sys.modules.get("accelerate.state"), "AcceleratorState", None)
+    return bool(getattr(state, "_shared_state", {}).get("num_processes") == 1)
+
+
 def let_accelerate_use(backend: str, state_module: Any) -> None:
     """On CPUs Accelerate replaces any backend with Gloo, and then refuses the one that was asked for."""
     state = getattr(state_module, "PartialState", None)

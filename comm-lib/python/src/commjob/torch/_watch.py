@@ -27,17 +27,21 @@ _FRAMEWORKS = {
 
 
 class _Frameworks:
-    """Tells the sidecar which training framework the process has imported."""
+    """Tells the sidecar which training framework the process has imported, and whether that ignores the other ranks."""
 
     def __init__(self, monitor: _monitor.Monitor) -> None:
         self._monitor = monitor
         self._said = ""
+        self._alone = False
 
     def sample(self) -> None:
         found = next((name for name, modules in _FRAMEWORKS.items() if any(map(sys.modules.get, modules))), "")
         if found != self._said:
             self._said = found
             self._monitor.say(f"framework {found}")
+        if not self._alone and _private.accelerate_trains_alone():
+            self._alone = True
+            self._monitor.say("alone")
 
     def refresh(self) -> None:
         pass

@@ -22,14 +22,30 @@ class CompatibilityTest {
             "v1alpha1.spec.roles[].launch changed its default",
             "v1alpha1.spec.roles[].ranksPerPod changed its default",
             // The limit on ranks and the fixed shape, as before. Fewer edits are refused, and fewer missing commands.
-            "v1alpha1 has a new rule 78710a3e",
+            "v1alpha1 has a new rule bbec3cdf",
             "v1alpha1.spec.roles has a new rule fcf5caf3",
-            "v1alpha1.spec.roles has a new rule 5ae822ed",
+            "v1alpha1.spec.roles has a new rule ee2b116d",
+            "v1alpha1.spec.roles has a new rule dbaf7783",
             "v1alpha1.spec.roles has a new rule 82f4cc63",
             // These refuse only jobs with launch Once or a role without ranks, which are new.
             "v1alpha1.spec.roles has a new rule 57759ad8",
             "v1alpha1.spec.roles has a new rule aaa45d24",
-            "v1alpha1.spec.roles has a new rule 9a1d8710");
+            "v1alpha1.spec.roles has a new rule a997d90e",
+            // These refuse only jobs with spec.pods, minPods, spares, dependsOn, successRoles, nodeCheck or
+            // torchBackend.
+            "v1alpha1 has a new rule f05648af",
+            "v1alpha1 has a new rule 226d1031",
+            "v1alpha1.spec has a new rule 81925911",
+            "v1alpha1.spec has a new rule 154d03cb",
+            "v1alpha1.spec has a new rule 8a7bfa38",
+            "v1alpha1.spec has a new rule 451c226e",
+            "v1alpha1.spec has a new rule 35ed92b1",
+            "v1alpha1.spec has a new rule 5288f6b",
+            "v1alpha1.spec has a new rule 6a87939c",
+            "v1alpha1.spec has a new rule 32f49711",
+            "v1alpha1.spec.roles has a new rule 86c24c5e",
+            "v1alpha1.spec.roles has a new rule 99e625ee",
+            "v1alpha1.spec.roles has a new rule c5acb6ad");
 
     private static JsonNode current;
 

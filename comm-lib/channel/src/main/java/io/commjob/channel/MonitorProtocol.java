@@ -7,6 +7,7 @@ package io.commjob.channel;
  * rank N                  the first line: the rank in the job that this process may be
  * joined                  it is that rank: it has opened a session, or begun to join a world
  * framework NAME          it has imported a training framework
+ * alone                   that framework runs with one process, whatever world there is
  * world N                 it has joined a world of N ranks
  * nccl NAME RDMA PORT     NCCL's network or "unknown"; 1 if there is an RDMA device; the port of NCCL's RAS service
  * Thread ...              begins a thread's stack; the main thread comes last

@@ -2,7 +2,7 @@ package io.commjob.e2e.run;
 
 import io.commjob.e2e.harness.Command;
 import io.commjob.e2e.harness.Mpi;
-import io.commjob.e2e.harness.Running;
+import io.commjob.e2e.harness.Repository;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -10,6 +10,17 @@ import org.junit.jupiter.api.Test;
 /** {@code make bench-mpi-start}: how much later four ranks have made their first collective than under mpirun. */
 class MpiStartBenchmark {
     private static final int SAMPLES = 5;
+    private static final String COMMJOB =
+            Repository.ROOT.resolve("dist/bin/commjob").toString();
+
+    /** Prints the milliseconds until a command's first line, which a rank prints after MPI_Init and an allreduce. */
+    private static Command timer() {
+        return Command.of(
+                "bash",
+                "-c",
+                "set -o pipefail; start=$(date +%s%3N); \"$@\" | { read -r && echo $(($(date +%s%3N) - start)) && cat >/dev/null; }",
+                "bash");
+    }
 
     @Test
     void measure() {
@@ -17,25 +28,17 @@ class MpiStartBenchmark {
             for (Mpi mpi : Mpi.values()) {
                 List<String> program = mpi.program("world.c");
                 List<String> flags = mpi == Mpi.MPICH ? List.of() : List.of("--oversubscribe", "--allow-run-as-root");
-                Command own = Command.of(mpi.tool("mpirun"), "-n", "4").with(flags).with(program);
-                Command ours = Command.commjob("run", "--pods", "2", "--ranks-per-pod", "2", "--").with(program);
+                Command own =
+                        timer().with(mpi.tool("mpirun"), "-n", "4").with(flags).with(program);
+                Command ours = timer().with(COMMJOB, "run", "--pods", "2", "--ranks-per-pod", "2", "--")
+                        .with(program);
                 List<Long> delays = new ArrayList<>();
                 for (int sample = 0; sample < SAMPLES; sample++) {
-                    delays.add(millisUntilFirstLine(ours) - millisUntilFirstLine(own));
+                    delays.add(Long.parseLong(ours.output().strip())
+                            - Long.parseLong(own.output().strip()));
                 }
                 report.add(mpi + ": commjob run's time minus mpirun's", "ms", 1500, delays);
             }
-        }
-    }
-
-    /** A rank prints its line after MPI_Init and an allreduce. */
-    private static long millisUntilFirstLine(Command command) {
-        long startNs = System.nanoTime();
-        try (Running job = command.start()) {
-            job.awaitOutput("of 4: sum 6");
-            long millis = (System.nanoTime() - startNs) / 1_000_000;
-            job.await().succeeded();
-            return millis;
         }
     }
 }

@@ -173,6 +173,7 @@ public final class Lifecycle {
         return job.isFlexible()
                 && report != null
                 && (report.state() == Report.State.RUNNING || report.state() == Report.State.DRAINING)
+                && pods.at(membership.members().getFirst()) != null
                 && !members(supply::mayBeCheckpointing).isEmpty();
     }
 

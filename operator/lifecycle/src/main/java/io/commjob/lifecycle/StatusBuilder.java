@@ -140,10 +140,10 @@ final class StatusBuilder {
         } else {
             transport = null;
         }
-        if (report.degraded() != null) {
-            raise("Degraded", Reason.RDMA_UNAVAILABLE, report.degraded());
-        } else if (!report.attached() && report.lanes().isEmpty()) {
+        if (!report.attached() && report.lanes().isEmpty()) {
             set("Degraded", false, Reason.NO_RANK_ATTACHED.text(), "no rank has opened a session with its sidecar");
+        } else if (report.degraded() != null) {
+            raise("Degraded", Reason.RDMA_UNAVAILABLE, report.degraded());
         } else {
             set("Degraded", false, Reason.AS_REQUESTED.text(), "the requested transport is in use");
         }

@@ -45,12 +45,17 @@ public record Findings(RankMonitors monitors, PodShape shape, String pod) {
     /** A rank may take its time to join a world. So this is said only after that time, or once the rank has ended. */
     public Optional<String> separateWorlds(Duration delay) {
         return monitors.ranks()
-                .filter(rank -> shape.worldSize() > 1 && rank.framework != null && rank.worldSize != shape.worldSize())
-                .filter(rank -> rank.worldSize > 0
-                        || (!rank.joined
-                                && (rank.closed || System.nanoTime() - rank.frameworkSinceNs > delay.toNanos())))
+                .filter(rank ->
+                        shape.worldSize() > 1 && rank.framework != null && (rank.alone || lacksWorld(rank, delay)))
                 .findFirst()
                 .map(this::describeLoneRank);
+    }
+
+    private boolean lacksWorld(RankMonitor rank, Duration delay) {
+        if (rank.worldSize > 0) {
+            return rank.worldSize != shape.worldSize();
+        }
+        return !rank.joined && (rank.closed || System.nanoTime() - rank.frameworkSinceNs > delay.toNanos());
     }
 
     private String describeLoneRank(RankMonitor rank) {

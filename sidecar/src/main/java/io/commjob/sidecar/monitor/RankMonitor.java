@@ -41,6 +41,7 @@ final class RankMonitor {
 
     volatile int rank = -1;
     volatile boolean joined;
+    volatile boolean alone;
     volatile boolean closed;
     volatile int worldSize;
     volatile @Nullable String framework;
@@ -131,6 +132,7 @@ final class RankMonitor {
         switch (words[0] + "/" + words.length) {
             case "rank/2" -> rank = Integer.parseInt(words[1]);
             case "joined/1" -> joined = true;
+            case "alone/1" -> alone = true;
             case "world/2" -> worldSize = Math.max(worldSize, Integer.parseInt(words[1]));
             case "framework/2" -> {
                 frameworkSinceNs = System.nanoTime();

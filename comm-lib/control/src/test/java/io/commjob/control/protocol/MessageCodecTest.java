@@ -56,9 +56,6 @@ class MessageCodecTest {
             new Message.Fault(CAUSE, 2, true, "timed out"),
             new Message.Done(),
             new Message.ReportRequest(1, 16, Message.ReportRequest.Depth.STACKS),
-            new Message.Started(),
-            new Message.LinkResults(List.of(new Message.LinkResults.Link(1, 400))),
-            new Message.LinksPassed(),
             new Message.ReportReply(1, new JobReport.Pod(0, "a-0", "n1", List.of(), List.of(RANK)), List.of(GROUPS)),
             new Message.Drain(CAUSE),
             new Message.End(null),
@@ -74,7 +71,10 @@ class MessageCodecTest {
             new Message.Exchange.Exited(2),
             new Message.Exchange.Left(2),
             new Message.Remote(1, 3, Message.Remote.Step.DATA, "AAEC"),
-            new Message.CommandEnded());
+            new Message.CommandEnded(),
+            new Message.Started(),
+            new Message.LinkResults(List.of(new Message.LinkResults.Link(1, 400))),
+            new Message.LinksPassed());
 
     @ParameterizedTest
     @FieldSource("SAMPLES")
