@@ -254,6 +254,7 @@
             <configuration>
               <outputFormat>json</outputFormat>
               <includeProvidedScope>false</includeProvidedScope>
+              <excludeArtifactId>commjob-conformance</excludeArtifactId>
               <skipNotDeployed>false</skipNotDeployed>
             </configuration>
           </plugin>
