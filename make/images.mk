@@ -34,7 +34,7 @@ $(IMAGES)/test-app.tar: ENTRYPOINT := "sh"
 $(IMAGES)/test-app.tar: $(LAYERS)/base.tar $(LAYERS)/cli.tar $(LAYERS)/example.tar $(LAYERS)/busybox.tar
 $(IMAGES)/pause.tar: ENTRYPOINT := "/pause"
 $(IMAGES)/pause.tar: $(LAYERS)/pause.tar
-$(IMAGES)/%.tar: packaging/image make/images.mk
+$(IMAGES)/%.tar: packaging/image make/images.mk pom.xml
 	@mkdir -p $(@D)
 	@packaging/image $@ docker.io/commjob/$*:$(VERSION) '[$(ENTRYPOINT)]' $(filter %.tar,$^)
 	@echo "Built $@"

@@ -33,8 +33,10 @@ int main(int argc, char **argv) {
     MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     const char *text = getenv("COMMJOB_ATTEMPT");
     long attempt = text == NULL ? 0 : strtol(text, NULL, 0);
-    if (rank == CULPRIT && attempt >= 0 && attempt < argc - 1) {
-        fail(argv[attempt + 1], argv[0]);
+    for (int i = 1; i < argc; i++) {
+        if (rank == CULPRIT && i - 1 == attempt) {
+            fail(argv[i], argv[0]);
+        }
     }
     MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     printf("rank %d in attempt %ld: sum %d\n", rank, attempt, sum);

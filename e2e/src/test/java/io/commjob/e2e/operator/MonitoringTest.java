@@ -23,6 +23,27 @@ class MonitoringTest {
     /** The one metric that these nodes cannot give, having no RDMA device. */
     private static final String PORT_ERRORS = "commjob_rdma_port_errors_total";
 
+    /** Rank 0 waits in MPI_Init for ever, so it has the series of another library's group. */
+    private static final String MPI_JOB = """
+            apiVersion: commjob.io/v1alpha1
+            kind: CommJob
+            metadata: {name: mpi}
+            spec:
+              sharedMemory: 1Mi
+              roles:
+                - name: w
+                  pods: 1
+                  ranksPerPod: 2
+                  template:
+                    spec:
+                      terminationGracePeriodSeconds: 1
+                      containers:
+                        - name: app
+                          image: commjob/openmpi-example:%s
+                          command: [sh, -c, '[ $RANK = 0 ] && exec heat; exec sleep 3600']
+                          env: [{name: COMMJOB_MPI_RECORD, value: 'true'}, {name: COMMJOB_WARM_UP, value: 'false'}]
+            """.formatted(Repository.VERSION);
+
     @Test
     void theAlertsPassTheirRuleTests() {
         Command.of("promtool", "test", "rules", "helm/tests/alerts.yaml")
@@ -44,6 +65,8 @@ class MonitoringTest {
         try (Prometheus prometheus = new Prometheus(cluster, folder)) {
             awaitData(prometheus, "commjob_restarts_total");
             Manifest.of("j", 2, script).spec("stallWarning: 1s").applyIn(ns);
+            cluster.load("openmpi-example");
+            ns.apply(MPI_JOB);
             awaitData(prometheus, "count(commjob_calls_total" + job + " > 0) == 2");
             awaitData(
                     prometheus,
@@ -54,7 +77,7 @@ class MonitoringTest {
             List<String> queries = prometheus.dashboards().stream()
                     .flatMap(dashboard -> dashboard.findValuesAsText("expr").stream())
                     .map(query -> query.replace("$namespace", ns.name())
-                            .replace("$commjob", "j")
+                            .replace("$commjob", query.contains("commjob_group_") ? "mpi" : "j")
                             .replace("$__rate_interval", "5m"))
                     .toList();
             assertThat(prometheus.dashboards()).hasSize(2);
@@ -93,7 +116,7 @@ class MonitoringTest {
                     .allSatisfy(name -> assertThat(documented).contains("`" + name + "`"));
         }
 
-        ns.kubectl("delete", "commjob/j", "--wait=false").output();
+        ns.kubectl("delete", "commjob/j", "commjob/mpi", "--wait=false").output();
         Wait.untilAsserted(() -> assertThat(operator.metrics()).doesNotContain("\"" + ns.name() + "\""));
     }
 

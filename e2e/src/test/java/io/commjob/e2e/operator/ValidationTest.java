@@ -54,8 +54,8 @@ class ValidationTest {
 
     @Test
     void theManualsExamplesAreValid(Namespace ns) {
-        for (String page : List.of("docs/commjob.md", "docs/migrating.md")) {
-            String example = Repository.read(page).split("```(yaml)?\n", -1)[1];
+        for (String page : List.of("docs/commjob.md", "README.md")) {
+            String example = Repository.read(page).split("```yaml\n", -1)[1].split("```", -1)[0];
             ns.kubectl("apply", "--dry-run=server", "-f", "-").input(example).output();
         }
     }
