@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.commjob.e2e.harness.Documents;
 import io.commjob.e2e.harness.Namespace;
 import io.commjob.e2e.harness.OnCluster;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -14,6 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 @OnCluster
 @Execution(ExecutionMode.CONCURRENT)
+@Tag("slow")
 class LimitRangeTest {
     private static void limit(Namespace ns, String yaml) {
         ns.apply(Documents.yaml(

@@ -24,17 +24,21 @@ class MembershipTest {
     void aJobFollowsKubectlScaleAndASpareTakesALostPodsPlace(Namespace ns, Cluster cluster) {
         Manifest.of("j", 1, SAY_PLACE + RUN_ON).role("minPods: 1, spares: 1").applyIn(ns);
         Jobs.await(ns, "j", "Running");
+        // The pod that is up first gets the rank, and the other is the spare.
+        int member = ns.get("commjob/j").at("/status/membership/members").asInt();
+        String first = "j-w-" + member;
+        String second = "j-w-" + (1 - member);
 
         ns.kubectl("scale", "commjob/j", "--replicas=2").output();
-        ns.awaitLog("j-w-0", "attempt 1: rank 0 of 2");
-        assertThat(ns.logs("j-w-0")).contains("saved");
+        ns.awaitLog(first, "attempt 1: rank 0 of 2");
+        assertThat(ns.logs(first)).contains("saved");
         Jobs.awaitStatus(ns, "j", status -> status.at("/roles/0/running").asInt() == 3);
         assertThat(Jobs.awaitAttempt(ns, "j", 1).has("lastFailure")).isFalse();
 
-        ns.kubectl("delete", "pod/j-w-0", "--wait=false").output();
+        ns.kubectl("delete", "pod/" + first, "--wait=false").output();
         ns.awaitLog("j-w-2-a1", "attempt 2: rank 0 of 2");
-        ns.awaitLog("j-w-1", "attempt 2: rank 1 of 2");
-        Jobs.awaitPods(ns, "j-w-0-a2", "j-w-1", "j-w-2-a1");
+        ns.awaitLog(second, "attempt 2: rank 1 of 2");
+        Jobs.awaitPods(ns, first + "-a2", second, "j-w-2-a1");
         assertThat(commjob(cluster, ns, "status")).containsPattern("\n0 +j-w-2-a1 ");
 
         commjob(cluster, ns, "scale", "--pods", "1");

@@ -7,6 +7,7 @@ import io.commjob.e2e.harness.Cluster;
 import io.commjob.e2e.harness.Namespace;
 import io.commjob.e2e.harness.OnCluster;
 import io.commjob.e2e.harness.Wait;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -14,6 +15,7 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 /** Someone deletes what a job needs, or the job itself. */
 @OnCluster
 @Execution(ExecutionMode.CONCURRENT)
+@Tag("slow")
 class RestoreTest {
     @Test
     void deletedObjectsComeBackOrAConditionSaysWhyNot(Namespace ns) {

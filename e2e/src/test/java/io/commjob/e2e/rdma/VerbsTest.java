@@ -9,6 +9,7 @@ import io.commjob.e2e.harness.Result;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Jobs on the real verbs stack, with Soft-RoCE devices. */
@@ -41,6 +42,7 @@ class VerbsTest {
     }
 
     @Test
+    @Tag("slow")
     void libfabricReportsAKilledPeerAndThenCarriesEveryKindOfCall(Guest guest) {
         Result result = guest.run(1, job("libfabric", "rxe0")).succeeded();
 

@@ -15,12 +15,14 @@ import java.util.List;
 import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The soak's job whose pods change: seeded resizes, and faults in any of its processes, spares included. */
 @RunsJobs
+@Tag("slow")
 class ElasticSoakTest {
     private static final int ROUNDS = Math.max(2, Integer.getInteger("soak.faults", 10) / 20);
 
