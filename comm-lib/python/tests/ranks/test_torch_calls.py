@@ -183,7 +183,8 @@ def test_messages() -> None:
 def test_a_message_shorter_than_its_tensor_is_an_error(dtype: torch.dtype, sent: int, expected: int) -> None:
     before, after = (RANK - 1) % 3, (RANK + 1) % 3
     sends = [dist.isend(torch.ones(count, dtype=dtype), after) for count in (sent, sent, expected)]
-    lengths = f"Rank {before} .* sent {sent} elements .* has {expected}"
+    parts = 2 if dtype.is_complex else 1  # PyTorch hands a backend the real and imaginary parts
+    lengths = f"Rank {before} .* sent {parts * sent} elements .* has {parts * expected}"
     tensor = torch.zeros(expected, dtype=dtype)
     with fails("MISMATCH", lengths):
         dist.recv(tensor, before)
