@@ -35,8 +35,8 @@ build/stamps/assembled: $(JARS) dist/runtime/lib/server/classes.jsa dist/ucx/lib
 	@touch $@
 
 # AOT=no leaves the caches out, which saves time while you edit.
-build/stamps/trained: build/stamps/assembled packaging/train packaging/recorder packaging/training.yaml \
-    | dist/inject/bin/commjob-launch
+build/stamps/trained: build/stamps/assembled packaging/train packaging/recorder packaging/training.yaml packaging/training-rank.c \
+    dist/pmix/libpmix.so.2 | dist/inject/bin/commjob-launch
 ifneq ($(AOT),no)
 	packaging/train "$(DIST)"
 	@touch $@

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CANNOT_START = 127, MAX_OWN_ARGUMENTS = 9, REAL_TIME_SIGNALS = 16 };
+enum { CANNOT_START = 127, MAX_OWN_ARGUMENTS = 10, REAL_TIME_SIGNALS = 16 };
 
 // The time that packaging/assemble gives every jar: 2026-01-01T00:00:00Z.
 static const time_t JAR_TIME = 1767225600;
@@ -148,6 +148,8 @@ int main(int argc, char **argv) {
     if (strcmp(PROGRAM, "cli") == 0 && argc > 1 && strcmp(argv[1], "run") == 0) {
         block_user_signals();
         *next++ = "-Xrs";
+        // It only watches the job, whose processes need the cores.
+        *next++ = "-XX:TieredStopAtLevel=1";
     }
     *next++ = "-cp";
     *next++ = class_path(folder, &as_built);

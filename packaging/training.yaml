@@ -15,4 +15,4 @@ spec:
           containers:
             - name: app
               image: commjob/example
-              command: [commjob-example, allreduce]
+              command: [sh, -c, "training-rank && exec commjob-example allreduce"]

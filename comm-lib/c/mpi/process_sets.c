@@ -1,7 +1,6 @@
 #include "process_sets.h"
 
-#include <limits.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "abi.h"
@@ -20,12 +19,11 @@ static bool find_ranks(const char *name, word world, commjob_group *set) {
     if (environment_read(&environment) != COMMJOB_OK || environment.world_size != roster.job.size) {
         return false;
     }
-    char path[PATH_MAX];
-    int length = snprintf(path, sizeof path, "%s/" CHANNEL_FILES_ATTEMPT_PREFIX "%d/" CHANNEL_FILES_ROSTER,
-                          environment.directory, environment.attempt);
-    bool found = length > 0 && (size_t)length < sizeof path && roster_read(&roster, path) == COMMJOB_OK &&
+    char *path = environment_attempt_file(environment.directory, environment.attempt, CHANNEL_FILES_ROSTER, -1);
+    bool found = path != NULL && roster_read(&roster, path) == COMMJOB_OK &&
                  roster_process_set(&roster, name, set) == COMMJOB_OK;
     roster_free(&roster);
+    free(path);
     return found;
 }
 

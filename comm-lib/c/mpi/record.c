@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -39,10 +38,11 @@ static int preferred_local_rank(void) {
 }
 
 static int open_record(const struct environment *environment, int local_rank) {
-    char path[PATH_MAX];
-    int length = snprintf(path, sizeof path, "%s/" CHANNEL_FILES_ATTEMPT_PREFIX "%d/" CHANNEL_FILES_RECORD_PREFIX "%d",
-                          environment->directory, environment->attempt, local_rank);
-    return length < 0 || (size_t)length >= sizeof path ? -1 : open(path, O_RDWR | O_CLOEXEC);
+    char *path =
+        environment_attempt_file(environment->directory, environment->attempt, CHANNEL_FILES_RECORD_PREFIX, local_rank);
+    int fd = path == NULL ? -1 : open(path, O_RDWR | O_CLOEXEC);
+    free(path);
+    return fd;
 }
 
 static bool lock_byte(int fd, int at, int command) {

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -14,6 +15,7 @@
 #include "base/error.h"
 #include "base/process.h"
 #include "channel.h"
+#include "channel/environment.h"
 #include "channel/fields.h"
 
 #define WELCOME_TIMEOUT_MS 30000
@@ -99,12 +101,8 @@ int map_shared(const char *path, int64_t offset, size_t bytes, char **mapping) {
     return COMMJOB_OK;
 }
 
-// A negative number is left out.
 static char *attempt_file(const struct connection *connection, const char *name, int number) {
-    char *path = NULL;
-    int length = number < 0 ? asprintf(&path, "%s/%s", connection->attempt_path, name)
-                            : asprintf(&path, "%s/%s%d", connection->attempt_path, name, number);
-    return length < 0 ? NULL : path;
+    return environment_attempt_file(connection->directory, connection->attempt, name, number);
 }
 
 int connection_map(const struct connection *connection, const char *prefix, int number, size_t bytes, char **mapping) {
@@ -136,8 +134,9 @@ int connection_open(struct connection *connection, const char *directory, int at
     int session = 0;
     TRY(handshake(connection->socket, directory, attempt, rank, &session));
 
-    if (asprintf(&connection->attempt_path, "%s/" CHANNEL_FILES_ATTEMPT_PREFIX "%d", directory, attempt) < 0) {
-        connection->attempt_path = NULL;
+    connection->attempt = attempt;
+    connection->directory = strdup(directory);
+    if (connection->directory == NULL) {
         return NO_MEMORY();
     }
     TRY(connection_map(connection, CHANNEL_FILES_SESSION_PREFIX, session, SESSION_LAYOUT_FILE_BYTES,
@@ -169,7 +168,7 @@ void connection_close(struct connection *connection) {
     if (connection->doorbell >= 0) {
         close(connection->doorbell);
     }
-    free(connection->attempt_path);
+    free(connection->directory);
     free(connection->arena_path);
     free(connection->roster_path);
 }

@@ -9,7 +9,8 @@ struct connection {
     int doorbell;
     char *file;
 
-    char *attempt_path;
+    char *directory;
+    int attempt;
     char *arena_path;
     char *roster_path;
 };

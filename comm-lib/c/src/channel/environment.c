@@ -1,6 +1,7 @@
 #include "channel/environment.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -71,4 +72,12 @@ int environment_rank(int *rank) {
         (void)rank_from_local_rank(rank);
     }
     return COMMJOB_OK;
+}
+
+char *environment_attempt_file(const char *directory, int attempt, const char *name, int number) {
+    char *path = NULL;
+    int length = number < 0
+                     ? asprintf(&path, "%s/" CHANNEL_FILES_ATTEMPT_PREFIX "%d/%s", directory, attempt, name)
+                     : asprintf(&path, "%s/" CHANNEL_FILES_ATTEMPT_PREFIX "%d/%s%d", directory, attempt, name, number);
+    return length < 0 ? NULL : path;
 }

@@ -9,3 +9,6 @@ struct environment {
 
 int environment_read(struct environment *environment);
 int environment_rank(int *rank);
+
+// The path of a file of the attempt, for the caller to free, or NULL if memory is short. A negative number is left out.
+char *environment_attempt_file(const char *directory, int attempt, const char *name, int number);

@@ -12,7 +12,9 @@ import io.commjob.cli.run.RunCommand;
 import io.commjob.client.CommJobException;
 import io.commjob.control.support.ControlException;
 import io.commjob.lifecycle.plan.InvalidJobException;
-import java.util.Objects;
+import io.commjob.lifecycle.plan.JobReader;
+import java.util.List;
+import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -25,8 +27,9 @@ import picocli.CommandLine.ScopeType;
         description = "Runs, measures and inspects communication jobs.",
         version = "commjob 0.2.0",
         mixinStandardHelpOptions = true,
-        scope = ScopeType.INHERIT,
-        subcommands = {
+        scope = ScopeType.INHERIT)
+public final class Main {
+    private static final List<Class<?>> SUBCOMMANDS = List.of(
             RunCommand.class,
             ConvertCommand.class,
             BenchCommand.class,
@@ -34,19 +37,32 @@ import picocli.CommandLine.ScopeType;
             TraceCommand.class,
             StacksCommand.class,
             ScaleCommand.class,
-            DoctorCommand.class,
-        })
-public final class Main {
+            DoctorCommand.class);
+
     private Main() {}
 
     public static void main(String[] arguments) {
-        CommandLine commandLine = new CommandLine(new Main())
+        String first = arguments.length == 0 ? "" : arguments[0];
+        if (first.equals("run")) {
+            Thread.ofPlatform().name("preload").daemon().start(() -> JobReader.preload());
+        }
+        System.exit(commandLine(first).execute(arguments));
+    }
+
+    /** If the first argument names a subcommand, it has only that one, since reading the others' options would take 0.1 s. */
+    private static CommandLine commandLine(String first) {
+        List<Class<?>> named = SUBCOMMANDS.stream()
+                .filter(type -> type.getAnnotation(Command.class).name().equals(first))
+                .toList();
+        CommandLine commandLine = new CommandLine(new Main());
+        (named.isEmpty() ? SUBCOMMANDS : named).forEach(commandLine::addSubcommand);
+        commandLine
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((error, _) -> printUsageError(error))
                 .setExecutionExceptionHandler(Main::failed);
         // Arguments after the rank's program belong to that program, with or without "--".
-        Objects.requireNonNull(commandLine.getSubcommands().get("run")).setStopAtPositional(true);
-        System.exit(commandLine.execute(arguments));
+        Optional.ofNullable(commandLine.getSubcommands().get("run")).ifPresent(run -> run.setStopAtPositional(true));
+        return commandLine;
     }
 
     private static int printUsageError(ParameterException error) {

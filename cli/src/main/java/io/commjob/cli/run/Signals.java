@@ -1,12 +1,13 @@
 package io.commjob.cli.run;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
 import java.util.function.IntConsumer;
 
 /** Receives and sends POSIX signals. bin/commjob has blocked those that users send, so that one thread can wait for them. */
@@ -40,32 +41,33 @@ final class Signals {
 
     static void send(Process process, int signal) {
         if (process.isAlive()) {
-            call("kill", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT), (int) process.pid(), signal);
+            Libc.call("kill", process.pid(), signal, 0);
         }
     }
 
     private void receive() {
         MemorySegment blocked = Arena.global().allocate(SIGSET_BYTES, Long.BYTES);
         MemorySegment number = Arena.global().allocate(JAVA_INT);
-        call(
-                "pthread_sigmask",
-                FunctionDescriptor.of(JAVA_INT, JAVA_INT, ADDRESS, ADDRESS),
-                0,
-                MemorySegment.NULL,
-                blocked);
-        while (call("sigwait", FunctionDescriptor.of(JAVA_INT, ADDRESS, ADDRESS), blocked, number) == 0) {
+        Libc.call("pthread_sigmask", 0, 0, blocked.address());
+        while (Libc.call("sigwait", blocked.address(), number.address(), 0) == 0) {
             handler.accept(number.get(JAVA_INT, 0));
         }
     }
 
+    /** A class of its own, so that the signals' thread links it, and not the one that starts the job. */
     @SuppressWarnings("restricted")
-    private static int call(String function, FunctionDescriptor type, Object... arguments) {
-        Linker linker = Linker.nativeLinker();
-        try {
-            return (int) linker.downcallHandle(linker.defaultLookup().findOrThrow(function), type)
-                    .invokeWithArguments(arguments);
-        } catch (Throwable e) {
-            throw new LinkageError("cannot call " + function, e);
+    private static final class Libc {
+        /** amd64 passes integers and pointers in the same registers, so one handle serves all three functions. */
+        private static final MethodHandle CALL =
+                Linker.nativeLinker().downcallHandle(FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+
+        static int call(String function, long a, long b, long c) {
+            try {
+                return (int)
+                        CALL.invokeExact(Linker.nativeLinker().defaultLookup().findOrThrow(function), a, b, c);
+            } catch (Throwable e) {
+                throw new LinkageError("cannot call " + function, e);
+            }
         }
     }
 }

@@ -10,6 +10,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.commjob.channel.ChannelFiles;
 import io.commjob.client.Buffer;
 import io.commjob.client.CommJobException.Reason;
 import io.commjob.client.Communicator;
@@ -17,10 +18,12 @@ import io.commjob.client.Op;
 import io.commjob.client.Request;
 import io.commjob.client.Session;
 import io.commjob.engine.harness.TestJob;
+import java.io.BufferedReader;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -169,6 +172,36 @@ class BuffersTest {
             world.allReduce(Buffer.wrap(one), SUM);
             assertThat(one).containsExactly(2);
         });
+    }
+
+    @Test
+    void aSmallArenaTakesPagesOnlyAsItIsLeasedAndALargeOneTakesMostAtTheStart() throws Exception {
+        long staging = ChannelFiles.STAGING_BYTES >> 20;
+        try (TestJob job = TestJob.pods(1).arenaBytes(256 << 20).start();
+                Session session = job.open(0)) {
+            assertThat(reservedMib(job)).isEqualTo(staging);
+            session.allocate(INT8, 8 << 20).close();
+            session.allocate(INT8, 2 << 20).close();
+            assertThat(reservedMib(job)).isEqualTo(staging + 8);
+        }
+        try (TestJob job = TestJob.pods(1).arenaBytes(272 << 20).start()) {
+            assertThat(reservedMib(job)).isEqualTo(staging + 16);
+        }
+    }
+
+    @Test
+    void arenasThatTheVolumeCouldNotHoldAreRefusedAtTheStart() {
+        assertThatThrownBy(() -> TestJob.pods(1).arenaBytes(1L << 46).start().close())
+                .hasMessageContainingAll("Cannot set up 1 arenas", "no space is left there");
+    }
+
+    private static long reservedMib(TestJob job) throws Exception {
+        Path arena = ChannelFiles.arena(ChannelFiles.attempt(job.directory(0), 0), 0);
+        try (BufferedReader blocks = new ProcessBuilder("stat", "--format=%b", arena.toString())
+                .start()
+                .inputReader()) {
+            return (Long.parseLong(blocks.readLine()) * 512) >> 20;
+        }
     }
 
     @Test

@@ -23,6 +23,8 @@ final class UcxSettings {
                 "DEBUG_SIGNO", "0",
                 "LOG_FILE", "stderr",
                 "VFS_ENABLE", "n",
+                // Only registered memory needs hooks on mmap, and UCX spins for 0.4 s to install them.
+                "MEM_EVENTS", rdma ? "y" : "n",
                 "MODULES", rdma ? "^cuda,rocm,rdmacm" : "cma");
     }
 

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 
 /** {@code make bench-mpi-start}: how much later four ranks have made their first collective than under mpirun. */
 class MpiStartBenchmark {
-    private static final int SAMPLES = 5;
+    private static final int SAMPLES = 9;
     private static final String COMMJOB =
             Repository.ROOT.resolve("dist/bin/commjob").toString();
 

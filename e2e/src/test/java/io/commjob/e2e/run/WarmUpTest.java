@@ -3,7 +3,9 @@ package io.commjob.e2e.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.commjob.e2e.harness.Command;
+import io.commjob.e2e.harness.Mpi;
 import io.commjob.e2e.harness.Result;
+import io.commjob.e2e.harness.Running;
 import io.commjob.e2e.harness.Wait;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -38,6 +40,19 @@ class WarmUpTest {
         try (ScriptedJob job = new ScriptedJob(slow, triggers, 1, 2, "", "ready await=stop")) {
             job.running.awaitOutput("the warm-up was stopped");
             job.stop();
+        }
+    }
+
+    @Test
+    void anMpiJobThatKeepsItsOwnCollectivesStopsIt() {
+        // Interpreted, it would take minutes. The ranks wait after their program, so the job's end does not stop it.
+        Command job = Command.commjob("run", "-v", "--ranks-per-pod", "2", "--", "sh", "-c", "\"$0\" && sleep 600")
+                .with(Mpi.OPEN_MPI_4.program("world.c"))
+                .env("COMMJOB_WARM_UP", "true")
+                .env("JDK_JAVA_OPTIONS", "-Xint");
+        try (Running running = job.start()) {
+            running.awaitOutput("the warm-up was stopped");
+            assertThat(running.err()).doesNotContain("has failed", "has succeeded");
         }
     }
 

@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;
 import java.nio.file.Files;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,7 @@ public final class ProcessManager implements AutoCloseable {
     private final ExchangeClient exchange;
     private final MpiRanks ranks;
     private final PmiServer pmi;
+    private final CompletableFuture<Void> firstConnection = new CompletableFuture<>();
     private @Nullable PmixServer pmix;
 
     private ProcessManager(
@@ -76,6 +78,11 @@ public final class ProcessManager implements AutoCloseable {
         }
         manager.port.accept(manager::serve);
         return manager;
+    }
+
+    /** The action runs when a rank first calls MPI_Init, on any thread. */
+    public void onFirstConnection(Runnable action) {
+        var _ = firstConnection.thenRun(action);
     }
 
     public void received(Message.Exchange message) {
@@ -121,6 +128,7 @@ public final class ProcessManager implements AutoCloseable {
     }
 
     private void serve(Socket socket, InputStream in) throws IOException {
+        firstConnection.complete(null);
         in.mark(1);
         int first = in.read();
         in.reset();

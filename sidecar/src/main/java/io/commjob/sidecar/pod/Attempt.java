@@ -160,24 +160,30 @@ final class Attempt implements CoordinatorClient.Listener {
             case ProcessExit exit -> exited(exit);
             case LauncherEvent.Unstartable(String reason) ->
                 faults.report(Kind.COMMAND_FAILED, pod.describe() + " " + reason);
-            case LauncherEvent.State.READY -> {
+            case LauncherEvent.State reached -> onLauncherState(reached);
+        }
+    }
+
+    private void onLauncherState(LauncherEvent.State reached) {
+        switch (reached) {
+            case READY -> {
                 launcherReady = true;
                 launcherFrozen = false;
                 join();
             }
-            case LauncherEvent.State.ALIVE -> {}
-            case LauncherEvent.State.FROZEN -> {
+            case ALIVE -> {}
+            case FROZEN -> {
                 launcherFrozen = true;
                 launcherLost(Kind.LAUNCHER_FROZEN, frozenCause().message());
                 allProcessesExited();
                 join();
             }
-            case LauncherEvent.State.TERMINATING -> launcherLost(Kind.TERMINATED, pod.describe() + " was told to stop");
-            case LauncherEvent.State.IDLE -> {
+            case TERMINATING -> launcherLost(Kind.TERMINATED, pod.describe() + " was told to stop");
+            case IDLE -> {
                 allProcessesExited();
                 join();
             }
-            case LauncherEvent.State.DISCONNECTED -> {
+            case DISCONNECTED -> {
                 if (launcherReady || processesRunning) {
                     launcherLost(
                             Kind.LAUNCHER_LOST, "the launcher of " + pod.describe() + " died, and its ranks with it");
@@ -325,6 +331,9 @@ final class Attempt implements CoordinatorClient.Listener {
     private void startProcessManager(Message.Roster roster) {
         try {
             mpi = ProcessManager.start(pod.settings(), number(), roster, pod.secret(), launcher, loop, this::send);
+            if (mpi != null) {
+                mpi.onFirstConnection(warmUp::onMpiInit);
+            }
         } catch (IOException e) {
             faults.report(Kind.SETUP_FAILED, pod.describe() + " cannot start its MPI process manager: " + e);
         }
@@ -359,7 +368,6 @@ final class Attempt implements CoordinatorClient.Listener {
         if (settings.attempts().flexible()) {
             send(new Message.Started());
         }
-        warmUp.onRanksStarted();
         Log.info("attempt " + number() + " is running with " + settings.shape().worldSize() + " ranks");
     }
 

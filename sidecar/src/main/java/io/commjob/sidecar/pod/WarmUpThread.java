@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the sidecar's one {@link WarmUp}, while the app starts. It is only for speed, so a failure is only logged. */
 final class WarmUpThread {
-    /** It would slow down the rendezvous, so it starts after the ranks, unless they are this late. */
-    private static final Duration MAX_START_DELAY = Duration.ofSeconds(1);
+    /** Usually enough for the rendezvous, and for a compiled program to reach MPI_Init. It would slow both down. */
+    private static final Duration START_DELAY = Duration.ofSeconds(1);
 
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(3);
 
@@ -49,7 +49,7 @@ final class WarmUpThread {
 
     private void start(Runnable first) {
         if (thread == null && pod.settings().warmUp() && pod.settings().shape().worldSize() > 1) {
-            mayStart.completeOnTimeout(true, MAX_START_DELAY.toMillis(), TimeUnit.MILLISECONDS);
+            mayStart.completeOnTimeout(true, START_DELAY.toMillis(), TimeUnit.MILLISECONDS);
             thread = Thread.ofPlatform()
                     .name("warm-up")
                     .daemon()
@@ -57,8 +57,11 @@ final class WarmUpThread {
         }
     }
 
-    void onRanksStarted() {
-        mayStart.complete(true);
+    /** Unless the sidecar takes its collectives, an MPI job has no use for the engine. Any thread may call it. */
+    void onMpiInit() {
+        if (!pod.settings().mpi().collectives()) {
+            cancel();
+        }
     }
 
     /** Waits for its end, so it must not run on the loop. */
@@ -67,9 +70,13 @@ final class WarmUpThread {
         if (running == null) {
             return;
         }
+        cancel();
+        Threads.join(running, STOP_TIMEOUT);
+    }
+
+    private void cancel() {
         stopped = true;
         mayStart.complete(false);
-        Threads.join(running, STOP_TIMEOUT);
     }
 
     private void run(Runnable first, BooleanSupplier cancelled) {

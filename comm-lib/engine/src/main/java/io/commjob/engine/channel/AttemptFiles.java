@@ -31,6 +31,10 @@ public final class AttemptFiles implements AutoCloseable {
                 delete(path);
             }
         }
+        // Some pages are reserved only later, and the job should not fail then.
+        if (config.directory().toFile().getUsableSpace() / config.ranks() < RankArena.fileBytes(config.arenaBytes())) {
+            throw new IOException("no space is left there");
+        }
         try {
             SharedFile.openToAll(Files.createDirectory(directory));
             for (int local = 0; local < config.ranks(); local++) {

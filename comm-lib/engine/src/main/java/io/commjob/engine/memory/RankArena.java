@@ -15,6 +15,12 @@ public final class RankArena implements AutoCloseable {
     /** Each buffer is a mapping in the client, and Linux allows 65,530 mappings by default. */
     private static final int MAX_LEASES = 50_000;
 
+    /**
+     * This much of an arena's end is reserved only as it is leased, so a job that leases nothing neither waits nor pays for it.
+     * The engine's thread does that, in under 1 ms for each MiB, so a larger part would hold up other calls for too long.
+     */
+    private static final long DEFERRED_BYTES = 256L << 20;
+
     public final long address;
     public final RangeAllocator staging;
 
@@ -26,7 +32,8 @@ public final class RankArena implements AutoCloseable {
 
     public RankArena(Path path, long bytes) throws IOException {
         capacity = bytes;
-        file = new SharedFile(path, ChannelFiles.STAGING_BYTES + RangeAllocator.alignedSize(bytes));
+        long fileBytes = fileBytes(bytes);
+        file = new SharedFile(path, fileBytes, Math.max(ChannelFiles.STAGING_BYTES, fileBytes - DEFERRED_BYTES));
         address = file.memory.address();
         staging = new RangeAllocator(address, ChannelFiles.STAGING_BYTES);
         leasable = new RangeAllocator(address + ChannelFiles.STAGING_BYTES, bytes);
@@ -53,6 +60,15 @@ public final class RankArena implements AutoCloseable {
                             + capacity + " are in use, and the largest free range has " + leasable.largestFreeBytes()
                             + "): raise sharedMemory, or use ordinary memory.");
         }
+        try {
+            file.reserve(start - address + RangeAllocator.alignedSize(bytes));
+        } catch (IOException e) {
+            leasable.free(start, bytes);
+            throw new Refusal(
+                    Errors.OUT_OF_MEMORY,
+                    "The pod's shared volume cannot hold " + bytes + " more bytes for rank " + rank + ": "
+                            + e.getMessage() + ".");
+        }
         leases.put(++lastLease, new Lease(start, bytes, () -> leasable.free(start, bytes)));
         return lastLease;
     }
@@ -70,6 +86,10 @@ public final class RankArena implements AutoCloseable {
 
     public long usedBytes() {
         return leasable.usedBytes();
+    }
+
+    public static long fileBytes(long leasableBytes) {
+        return ChannelFiles.STAGING_BYTES + RangeAllocator.alignedSize(leasableBytes);
     }
 
     public boolean isStaging(long at) {

@@ -93,12 +93,12 @@ public final class Libc {
     }
 
     /** Allocates a file's pages now, so that a full file system gives an error here and not a SIGBUS later. */
-    public static void fallocate(Path file, long bytes) throws IOException {
+    public static void fallocate(Path file, long offset, long bytes) throws IOException {
         int error;
         try (Arena arena = Arena.ofConfined()) {
             int fd = (int) call(OPEN, arena.allocateFrom(file.toString()).address(), O_RDWR | O_CLOEXEC, 0);
             do {
-                error = (int) call(FALLOCATE, fd, 0, bytes);
+                error = (int) call(FALLOCATE, fd, offset, bytes);
             } while (error == EINTR);
             close(fd);
         }

@@ -11,6 +11,7 @@ import com.fasterxml.jackson.databind.cfg.CoercionInputShape;
 import com.fasterxml.jackson.databind.exc.MismatchedInputException;
 import com.fasterxml.jackson.databind.exc.UnrecognizedPropertyException;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.commjob.crds.CommJob;
 import io.commjob.crds.CommJobSpec;
 import java.util.Collection;
@@ -37,6 +38,14 @@ public final class JobReader {
             STRICT.copy().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
 
     private JobReader() {}
+
+    /** Does the slow part of the first read, for a caller that has a core to spare before it has a job. */
+    public static void preload() {
+        ObjectNode spec = STRICT.createObjectNode();
+        spec.putObject("transport");
+        spec.putArray("roles").addObject();
+        var _ = spec(STRICT, spec);
+    }
 
     /** Reads a whole manifest that no API server has checked. An unknown field is an error. */
     public static JobPlan readManifest(JsonNode document) {
