@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "abi.h"
+#include "base/copy.h"
 #include "base/error.h"
 #include "datatypes.h"
 
@@ -176,7 +177,7 @@ static int copy_blocks(const struct buffers *buffers, const struct buffer *buffe
             continue;
         }
         if (dense) {
-            memcpy(to_copy ? copy : memory, to_copy ? memory : copy, (size_t)bytes);
+            copy_payload(to_copy ? copy : memory, to_copy ? memory : copy, (size_t)bytes);
         } else if (bytes > INT_MAX) {
             return FAIL(COMMJOB_LIMIT, "A block with a derived datatype may have at most 2 GiB.");
         } else if ((to_copy ? pmpi.Pack(memory, (int)count, type, copy, (int)bytes, &position, buffers->comm->handle)

@@ -1,5 +1,6 @@
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "check.h"
 
@@ -12,6 +13,26 @@ static void a_ring(struct fixture f) {
                             COMMJOB_ANY_SOURCE, COMMJOB_ANY_TAG, &status, NULL));
     CHECK(status.source == before && status.tag == 7 && status.type == COMMJOB_INT32 && status.count == LARGE);
     CHECK(is_series(out, LARGE, before, 1) && out[LARGE] == -1);
+    free(in);
+    free(out);
+}
+
+// A copy takes another path where its two ends lie nearly alike within their pages.
+static void every_offset_within_a_cache_line_arrives_whole(struct fixture f) {
+    enum { PAGE = 4096, LINE = 64, BYTES = 25 * PAGE + 5, ROOM = 28 * PAGE };
+    unsigned char *in = aligned_alloc(PAGE, ROOM);
+    unsigned char *out = aligned_alloc(PAGE, ROOM);
+    CHECK(in != NULL && out != NULL);
+    for (int at = 0; at < ROOM; at++) {
+        in[at] = (unsigned char)(at % 251);
+    }
+    for (int offset = 0; offset <= LINE; offset++) {
+        memset(out, 255, ROOM);
+        OK(commjob_send_receive(f.comm, in + PAGE - offset, BYTES, COMMJOB_UINT8, f.rank, 1, out + PAGE + offset, BYTES,
+                                COMMJOB_UINT8, f.rank, 1, NULL, NULL));
+        CHECK(memcmp(out + PAGE + offset, in + PAGE - offset, BYTES) == 0);
+        CHECK(out[PAGE + offset - 1] == 255 && out[PAGE + offset + BYTES] == 255);
+    }
     free(in);
     free(out);
 }
@@ -137,6 +158,7 @@ static void threads_share_a_session(struct fixture f) {
 }
 
 const struct test MESSAGE_TESTS[] = {TEST(a_ring),
+                                     TEST(every_offset_within_a_cache_line_arrives_whole),
                                      TEST(probes_and_truncation),
                                      TEST(waits_across_sessions),
                                      TEST(a_watched_call_completes_in_the_background),

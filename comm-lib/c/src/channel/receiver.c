@@ -93,7 +93,7 @@ static bool on_done(struct receiver *receiver, const char *slot, struct call *ca
         if (!fits(0, call->value, call->output.bytes)) {
             return false;
         }
-        memcpy(call->output.memory, operand_bounced_at(receiver->connection, &call->output), (size_t)call->value);
+        copy_payload(call->output.memory, operand_bounced_at(receiver->connection, &call->output), (size_t)call->value);
     }
     receiver->text_bytes = 0;
     complete(receiver, call);
@@ -102,13 +102,13 @@ static bool on_done(struct receiver *receiver, const char *slot, struct call *ca
 
 static void copy(const struct call *call, int type, char *shared, char *own, size_t bytes) {
     if (type == REPLY_FETCH) {
-        memcpy(shared, own, bytes);
+        copy_payload(shared, own, bytes);
     } else if (type == REPLY_COMBINE) {
         reduction_add((commjob_type)call->element, shared, own, bytes);
     } else if (call->output.bytes >= MIN_UNCACHED_OUTPUT_BYTES) {
         copy_past_cache(own, shared, bytes);
     } else {
-        memcpy(own, shared, bytes);
+        copy_payload(own, shared, bytes);
     }
 }
 

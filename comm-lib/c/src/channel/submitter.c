@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/copy.h"
 #include "base/error.h"
 #include "channel/fields.h"
 
@@ -114,7 +115,8 @@ static int submit_locked(struct submitter *submitter, struct call *call) {
         return FAIL(submitter->health->error, "%s", submitter->health->message);
     }
     if (try_bounce(submitter, &call->input)) {
-        memcpy(operand_bounced_at(submitter->connection, &call->input), call->input.memory, (size_t)call->input.bytes);
+        copy_payload(operand_bounced_at(submitter->connection, &call->input), call->input.memory,
+                     (size_t)call->input.bytes);
     }
     if (!call->output_has_gaps) {
         try_bounce(submitter, &call->output);

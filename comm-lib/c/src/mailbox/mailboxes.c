@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/clock.h"
+#include "base/copy.h"
 #include "base/reduction.h"
 #include "channel/call_log.h"
 #include "channel/fields.h"
@@ -110,11 +111,11 @@ static void write_output(const struct mailboxes *mailboxes, const struct call *c
     case PLAN_NOTHING:
         break;
     case PLAN_COPY_FROM_ROOT:
-        memcpy(call->output.memory, first + (size_t)call->peer * stride, block);
+        copy_payload(call->output.memory, first + (size_t)call->peer * stride, block);
         break;
     case PLAN_COPY_FROM_ALL:
         for (size_t rank = 0; rank < (size_t)mailboxes->ranks; rank++) {
-            memcpy(call->output.memory + rank * block, first + rank * stride, block);
+            copy_payload(call->output.memory + rank * block, first + rank * stride, block);
         }
         break;
     case PLAN_REDUCE:
@@ -131,7 +132,7 @@ static bool run(struct mailboxes *mailboxes, struct waiter *waiter, const struct
     char *own = mailbox_of(mailboxes, mailboxes->rank);
     put64(own, MAILBOX_LAYOUT_SIGNATURE_AT, (int64_t)plan->signature);
     if (call->input.bytes > 0) {
-        memcpy(own + MAILBOX_LAYOUT_INPUT_AT, call->input.memory, (size_t)call->input.bytes);
+        copy_payload(own + MAILBOX_LAYOUT_INPUT_AT, call->input.memory, (size_t)call->input.bytes);
     }
     if (!meet(mailboxes, waiter, start_ns)) {
         return false;
