@@ -44,8 +44,7 @@ final class LocalSteps extends ReducerPool.Task {
     boolean isWorthATask() {
         long bytes = 0;
         for (int i = first; i < end; i++) {
-            Schedule.Step step = slice.schedule.step(i);
-            bytes += step.action == Schedule.Action.REDUCE ? step.bytes * step.second : step.bytes;
+            bytes += bytesRead(slice.schedule.step(i));
         }
         return bytes >= (slice.pipeline.isBulk() ? MIN_BULK_TASK_BYTES : MIN_TASK_BYTES);
     }
@@ -76,6 +75,16 @@ final class LocalSteps extends ReducerPool.Task {
     @Override
     void onEnded() {
         slice.onTaskEnded();
+    }
+
+    private long bytesRead(Schedule.Step step) {
+        SliceMemory memory = slice.memory;
+        return switch (step.action) {
+            case REDUCE -> step.bytes * step.second;
+            case COPY -> memory.address(step.target) == memory.address(step.source) ? 0 : step.bytes;
+            case FAN_OUT -> memory.needsNoCopy(step) ? 0 : step.bytes;
+            default -> step.bytes;
+        };
     }
 
     private void reduce(Schedule.Step step) {

@@ -77,22 +77,25 @@ final class SliceMemory {
         return addresses[slot];
     }
 
-    /** Saves the copy if the target's rank can read the source itself, which it can in any rank's staging space. */
     void fanOut(Schedule.Step step) {
-        int target = Schedule.slotOf(step.target);
-        int source = Schedule.slotOf(step.source);
-        Schedule.Slot output = slice.schedule.slot(target);
-        Schedule.Slot result = slice.schedule.slot(source);
-        if (step.bytes == output.bytes
-                && isStreamed(output)
-                && isStreamed(result)
-                && arena(result).isStaging(addresses[source])
-                && slice.pipeline.calls.get(output.member).session.mapsOtherArenas()) {
-            holders[target] = source;
-            results[target] = address(step.source);
+        if (needsNoCopy(step)) {
+            holders[Schedule.slotOf(step.target)] = Schedule.slotOf(step.source);
+            results[Schedule.slotOf(step.target)] = address(step.source);
         } else {
             Native.copy(address(step.target), address(step.source), step.bytes);
         }
+    }
+
+    /** Whether the rank that a fan-out is for can read the source itself, which it can in any rank's staging space. */
+    boolean needsNoCopy(Schedule.Step fanOut) {
+        int source = Schedule.slotOf(fanOut.source);
+        Schedule.Slot output = slice.schedule.slot(Schedule.slotOf(fanOut.target));
+        Schedule.Slot result = slice.schedule.slot(source);
+        return fanOut.bytes == output.bytes
+                && isStreamed(output)
+                && isStreamed(result)
+                && arena(result).isStaging(addresses[source])
+                && slice.pipeline.calls.get(output.member).session.mapsOtherArenas();
     }
 
     /** Where the client of a streamed slot copies to or from. */
