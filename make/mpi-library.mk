@@ -20,7 +20,7 @@ mpi-programs: dist mpi-tools debian-hpcc tools-intel-mpi tools-lammps ## Run HPC
 	$(E2E_MAVEN) test -Dtest='ForeignProgramsSuite$(if $(TEST),#$(TEST))'
 
 bench-mpi: dist $(BENCH_PROGRAMS) build/bench/mpich-collectives ## Compare an MPI program's collectives through the sidecar with its MPI's own
-	@$(COMPARE) $(if $(filter --parts%,$(BENCH)),,--parts openmpi --parts mpich) $(BENCH)
+	@$(COMPARE) $(if $(filter --parts%,$(BENCH)),,--parts openmpi) $(BENCH)
 
 bench-mpi-start: dist mpi-tools ## Time an MPI program's start against that under its own mpirun
 	$(E2E_MAVEN) test -Dtest=MpiStartBenchmark
