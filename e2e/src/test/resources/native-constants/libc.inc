@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/eventfd.h>
@@ -29,6 +30,13 @@ SAME(Libc_TIMESPEC_BYTES, sizeof(struct timespec));
 SAME(Libc_TIMESPEC_NANOS, offsetof(struct timespec, tv_nsec));
 SAME(Libc_EINTR, EINTR);
 SAME(Libc_ENOSPC, ENOSPC);
+SAME(Libc_AF_INET, AF_INET);
+SAME(Libc_AF_INET6, AF_INET6);
+SAME(Libc_SOCKADDR_BYTES, sizeof(struct sockaddr_storage));
+SAME(Libc_SOCKADDR_PORT, offsetof(struct sockaddr_in, sin_port));
+SAME(Libc_SOCKADDR_PORT, offsetof(struct sockaddr_in6, sin6_port));
+SAME(Libc_SOCKADDR_IPV4, offsetof(struct sockaddr_in, sin_addr));
+SAME(Libc_SOCKADDR_IPV6, offsetof(struct sockaddr_in6, sin6_addr));
 AT_LEAST(Libc_MAX_CPUS, CPU_SETSIZE);
 
 SAME(Poller_POLLFD_BYTES, sizeof(struct pollfd));

@@ -49,6 +49,7 @@ final class Ucp {
     private static final MethodHandle EP_MODIFY = function("ucp_ep_modify_nb");
     private static final MethodHandle STATUS_STRING = function("ucs_status_string");
     private static final MethodHandle SET_GLOBAL_OPTION = function("ucs_global_opts_set_value");
+    private static final MethodHandle REMOVE_HANDLER = function("ucs_async_remove_handler");
 
     private Ucp() {}
 
@@ -97,6 +98,11 @@ final class Ucp {
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException(e);
         }
+    }
+
+    /** Returns once UCX's own thread has left the descriptor's handler, if it has one. */
+    static void removeEventHandler(int descriptor) {
+        call(REMOVE_HANDLER, descriptor, /* wait */ 1, 0);
     }
 
     static String describe(int status) {

@@ -183,8 +183,6 @@ public final class UcxTransport implements Transport {
             return;
         }
         closed = true;
-        connectionRequests.forEach(Connections::reject);
-        listener.close();
         if (connections != null) {
             connections.disconnectAll();
             messages.cancelReceives();
@@ -194,6 +192,9 @@ public final class UcxTransport implements Transport {
                 LockSupport.parkNanos(50_000);
             }
         }
+        ListenerSockets.stopWatching(address.listener());
+        connectionRequests.forEach(Connections::reject);
+        withoutWarnings(listener::close);
         teardown.forEach(Runnable::run);
         operations.dropFinished();
     }
@@ -220,14 +221,20 @@ public final class UcxTransport implements Transport {
         }
     }
 
-    /** Lowers the log level meanwhile, since UCX would warn of each message that is dropped here on purpose. */
     private void destroyWorker() {
+        withoutWarnings(() -> {
+            worker.close();
+            registrations.forEach(UcpMemory::deregister);
+        });
+    }
+
+    /** UCX would warn of each message and connection request that closing drops on purpose. */
+    private static void withoutWarnings(Runnable closing) {
         boolean defaultLogLevel = System.getenv("UCX_LOG_LEVEL") == null;
         if (defaultLogLevel) {
             Ucp.setLogLevel("error");
         }
-        worker.close();
-        registrations.forEach(UcpMemory::deregister);
+        closing.run();
         if (defaultLogLevel) {
             Ucp.setLogLevel("warn");
         }

@@ -11,10 +11,20 @@ import io.commjob.conformance.TransportConformance;
 import io.commjob.engine.api.Lane;
 import io.commjob.engine.api.TransportException;
 import io.commjob.engine.api.TransportOptions;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -70,6 +80,61 @@ class UcxTransportTest extends TransportConformance {
         bed.await(sent);
         assertThat(sent.failure()).startsWith("UCX cannot connect to 127.0.0.1 port ");
         assertThat(pods[1].transport.lanes()).isEmpty();
+    }
+
+    /** UCX would hand them to its freed listener, and crash the JVM. */
+    @Test
+    void survivesConnectionRequestsThatEndWhileItCloses() throws IOException {
+        byte[] request = connectionRequest();
+        for (int round = 0; round < 10; round++) {
+            Pod[] pods = bed.attempt(2);
+            bed.assertDelivered(pods[0], pods[1], 1, 0, 8);
+            InetSocketAddress listener =
+                    UcxAddress.decode(0, pods[0].transport.address()).listener();
+            List<SocketChannel> latecomers = new ArrayList<>();
+            while (latecomers.size() < 100) {
+                latecomers.add(SocketChannel.open(listener));
+            }
+            CompletableFuture<Void> closing = CompletableFuture.runAsync(pods[0].transport::close);
+            for (SocketChannel latecomer : latecomers) {
+                try {
+                    latecomer.write(ByteBuffer.wrap(request));
+                } catch (IOException reset) {
+                    // The transport has closed already.
+                }
+            }
+            closing.join();
+            for (SocketChannel latecomer : latecomers) {
+                latecomer.close();
+            }
+            pods[1].transport.close();
+            assertThatThrownBy(() -> SocketChannel.open(listener).close()).isInstanceOf(ConnectException.class);
+        }
+    }
+
+    /** What a pod sends first on a new connection, in one write. */
+    private byte[] connectionRequest() throws IOException {
+        try (ServerSocketChannel server = ServerSocketChannel.open().bind(LOOPBACK.listenAt())) {
+            Pod pod = bed.open();
+            byte[] other = new UcxAddress(1, (InetSocketAddress) server.getLocalAddress()).encode();
+            pod.start(0, List.of(pod.transport.address(), other), Testbed.token());
+            pod.send(1, 0, bed.randomBytes(8));
+            try (SocketChannel accepted = server.accept()) {
+                accepted.configureBlocking(false);
+                ByteBuffer bytes = ByteBuffer.allocate(4096);
+                bed.await(() -> read(accepted, bytes) > 0);
+                return Arrays.copyOf(bytes.array(), bytes.position());
+            }
+        }
+    }
+
+    private static int read(SocketChannel socket, ByteBuffer bytes) {
+        try {
+            socket.read(bytes);
+            return bytes.position();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     @Test

@@ -1,13 +1,19 @@
 package io.commjob.engine.system;
 
 import static io.commjob.engine.system.Native.call;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -32,6 +38,12 @@ public final class Libc {
     private static final int PROT_WRITE = 2;
     private static final int MAP_PRIVATE = 2;
     private static final int MAP_ANONYMOUS = 0x20;
+    private static final int AF_INET = 2;
+    private static final int AF_INET6 = 10;
+    private static final int SOCKADDR_BYTES = 128;
+    private static final int SOCKADDR_PORT = 2;
+    private static final int SOCKADDR_IPV4 = 4;
+    private static final int SOCKADDR_IPV6 = 8;
 
     private static final MethodHandle OPEN = function("open");
     private static final MethodHandle READ = function("read");
@@ -51,6 +63,7 @@ public final class Libc {
     private static final MethodHandle SET_AFFINITY = function("sched_setaffinity");
     private static final MethodHandle MMAP = function("mmap");
     private static final MethodHandle MUNMAP = function("munmap");
+    private static final MethodHandle GETSOCKNAME = function("getsockname");
 
     /** A {@code cpu_set_t}, guarded by the class's lock. */
     private static final MemorySegment CPUS = Arena.global().allocate(JAVA_LONG, MAX_CPUS / Long.SIZE);
@@ -76,6 +89,27 @@ public final class Libc {
     /** Opens a non-blocking eventfd, or returns -1. */
     public static int eventFd() {
         return (int) call(EVENTFD, 0, O_CLOEXEC | O_NONBLOCK, 0);
+    }
+
+    /** Empty unless the descriptor is an IP socket. */
+    public static Optional<InetSocketAddress> localAddress(int fd) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment name = arena.allocate(SOCKADDR_BYTES, Long.BYTES);
+            call(
+                    GETSOCKNAME,
+                    fd,
+                    name.address(),
+                    arena.allocateFrom(JAVA_INT, SOCKADDR_BYTES).address());
+            int family = name.get(JAVA_SHORT, 0);
+            if (family != AF_INET && family != AF_INET6) {
+                return Optional.empty();
+            }
+            MemorySegment host = family == AF_INET ? name.asSlice(SOCKADDR_IPV4, 4) : name.asSlice(SOCKADDR_IPV6, 16);
+            int port = Short.toUnsignedInt(Short.reverseBytes(name.get(JAVA_SHORT, SOCKADDR_PORT)));
+            return Optional.of(new InetSocketAddress(InetAddress.getByAddress(host.toArray(JAVA_BYTE)), port));
+        } catch (UnknownHostException e) {
+            throw new IllegalStateException("An IP address has 4 or 16 bytes.", e);
+        }
     }
 
     /** Makes a named pipe and opens both its ends, so that it never blocks and never reports a closed end. */
