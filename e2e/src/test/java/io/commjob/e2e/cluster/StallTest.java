@@ -28,6 +28,7 @@ class StallTest extends TrainingJobs {
                                 .formatted(tail.name(), tail.node())
                         + " its last call was allreduce #\\d+.*"));
         Wait.untilAsserted(() -> assertThat(namespace.jobEvents()).containsPattern("Warning +Stalled .*for rank 3"));
+        assertThat(namespace.kubectl("get", "cjob").output()).containsPattern("Running .* Stalled");
         Wait.untilAsserted(() -> assertThat(job.inspect("status"))
                 .containsPattern("Stalled: .*for rank 3")
                 .containsPattern(

@@ -37,16 +37,9 @@ class MpiWorldTest {
         checkWorld(List.of(mpi.program("world.f90"), mpi.program("world.py")));
     }
 
-    @Tag("slow")
     @Test
-    void mpichMaySpeakPmi2() {
-        Result result = twoByTwo()
-                .with("--")
-                .with(Mpi.MPICH.program("world.c"))
-                .env("MPIR_CVAR_PMI_VERSION", "2")
-                .run();
-
-        assertThat(result.succeeded().out().lines()).containsExactlyInAnyOrderElementsOf(worldLines());
+    void aLibraryMaySpeakPmi2() {
+        checkWorld(List.of(Mpi.OPEN_MPI_4.program("pmi2.py")));
     }
 
     @Test

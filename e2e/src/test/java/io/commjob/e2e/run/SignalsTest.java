@@ -55,6 +55,18 @@ class SignalsTest {
     }
 
     @Test
+    void aFrozenLauncherStillLetsItsRankSave() {
+        try (Running job = start("trap 'echo saved; exit' TERM; echo ready behind $PPID; " + FOR_EVER)) {
+            Running.signal(
+                    "STOP",
+                    Long.parseLong(job.awaitOutput("^ready behind (\\d+)\n").group(1)));
+            job.signal("TERM");
+
+            assertThat(job.finish().out()).endsWith("saved\n");
+        }
+    }
+
+    @Test
     void everyOtherSignalIsOnlyPassedOn() {
         List<String> signals = List.of("HUP", "QUIT", "USR1", "USR2", "ALRM", "URG", "XCPU", "RTMIN+3");
         String traps = signals.stream()

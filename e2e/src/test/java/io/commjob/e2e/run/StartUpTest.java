@@ -45,17 +45,6 @@ class StartUpTest {
     }
 
     @Test
-    void aFrozenLauncherStillStopsItsRanksInOrder(@TempDir Path triggers) {
-        try (ScriptedJob job = new ScriptedJob(triggers, 1, 1, "", "ready loop")) {
-            job.awaitReady(0);
-            signal("STOP", job.launcher(0));
-            job.running.signal("TERM");
-
-            assertThat(job.running.finish().err()).doesNotContain("waiting: for the ranks");
-        }
-    }
-
-    @Test
     void aLauncherThatCannotStartLeavesNothing(@TempDir Path folder) throws IOException {
         Path manifest = Files.writeString(folder.resolve("job.yaml"), """
                 apiVersion: commjob.io/v1alpha1

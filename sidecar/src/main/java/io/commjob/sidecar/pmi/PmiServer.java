@@ -51,7 +51,9 @@ public final class PmiServer {
             out.version1("cmd=response_to_init pmi_version=2 pmi_subversion=0 rc=0");
             greeting = PmiCommand.readVersion2(in);
         }
-        long id = (long) greeting.number(version2 ? "pmirank" : "pmiid") - address.firstId();
+        // Slurm's client of PMI-2 calls the PMI_ID srcid, and MPICH's calls it pmirank.
+        String idField = !version2 ? "pmiid" : greeting.fields().containsKey("srcid") ? "srcid" : "pmirank";
+        long id = (long) greeting.number(idField) - address.firstId();
         if (id < pod.firstRank() || id >= pod.firstRank() + pod.ranks()) {
             return;
         }
