@@ -37,6 +37,8 @@ SAME(Libc_SOCKADDR_PORT, offsetof(struct sockaddr_in, sin_port));
 SAME(Libc_SOCKADDR_PORT, offsetof(struct sockaddr_in6, sin6_port));
 SAME(Libc_SOCKADDR_IPV4, offsetof(struct sockaddr_in, sin_addr));
 SAME(Libc_SOCKADDR_IPV6, offsetof(struct sockaddr_in6, sin6_addr));
+SAME(Libc_IPV4_BYTES, sizeof(struct in_addr));
+SAME(Libc_IPV6_BYTES, sizeof(struct in6_addr));
 AT_LEAST(Libc_MAX_CPUS, CPU_SETSIZE);
 
 SAME(Poller_POLLFD_BYTES, sizeof(struct pollfd));

@@ -50,7 +50,7 @@ public final class Main {
     }
 
     /** If the first argument names a subcommand, it has only that one, since reading the others' options would take 0.1 s. */
-    private static CommandLine commandLine(String first) {
+    public static CommandLine commandLine(String first) {
         List<Class<?>> named = SUBCOMMANDS.stream()
                 .filter(type -> type.getAnnotation(Command.class).name().equals(first))
                 .toList();

@@ -19,9 +19,16 @@ final class Flags {
         String main = Files.readAllLines(folder.resolve("jvm.options")).getLast();
         List<String> lines = new ArrayList<>();
         try (URLClassLoader loader = Jars.load(Jars.in(folder))) {
-            describe(new CommandLine(loader.loadClass(main)).getCommandSpec(), lines);
+            describe(commandLineOf(loader.loadClass(main)).getCommandSpec(), lines);
         }
         return lines;
+    }
+
+    /** Release 0.1.0 names its subcommands in its annotation, and later ones add them as they start. */
+    private static CommandLine commandLineOf(Class<?> main) throws ReflectiveOperationException {
+        return main.getAnnotation(CommandLine.Command.class).subcommands().length > 0
+                ? new CommandLine(main)
+                : (CommandLine) main.getMethod("commandLine", String.class).invoke(null, "");
     }
 
     private static void describe(CommandSpec command, List<String> lines) {

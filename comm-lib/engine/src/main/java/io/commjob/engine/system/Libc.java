@@ -44,6 +44,8 @@ public final class Libc {
     private static final int SOCKADDR_PORT = 2;
     private static final int SOCKADDR_IPV4 = 4;
     private static final int SOCKADDR_IPV6 = 8;
+    private static final int IPV4_BYTES = 4;
+    private static final int IPV6_BYTES = 16;
 
     private static final MethodHandle OPEN = function("open");
     private static final MethodHandle READ = function("read");
@@ -104,11 +106,13 @@ public final class Libc {
             if (family != AF_INET && family != AF_INET6) {
                 return Optional.empty();
             }
-            MemorySegment host = family == AF_INET ? name.asSlice(SOCKADDR_IPV4, 4) : name.asSlice(SOCKADDR_IPV6, 16);
+            MemorySegment host = family == AF_INET
+                    ? name.asSlice(SOCKADDR_IPV4, IPV4_BYTES)
+                    : name.asSlice(SOCKADDR_IPV6, IPV6_BYTES);
             int port = Short.toUnsignedInt(Short.reverseBytes(name.get(JAVA_SHORT, SOCKADDR_PORT)));
             return Optional.of(new InetSocketAddress(InetAddress.getByAddress(host.toArray(JAVA_BYTE)), port));
         } catch (UnknownHostException e) {
-            throw new IllegalStateException("An IP address has 4 or 16 bytes.", e);
+            throw new IllegalStateException("The address has the length of its family.", e);
         }
     }
 
