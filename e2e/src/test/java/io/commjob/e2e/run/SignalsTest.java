@@ -62,7 +62,9 @@ class SignalsTest {
                     Long.parseLong(job.awaitOutput("^ready behind (\\d+)\n").group(1)));
             job.signal("TERM");
 
-            assertThat(job.finish().out()).endsWith("saved\n");
+            Result result = job.finish();
+            assertThat(result.out()).endsWith("saved\n");
+            assertThat(result.err()).doesNotContain("waiting: for the ranks");
         }
     }
 
