@@ -25,6 +25,10 @@ public record SidecarClient(int port, String token) {
         connection.setReadTimeout(timeoutMs);
         try (InputStream body = connection.getInputStream()) {
             return body.readAllBytes();
+        } catch (IOException e) {
+            // After an error reply the connection would stay open and unused.
+            connection.disconnect();
+            throw e;
         }
     }
 }
