@@ -6,21 +6,24 @@ import io.commjob.control.support.ControlException;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A control connection whose other end has proved the job's secret. Sending never blocks. */
 public final class ControlConnection implements AutoCloseable {
     /** How long either side has to prove the secret. */
     static final Duration HANDSHAKE_TIMEOUT = Duration.ofSeconds(5);
 
-    private static final Duration CLOSE_DELAY = Duration.ofSeconds(2);
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
     private static final int MAX_QUEUED_FRAMES = 1024;
 
     /** Remote start has its own flow control: a stream has at most four messages under way in each direction. */
@@ -33,8 +36,11 @@ public final class ControlConnection implements AutoCloseable {
     private final Socket socket;
     private final InputStream in;
     private final BlockingQueue<byte[]> sendQueue = new LinkedBlockingQueue<>();
+    private final CompletableFuture<@Nullable Void> inputEnded = new CompletableFuture<>();
+    private final CompletableFuture<@Nullable Void> outputEnded = new CompletableFuture<>();
     private volatile int maxQueued = MAX_QUEUED_FRAMES;
     private int limitBytes = MessageCodec.MAX_HANDSHAKE_BYTES;
+    private volatile boolean listening;
     private volatile boolean closed;
 
     private ControlConnection(Socket socket) throws IOException {
@@ -91,6 +97,7 @@ public final class ControlConnection implements AutoCloseable {
                 task.run();
             }
         });
+        listening = true;
         Thread.startVirtualThread(() -> {
             try {
                 while (true) {
@@ -102,6 +109,7 @@ public final class ControlConnection implements AutoCloseable {
                     close();
                     onLoss.run();
                 });
+                discardInput();
             }
         });
     }
@@ -125,19 +133,34 @@ public final class ControlConnection implements AutoCloseable {
         close();
     }
 
-    /** Sends what is queued, then closes. */
+    /** Sends what is queued. The socket is released when the peer has closed too, or after a timeout. */
     @Override
     public void close() {
+        closeWithin(CLOSE_TIMEOUT);
+    }
+
+    void closeWithin(Duration timeout) {
         if (closed) {
             return;
         }
         send(END_OF_STREAM);
         closed = true;
-        // Closing at once with unread input would reset the connection, and the peer could miss the last message.
-        Thread.startVirtualThread(() -> {
-            LockSupport.parkNanos(CLOSE_DELAY.toNanos());
-            closeQuietly(socket);
-        });
+        if (!listening) {
+            Thread.startVirtualThread(this::discardInput);
+        }
+        var _ = CompletableFuture.allOf(inputEnded, outputEnded)
+                .orTimeout(timeout.toNanos(), TimeUnit.NANOSECONDS)
+                .whenComplete((_, _) -> closeQuietly(socket));
+    }
+
+    /** Closing with unread input would reset the connection, and the peer could miss the last message. */
+    private void discardInput() {
+        try {
+            in.transferTo(OutputStream.nullOutputStream());
+        } catch (IOException e) {
+            // The input has ended either way.
+        }
+        inputEnded.complete(null);
     }
 
     private void writeQueued() {
@@ -149,6 +172,7 @@ public final class ControlConnection implements AutoCloseable {
         } catch (IOException | InterruptedException e) {
             // The reading thread reports the failure, after the peer's last messages.
         }
+        outputEnded.complete(null);
     }
 
     private void write(Message message) throws IOException {
