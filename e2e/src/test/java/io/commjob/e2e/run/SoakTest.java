@@ -40,6 +40,9 @@ class SoakTest {
     /** Start-up, the compiler and the heap's growth are over after this many attempts. */
     private static final int WARM_ATTEMPTS = 20;
 
+    /** The fewest samples in each of the two windows that are compared. A job goes on until they cannot overlap. */
+    private static final int MIN_WINDOW = 2;
+
     private enum Fault {
         KILL_RANK,
         TERMINATE_RANK,
@@ -89,7 +92,8 @@ class SoakTest {
             int attempt = inC ? early.injectInto(0) : 0;
             job.awaitReady(attempt);
             long sparedSidecar = job.sidecar(spared);
-            for (; faults + early.count() < (inC ? C_FAULTS : JAVA_FAULTS); faults++) {
+            int wanted = inC ? C_FAULTS : JAVA_FAULTS;
+            for (; faults + early.count() < wanted || samples.size() < 2 * MIN_WINDOW; faults++) {
                 if (remaining.isEmpty()) {
                     remaining.addAll(List.of(Fault.values()));
                     Collections.shuffle(remaining, random);
@@ -163,7 +167,7 @@ class SoakTest {
     /** Connections linger for a moment, so the lowest late sample is compared with the highest early one. */
     private static void assertFlat(List<ResourceUsage> samples) {
         int warm = samples.size() >= 2 * WARM_ATTEMPTS ? WARM_ATTEMPTS : 0;
-        int window = Math.max(2, samples.size() / 10);
+        int window = Math.max(MIN_WINDOW, samples.size() / 10);
         List<ResourceUsage> early = samples.subList(warm, warm + window);
         List<ResourceUsage> late = samples.subList(samples.size() - window, samples.size());
         assertThat(growth(early, late, ResourceUsage::descriptors))
