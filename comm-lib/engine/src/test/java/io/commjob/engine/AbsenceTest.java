@@ -66,6 +66,21 @@ class AbsenceTest {
         assertThat(job.events).contains("call failed: 0 for 4");
     }
 
+    /** Its pod may start late, and a query round many pods opens a connection at each. */
+    @Test
+    void aRankIsNamedAlthoughItsPodHearsOfTheCallLate() {
+        others.stream()
+                .filter(session -> session.rank() != CULPRIT - 1)
+                .forEach(session -> session.world().setTimeout(Duration.ofSeconds(4)));
+        job.network.block(1, 2);
+        List<Request> waiting = allReduce(others, 8);
+        await().until(() -> job.engine(1).snapshot().ranks().getFirst().waitedMs() > 1500);
+        job.network.unblockAll();
+        for (Request request : waiting) {
+            assertFails(request::await, Reason.TIMEOUT, "after 4 s waiting for rank 4 (pod p2, node n1)");
+        }
+    }
+
     @Test
     void aPodWhereNobodyHasMadeTheCommunicatorStillNamesItsRank() {
         List<Session> early = sessions.subList(0, 5);

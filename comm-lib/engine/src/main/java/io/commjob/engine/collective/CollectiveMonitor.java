@@ -28,6 +28,7 @@ public final class CollectiveMonitor {
     private @Nullable StallQuery received;
     private long sentSequence = -1;
     private long sentDeadlineNs;
+    private boolean sentExpired;
 
     public CollectiveMonitor(Communicator communicator, CollectiveQueue queue, LoopClock clock, CallTable calls) {
         this.communicator = communicator;
@@ -109,10 +110,13 @@ public final class CollectiveMonitor {
         return waitedNs(own) >= own.timeoutNs + (queue.pipeline.awaitsLocalCopy() ? 0 : EXPLANATION_TIMEOUT_NS);
     }
 
+    /** A query's time in transit adds to its receiver's deadline, so it is sent once more when the deadline has passed. */
     private void forward(StallQuery wait) {
         int pods = communicator.placement().pods();
         boolean isNew = sentSequence != wait.sequence() || sentDeadlineNs - wait.deadlineNs() > Call.SLOW_AFTER_NS;
-        if (pods > 1 && isNew) {
+        boolean expired = clock.elapsedNs(wait.deadlineNs()) >= 0;
+        if (pods > 1 && (isNew || (expired && !sentExpired))) {
+            sentExpired = expired;
             sentSequence = wait.sequence();
             sentDeadlineNs = wait.deadlineNs();
             wait.send(communicator, (communicator.pod + 1) % pods, clock.nowNs());
