@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * A rank that follows a script. The first argument is a folder in which the test creates trigger files. Each other one
@@ -68,6 +69,7 @@ public final class ScriptedRank {
             case "sum" -> sum();
             case "loop" -> loop();
             case "delay-sigterm" -> delaySigterm();
+            case "slow-exit" -> slowExit(Duration.ofMillis(Long.parseLong(words[1])));
             case "flood" -> flood();
             case "broadcast" -> world.broadcast(Buffer.wrap(new long[1]), 0);
             case "receive" -> world.receive(Buffer.wrap(new long[1]), Integer.parseInt(words[1]), 0);
@@ -137,6 +139,11 @@ public final class ScriptedRank {
                 Thread.currentThread().interrupt();
             }
         }));
+    }
+
+    /** As a framework does that tears down its workers after an error. */
+    private static void slowExit(Duration delay) {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> LockSupport.parkNanos(delay.toNanos())));
     }
 
     private void checkpointOnSigterm() throws InterruptedException {

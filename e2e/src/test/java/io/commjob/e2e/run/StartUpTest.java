@@ -84,7 +84,8 @@ class StartUpTest {
 
     @Test
     void aStallThatEndsInATimeOutIsNotSaidToHaveCleared(@TempDir Path triggers) {
-        try (ScriptedJob job = new ScriptedJob(triggers, 2, 1, "--timeout 9s", "ready 1:await=never receive=1")) {
+        try (ScriptedJob job =
+                new ScriptedJob(triggers, 2, 1, "--timeout 9s", "ready 1:await=never slow-exit=4000 receive=1")) {
             job.failure();
 
             assertThat(job.running.err()).contains("commjob: stalled: ").doesNotContain("no longer stalled");
